@@ -1,0 +1,40 @@
+#include "inject/decide.h"
+
+#include <fnmatch.h>
+
+static bool covers_rank(const struct rule *rule, uint32_t rank)
+{
+    for (unsigned index = 0; index < rule->range_count; index++) {
+        if (rank >= rule->ranges[index].first && rank <= rule->ranges[index].last)
+            return true;
+    }
+    return rule->range_count == 0;
+}
+
+static bool matches(const struct rule *rule, const struct occasion *occasion)
+{
+    return rule->site == occasion->site && covers_rank(rule, occasion->rank) &&
+           (!*rule->call || fnmatch(rule->call, occasion->call, FNM_CASEFOLD) == 0) &&
+           (!*rule->caller || occasion->has_caller(rule->caller, occasion->context));
+}
+
+/* A hash and no generator: ranks that took different paths still draw the same number. */
+static double draw(const struct rule *rule, uint64_t identity)
+{
+    return (double)(mix_bits(mix_bits(mix_bits(rule->seed) + rule->site) + identity) >> 11) *
+           0x1p-53;
+}
+
+bool rule_fires(const struct rule *rule, struct rule_progress *progress,
+                const struct occasion *occasion)
+{
+    if (!matches(rule, occasion) || ++progress->matches < rule->nth)
+        return false;
+    if (rule->times != RULE_TIMES_ALL && progress->firings >= rule->times)
+        return false;
+    if (draw(rule, occasion->creation ? occasion->creation : progress->matches) >=
+        rule->probability)
+        return false;
+    progress->firings++;
+    return true;
+}

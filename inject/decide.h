@@ -1,0 +1,30 @@
+/* The one place that decides whether a rule fires. */
+#pragma once
+
+#include "inject/rule.h"
+
+/* A site that was reached. */
+struct occasion {
+    enum site site;
+    const char *call;
+    uint32_t rank;
+    uint64_t creation; /* equal on all ranks of the call; 0 for a step that is local */
+    bool (*has_caller)(const char *glob, const void *context);
+    const void *context;
+};
+
+struct rule_progress {
+    uint64_t matches;
+    uint64_t firings;
+};
+
+/* Counts the occasion if the rule matches it, and says whether it is to fail. */
+bool rule_fires(const struct rule *rule, struct rule_progress *progress,
+                const struct occasion *occasion);
+
+static inline uint64_t mix_bits(uint64_t value)
+{
+    value = (value + 0x9e3779b97f4a7c15U) * 0xd6e8feb86659fd93U;
+    value = (value ^ value >> 32) * 0xd6e8feb86659fd93U;
+    return value ^ value >> 32;
+}

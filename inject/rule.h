@@ -1,0 +1,49 @@
+/* The rule grammar: SITE[:KEY=VALUE,...], several joined by ';'. Nothing here allocates, because
+ * the shim parses rules too. */
+#pragma once
+
+#include <stdint.h>
+
+#include "inject/sites.h"
+
+enum {
+    MAX_RULES = 32,
+    MAX_RULE_TEXT = 16384,
+    MAX_GLOB = 256,
+    MAX_RANK_RANGES = 256,
+    MAX_RULE_MESSAGE = 256,
+};
+
+#define RULE_TIMES_ALL UINT32_MAX
+
+struct rank_range {
+    uint32_t first;
+    uint32_t last;
+};
+
+struct rule {
+    enum site site;
+    char call[MAX_GLOB];   /* empty: any */
+    char caller[MAX_GLOB]; /* empty: any */
+    uint32_t nth;
+    uint32_t times;
+    double probability; /* 1 unless `prob` is given */
+    uint64_t seed;
+    int error;
+    unsigned range_count; /* 0: all ranks */
+    struct rank_range ranges[MAX_RANK_RANGES];
+};
+
+struct rule_set {
+    unsigned count;
+    struct rule rules[MAX_RULES];
+    char message[MAX_RULE_MESSAGE]; /* why parsing failed, with a suggestion where one exists */
+};
+
+bool rules_parse(struct rule_set *set, const char *text);
+
+/* The keys of the grammar, ending in NULL. */
+const char *rule_key_name(unsigned index);
+
+/* NULL for a code that has no name. */
+const char *rule_error_name(int error);

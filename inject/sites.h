@@ -1,0 +1,31 @@
+/* The steps that can be made to fail. Ledgers store these numbers: append only. */
+#pragma once
+
+#include <stdbool.h>
+
+enum site {
+    SITE_NEXTCID,
+    SITE_FILL_REST,
+    SITE_ACTIVATE,
+    SITE_ADD_COMM,
+    SITE_COLL_SELECT,
+    SITE_COMM_SET,
+    SITE_ATTR_COPY,
+    SITE_FREE,
+    SITE_PROC_RESOLVE,
+    SITE_ALLOC,
+    SITE_COUNT,
+};
+
+struct site_spec {
+    const char *name;
+    const char *what_fails;
+    const char *state_left;
+    bool by_default;       /* taken by sweep and audit when no sites are named */
+    bool must_be_reported; /* a call that succeeds all the same has swallowed an error */
+};
+
+extern const struct site_spec site_specs[SITE_COUNT];
+
+/* Ignores letter case. Returns SITE_COUNT for an unknown name. */
+enum site site_from_name(const char *name);

@@ -1,0 +1,39 @@
+#include "inject/suggest.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    LONGEST_WORD = 64
+};
+
+static size_t edit_distance(const char *typed, const char *known)
+{
+    size_t typed_length = strnlen(typed, LONGEST_WORD);
+    size_t row[LONGEST_WORD + 1] = {0};
+
+    for (size_t column = 0; column <= typed_length; column++)
+        row[column] = column;
+    for (; *known; known++) {
+        size_t diagonal = row[0]++;
+        for (size_t column = 1; column <= typed_length; column++) {
+            size_t differs =
+                tolower((unsigned char)typed[column - 1]) != tolower((unsigned char)*known);
+            size_t above = row[column];
+            row[column] = MIN(diagonal + differs, MIN(above, row[column - 1]) + 1);
+            diagonal = above;
+        }
+    }
+    return row[typed_length];
+}
+
+void suggestion_consider(struct suggestion *suggestion, const char *known)
+{
+    size_t distance = edit_distance(suggestion->typed, known);
+
+    if (!suggestion->nearest || distance < suggestion->distance) {
+        suggestion->nearest = known;
+        suggestion->distance = distance;
+    }
+}

@@ -1,0 +1,12 @@
+/* What the command, the loader and the cases agree on. */
+#pragma once
+
+/* The exit status when a call does not work here even without a fault. */
+enum {
+    WORKLOAD_UNAVAILABLE = 77
+};
+
+/* A case is named by the call that it tests, or CALL:VARIANT. */
+#define WORKLOAD_VARIANT_MARK ':'
+
+int workload_main(void *mpi_library, int argc, char **argv);

@@ -1,0 +1,263 @@
+/* The ledger: what one process recorded. The shim keeps it in a shared file mapping, so that it
+ * survives SIGKILL. A header is followed by 64-byte records, which name each other by slot; slot 0
+ * means "none". Stored ledgers must stay readable: append to the enums, never renumber. */
+#pragma once
+
+#include <assert.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define LEDGER_MAGIC "CFLEDGER"
+#define LEDGER_SUFFIX ".ledger"
+
+enum {
+    LEDGER_FORMAT = 1,
+    LEDGER_FIRST_SLOT = 4, /* the header fills the slots below */
+    LEDGER_FRAMES_PER_RECORD = 7,
+    LEDGER_TEXT_PER_RECORD = 56,
+    LEDGER_MODULE_SHIFT = 48, /* a frame is a module's number above an address in that module */
+};
+
+enum object_class {
+    CLASS_NONE,
+    CLASS_COMMUNICATOR,
+    CLASS_GROUP,
+    CLASS_TOPOLOGY,
+    CLASS_PROC,
+    CLASS_ERRHANDLER,
+    CLASS_WINDOW,
+    CLASS_FILE,
+    CLASS_SESSION,
+    CLASS_PEER,    /* the PML's state for one rank of one communicator: always retains the proc */
+    CLASS_CONTACT, /* a transport's state for one proc: retains it on some paths only */
+    CLASS_INFO,    /* from here on only the program's handles are followed, not the objects */
+    CLASS_DATATYPE,
+    CLASS_OPERATION,
+    CLASS_KEYVAL,
+    CLASS_REQUEST,
+    CLASS_COUNT,
+};
+
+enum ledger_state {
+    LEDGER_STARTING,
+    LEDGER_RUNNING,
+    LEDGER_FINALIZED,
+    LEDGER_ABORTED, /* by MPI_Abort or a fatal error handler */
+    LEDGER_EXITED,  /* without finalizing */
+    LEDGER_REFUSED, /* the shim switched itself off; `message` says why */
+    LEDGER_STATE_COUNT,
+};
+
+enum ledger_flag {
+    LEDGER_INCOMPLETE = 1 << 0, /* the file could not grow */
+    LEDGER_THREADS = 1 << 1,
+    LEDGER_NO_WATCHPOINTS = 1 << 2,
+    LEDGER_CUT_SHORT = 1 << 3, /* the trace or the history reached its limit */
+    LEDGER_HUNG = 1 << 4,      /* a forked scenario that its parent stopped */
+};
+
+struct ledger_header {
+    char magic[8];
+    uint32_t format;
+    uint32_t slots;
+    uint32_t state;
+    uint32_t flags;
+    int32_t rank;
+    uint32_t size;
+    int32_t pid;
+    int32_t thread; /* the last one to enter a call */
+    uint64_t job;
+    uint64_t progress; /* rises with every change */
+    uint64_t sealed_progress;
+    uint64_t checksum; /* valid while progress == sealed_progress */
+    uint64_t serial;   /* numbers the calls */
+    uint64_t last_given_serial;
+    uint64_t creation; /* the key of the running call's last communicator creation */
+    uint64_t call_serial;
+    uint32_t call; /* text: the outermost wrapped call that is running */
+    uint32_t signal;
+    uint32_t signal_stack;
+    uint32_t waiting_stack; /* filled on LEDGER_STACK_SIGNAL */
+    uint32_t rules;         /* text */
+    uint32_t fired_rules;   /* a bit for each rule */
+    uint32_t message;       /* text */
+    uint32_t version;       /* text */
+    uint32_t host;          /* text */
+    uint32_t classes_seen;  /* a bit for each class whose births were hooked */
+    uint64_t fault_serial;  /* the call in which the last fault fired */
+    uint64_t fault_creation;
+    char reserved[96];
+};
+
+#define LEDGER_STACK_SIGNAL (SIGRTMAX - 3)
+
+enum record_type {
+    RECORD_FREE,
+    RECORD_TEXT,
+    RECORD_STACK,
+    RECORD_MODULE,
+    RECORD_OBJECT,
+    RECORD_HANDLE, /* a further handle to an object that existed already */
+    RECORD_IMBALANCE,
+    RECORD_MISUSE,
+    RECORD_FAULT,
+    RECORD_HIT,
+    RECORD_WRONG_RESULT,
+    RECORD_HISTORY,
+    RECORD_TYPE_COUNT,
+};
+
+enum record_flag {
+    FLAG_GIVEN = 1 << 0,      /* the program holds the handle that the object was born for */
+    FLAG_INTERNAL = 1 << 1,   /* that handle went to Open MPI's own code */
+    FLAG_PREDEFINED = 1 << 2, /* constructed in place */
+    FLAG_INITIAL = 1 << 3,    /* born while MPI started */
+    FLAG_DEAD = 1 << 4,
+    FLAG_UNSETTLED = 1 << 5, /* its call has not ended */
+    FLAG_BUSY = 1 << 6,      /* a pending request holds it */
+    FLAG_ACTIVATED = 1 << 7,
+    FLAG_FAULTED = 1 << 8,     /* arose in a call that failed, or in which a fault fired */
+    FLAG_REPORTED = 1 << 9,    /* fault: the call returned an error */
+    FLAG_SWALLOWED = 1 << 10,  /* fault: the call returned success */
+    FLAG_BY_PROGRAM = 1 << 11, /* the program freed a handle that it did not hold */
+    FLAG_SAMPLED = 1 << 12,    /* history: read at a hooked step, not at the write */
+};
+
+enum module_role {
+    MODULE_PROGRAM,
+    MODULE_MPI,
+    MODULE_BINDING, /* Open MPI's Fortran and C++ layers, which call on the program's behalf */
+    MODULE_SYSTEM,
+    MODULE_LIBRARY,
+    MODULE_ROLE_COUNT,
+};
+
+enum {
+    EDGE_STRONG_COUNT = 5,
+    EDGE_PARENT = 5,    /* the communicator that it was made from, whose components may keep it */
+    EDGE_CONTAINER = 6, /* the window or file that it was made for */
+    EDGE_COUNT = 7,
+};
+
+enum holder {
+    HOLDER_COMMUNICATORS,
+    HOLDER_GROUPS,
+    HOLDER_TRANSPORTS,
+    HOLDER_OTHERS,
+    HOLDER_HANDLES,
+    HOLDER_LIBRARY,
+    HOLDER_REQUESTS,
+    HOLDER_COUNT,
+};
+
+struct ledger_event {
+    uint8_t type;
+    uint8_t kind; /* an object_class, or a site for faults and hits */
+    uint16_t flags;
+    uint32_t call; /* text */
+    uint32_t stack;
+    union {
+        uint32_t target; /* handle, imbalance: the object */
+        int32_t count;   /* object, history: references; others: repeats */
+    };
+    uint64_t serial;
+    union {
+        struct {
+            uint32_t edges[EDGE_COUNT];
+            uint32_t extent;  /* a group's proc references; otherwise the size in bytes */
+            uint32_t ordinal; /* among the births of its class; a proc's rank in its job */
+            uint32_t name;    /* text */
+        } object;
+        struct {
+            int32_t excess;
+            int32_t expected;
+            int32_t actual;
+            int32_t holders[HOLDER_COUNT];
+        } imbalance;
+        struct {
+            uint32_t birth_stack;
+            uint32_t death_stack;
+            uint32_t ordinal;
+            uint64_t death_serial;
+        } misuse;
+        struct {
+            uint64_t creation; /* equal on all ranks of one collective step; 0 for a local one */
+            uint32_t participants;
+            uint32_t nth;  /* among this rank's hits of the site in this MPI function */
+            uint32_t step; /* which communicator, or allocation, of the call */
+            int32_t error;
+            int32_t returned;
+        } hit;
+        struct {
+            uint32_t expected; /* text */
+            uint32_t actual;   /* text */
+        } wrong;
+        struct {
+            uint32_t ordinal;
+            int32_t change;
+            uint32_t sequence;
+        } history;
+    };
+};
+
+struct ledger_chain {
+    uint8_t type;
+    uint8_t length;
+    uint32_t next;
+    union {
+        uint64_t frames[LEDGER_FRAMES_PER_RECORD];
+        char text[LEDGER_TEXT_PER_RECORD];
+    };
+};
+
+struct ledger_module {
+    uint8_t type;
+    uint8_t role;
+    uint16_t number;
+    uint32_t path; /* text */
+    uint64_t bias;
+    uint32_t build_id_length;
+    uint8_t build_id[44];
+};
+
+union ledger_record {
+    uint8_t type;
+    struct ledger_event event;
+    struct ledger_chain chain;
+    struct ledger_module module;
+};
+
+static_assert(sizeof(union ledger_record) == 64, "records are 64 bytes");
+static_assert(sizeof(struct ledger_header) == LEDGER_FIRST_SLOT * sizeof(union ledger_record),
+              "the header fills whole slots");
+
+/* Folds one slot into a checksum. The header counts with its `checksum` field zeroed. */
+static inline uint64_t ledger_checksum(uint64_t sum, const void *slot)
+{
+    for (size_t at = 0; at < sizeof(union ledger_record); at += sizeof(uint64_t)) {
+        uint64_t word;
+        __builtin_memcpy(&word, (const char *)slot + at, sizeof word);
+        sum = (sum ^ word) * 0x9e3779b97f4a7c15U;
+        sum ^= sum >> 29;
+    }
+    return sum;
+}
+
+static inline uint64_t ledger_header_checksum(const struct ledger_header *header)
+{
+    struct ledger_header copy = *header;
+    uint64_t sum = LEDGER_FORMAT;
+
+    copy.checksum = 0;
+    for (size_t slot = 0; slot < LEDGER_FIRST_SLOT; slot++)
+        sum = ledger_checksum(sum, (const char *)&copy + slot * sizeof(union ledger_record));
+    return sum;
+}
+
+/* Under Valgrind each process also leaves PID.HOST with this suffix, which has these marks. */
+#define MEMCHECK_SUFFIX ".memcheck.xml"
+#define MEMCHECK_FAULT_MARK "commfault: fault"
+#define MEMCHECK_END_MARK "commfault: end"
+
+/* A scenario that was forked off leaves a ledger named by its call and its allocation's number. */
+#define FORKED_LEDGER_NAME "fork-%s-%u"
