@@ -1,0 +1,5 @@
+/* Warns once, while there is still time, when a job is using up its context ids. */
+#pragma once
+
+void context_ids_start(void);
+void context_ids_count(int change);

@@ -1,0 +1,75 @@
+#include "preload/guard.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
+#include <valgrind/valgrind.h>
+
+#include "preload/ledger.h"
+
+bool shim_is_on;
+bool under_valgrind;
+_Thread_local bool inside_guard;
+
+static atomic_flag lock = ATOMIC_FLAG_INIT;
+static int saved_errno;
+
+bool guard_try_enter(void)
+{
+    /* Set first: a signal handler that waited for its own thread's lock would never return. */
+    inside_guard = true;
+    if (atomic_flag_test_and_set_explicit(&lock, memory_order_acquire)) {
+        inside_guard = false;
+        return false;
+    }
+    saved_errno = errno;
+    if (under_valgrind)
+        VALGRIND_DISABLE_ERROR_REPORTING;
+    if (ledger)
+        ledger->progress++;
+    return true;
+}
+
+void guard_enter(void)
+{
+    enum {
+        YIELDS_BEFORE_SLEEP = 64
+    };
+
+    for (unsigned attempt = 0; !guard_try_enter(); attempt++) {
+        int error = errno;
+        /* Yielding alone would starve a holder of lower priority. */
+        if (attempt < YIELDS_BEFORE_SLEEP)
+            sched_yield();
+        else
+            usleep(50);
+        errno = error;
+    }
+}
+
+void guard_leave(void)
+{
+    /* Readers trust a finalized ledger only with its seal, and infos can outlive MPI. */
+    if (ledger && ledger->state == LEDGER_FINALIZED)
+        ledger_seal();
+    if (under_valgrind)
+        VALGRIND_ENABLE_ERROR_REPORTING;
+    errno = saved_errno;
+    atomic_flag_clear_explicit(&lock, memory_order_release);
+    atomic_signal_fence(memory_order_seq_cst);
+    inside_guard = false;
+}
+
+void shim_warn(const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    dprintf(STDERR_FILENO, "commfault: %s\n", text);
+}

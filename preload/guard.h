@@ -1,0 +1,21 @@
+/* The shim's one lock. Unless a header says otherwise, its functions expect the guard to be held.
+ * No code of Open MPI or of the program runs under it, nor dlopen or dlsym, so it cannot be part
+ * of a deadlock. It also keeps errno, and keeps Memcheck from reporting the shim's own reads. */
+#pragma once
+
+#include <stdbool.h>
+
+#define EXPORT __attribute__((visibility("default")))
+#define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
+
+/* False until MPI is first called, after a refusal, and in the child of a fork. */
+extern bool shim_is_on;
+extern bool under_valgrind;
+extern _Thread_local bool inside_guard;
+
+void guard_enter(void);
+bool guard_try_enter(void);
+void guard_leave(void);
+
+/* Writes one line to standard error. Needs no guard. */
+__attribute__((format(printf, 1, 2))) void shim_warn(const char *format, ...);

@@ -1,0 +1,134 @@
+#include "preload/handles.h"
+
+static uint32_t variable_hash(const void *variable)
+{
+    return (uint32_t)((uintptr_t)variable >> 2);
+}
+
+static void add_further_handle(struct object *object, const struct grant *grant,
+                               const struct stack *stack)
+{
+    struct object *handle = object_reserve(object_class(object));
+
+    handle->variable = variable_hash(grant->variable);
+    handle->record->flags = stack->called_by_mpi ? FLAG_INTERNAL : 0;
+    handle->record->call = ledger_call_name(grant->spec);
+    handle->record->stack = stack->slot;
+    handle->record->serial = grant->serial;
+    handle->record->target = object->slot;
+    ledger_publish(handle->slot, RECORD_HANDLE);
+    handle->older = object->handles ? object->handles : handle->slot;
+    handle->newer = object->handles ? object_at(object->handles)->newer : handle->slot;
+    object_at(handle->newer)->older = handle->slot;
+    object_at(handle->older)->newer = handle->slot;
+    object->handles = handle->slot;
+}
+
+static void remove_further_handle(struct object *object, const struct object *handle)
+{
+    object_at(handle->older)->newer = handle->newer;
+    object_at(handle->newer)->older = handle->older;
+    if (object->handles == handle->slot)
+        object->handles = handle->older == handle->slot ? 0 : handle->older;
+    ledger_release(handle->slot);
+}
+
+static void count_handle(struct object *object, const struct grant *grant)
+{
+    object->held[HOLDER_HANDLES]++;
+    ledger->last_given_serial = grant->serial;
+}
+
+void handle_give(struct object *object, const struct grant *grant)
+{
+    const struct stack *stack = stack_capture(grant->caller);
+
+    count_handle(object, grant);
+    if (object->record->serial < grant->serial || object_has(object, FLAG_GIVEN)) {
+        add_further_handle(object, grant, stack);
+        return;
+    }
+    object->variable = variable_hash(grant->variable);
+    object->record->flags |= FLAG_GIVEN | (stack->called_by_mpi ? FLAG_INTERNAL : 0);
+}
+
+struct object *handle_give_plain(enum object_class class, const void *value,
+                                 const struct grant *grant)
+{
+    const struct stack *stack = stack_capture(grant->caller);
+
+    if (stack->called_by_mpi)
+        return NULL;
+    struct object *object = object_find(class, value);
+    if (object && class != CLASS_REQUEST && object->record->serial >= grant->serial)
+        return object; /* a deprecated function has passed the call on to its successor */
+    if (object) {
+        add_further_handle(object, grant, stack);
+    } else {
+        object = object_reserve(class);
+        object->variable = variable_hash(grant->variable);
+        object->record->flags = FLAG_GIVEN;
+        object->record->call = ledger_call_name(grant->spec);
+        object->record->stack = stack->slot;
+        object->record->serial = grant->serial;
+        object_list(object, value);
+        ledger_publish(object->slot, RECORD_OBJECT);
+    }
+    count_handle(object, grant);
+    return object;
+}
+
+/* Handles come back as from a stack or as from a queue, so only the ring's two ends are tried. */
+static const struct object *find_further_handle(const struct object *object, uint32_t variable)
+{
+    enum {
+        SEARCH_LENGTH = 8
+    };
+    const struct object *from_newest = object_at(object->handles);
+    const struct object *from_oldest = object_at(from_newest->newer);
+
+    for (unsigned step = 0; step < SEARCH_LENGTH; step++) {
+        if (from_newest->variable == variable)
+            return from_newest;
+        if (from_oldest->variable == variable)
+            return from_oldest;
+        from_newest = object_at(from_newest->older);
+        from_oldest = object_at(from_oldest->newer);
+    }
+    return NULL;
+}
+
+bool handle_take_back(struct object *object, const void *variable)
+{
+    if (object->held[HOLDER_HANDLES] == 0)
+        return false;
+    object->held[HOLDER_HANDLES]--;
+    if (object->handles) {
+        const struct object *handle = find_further_handle(object, variable_hash(variable));
+        if (handle || !object_has(object, FLAG_GIVEN) ||
+            object->variable != variable_hash(variable)) {
+            remove_further_handle(object, handle ? handle : object_at(object->handles));
+            return true;
+        }
+    }
+    object->record->flags &= ~(FLAG_GIVEN | FLAG_INTERNAL);
+    return true;
+}
+
+uint64_t handle_take_back_plain(enum object_class class, const void *value, const void *variable)
+{
+    struct object *object = object_find(class, value);
+
+    if (!object || !handle_take_back(object, variable) || object->held[HOLDER_HANDLES] > 0)
+        return 0;
+    uint64_t construction = object->is_deferred ? object->record->serial : 0;
+    object->record->flags |= FLAG_DEAD;
+    object_unpin(object_pin(object));
+    return construction;
+}
+
+void handles_forget(struct object *object)
+{
+    while (object->handles)
+        remove_further_handle(object, object_at(object->handles));
+}

@@ -1,0 +1,27 @@
+/* The handles that the program holds, each with the place where it got it. */
+#pragma once
+
+#include "preload/objects.h"
+#include "preload/stacks.h"
+
+struct grant {
+    const struct call_spec *spec;
+    uint64_t serial;      /* of the call: objects born since then were made for this handle */
+    const void *variable; /* where the program receives it */
+    const void *caller;
+};
+
+void handle_give(struct object *object, const struct grant *grant);
+
+/* For a class whose objects are not followed. NULL when the handle is not the program's to free. */
+struct object *handle_give_plain(enum object_class class, const void *value,
+                                 const struct grant *grant);
+
+/* False when the program held none. `variable` tells apart several handles to one object. */
+bool handle_take_back(struct object *object, const void *variable);
+
+/* Returns the serial of the nonblocking construction that the handle stood for, or 0. */
+uint64_t handle_take_back_plain(enum object_class class, const void *value, const void *variable);
+
+/* Removes the records of a dead object's handles, and leaves their number. */
+void handles_forget(struct object *object);

@@ -1,0 +1,146 @@
+#include "preload/quarantine.h"
+
+#include "preload/frames.h"
+#include "preload/guard.h"
+#include "preload/heap_hooks.h"
+#include "preload/layout.h"
+#include "preload/stacks.h"
+#include "preload/symbols.h"
+
+enum {
+    HELD_OBJECTS = 256,
+    HELD_BLOCKS = 1024,
+    MAX_MISUSES = 1024,
+};
+
+struct held_block {
+    void *address;
+    uint32_t free_stack;
+};
+
+_Thread_local const void *quarantine_expected_address;
+bool quarantine_holds_blocks;
+
+static _Thread_local struct object *expected_object; /* NULL: it is in the quarantine already */
+static _Thread_local bool thread_holds_blocks;
+static bool is_working;
+static struct object *held_objects[HELD_OBJECTS];
+static unsigned next_place;
+static struct held_block held_blocks[HELD_BLOCKS];
+
+void quarantine_start(void)
+{
+    /* A program with an allocator of its own never reaches our free. */
+    is_working = !under_valgrind && address_is_in_shim(symbol_variable("free"));
+}
+
+bool quarantine_admits(struct object *object)
+{
+    if (is_working && object_class(object) < CLASS_PEER && !object_has(object, FLAG_PREDEFINED))
+        return true;
+    object_unlist(object);
+    object_unpin(object);
+    return false;
+}
+
+void quarantine_expect_free(struct object *object, void *address)
+{
+    expected_object = object;
+    quarantine_expected_address = address;
+}
+
+static void record_misuse(struct ledger_event *event)
+{
+    static unsigned misuse_count;
+    const struct call *origin = frame_origin();
+
+    if (misuse_count == MAX_MISUSES)
+        return;
+    misuse_count++;
+    event->call = ledger_call_name(origin ? origin->spec : NULL);
+    event->stack = stack_capture(NULL)->slot;
+    event->serial = origin ? origin->serial : ledger->serial;
+    ledger_add_event(RECORD_MISUSE, event);
+}
+
+void quarantine_record_misuse(struct object *dead, bool by_program)
+{
+    if (dead->was_misused)
+        return;
+    dead->was_misused = true;
+    record_misuse(
+        &(struct ledger_event){.kind = dead->record->kind,
+                               .flags = by_program ? FLAG_BY_PROGRAM : 0,
+                               .misuse = {dead->record->stack, dead->death_stack,
+                                          dead->record->object.ordinal, dead->death_serial}});
+}
+
+/* Releases are inlined and cannot be hooked. A dead object is therefore given one reference and a
+ * class of ours, so that the next release destroys it again, and calls this. */
+static void release_of_the_dead(void *address)
+{
+    if (shim_is_on) {
+        guard_enter();
+        struct object *dead = object_find(CLASS_NONE, address);
+        if (dead)
+            quarantine_record_misuse(dead, false);
+        guard_leave();
+    }
+    quarantine_expect_free(NULL, address);
+}
+
+static object_hook *tombstone_destructors[] = {release_of_the_dead, NULL};
+static struct opal_class tombstone = {.name = "commfault_dead_object",
+                                      .destructors = tombstone_destructors};
+
+static void hold_object(struct object *object)
+{
+    guard_enter();
+    struct object *evicted = held_objects[next_place];
+    void *evicted_memory = evicted ? object_address(evicted) : NULL;
+    held_objects[next_place] = object;
+    next_place = (next_place + 1) % HELD_OBJECTS;
+    if (evicted) {
+        object_unlist(evicted);
+        object_unpin(evicted);
+    }
+    guard_leave();
+    heap_real_free(evicted_memory);
+}
+
+void quarantine_hold_blocks(bool hold)
+{
+    thread_holds_blocks = hold && is_working;
+    quarantine_holds_blocks |= thread_holds_blocks;
+}
+
+static bool hold_block(void *block)
+{
+    struct held_block *place = &held_blocks[(uintptr_t)block / 16 % HELD_BLOCKS];
+    bool is_held = __atomic_load_n(&place->address, __ATOMIC_RELAXED) == block;
+    void *evicted = NULL;
+
+    /* Never waits: the loader frees memory under a lock that the guard's holder may want. */
+    if (!shim_is_on || inside_guard || !(is_held || thread_holds_blocks) || !guard_try_enter())
+        return is_held;
+    if (is_held) {
+        record_misuse(&(struct ledger_event){.misuse.death_stack = place->free_stack});
+    } else {
+        evicted = place->address;
+        *place = (struct held_block){block, stack_capture(NULL)->slot};
+    }
+    guard_leave();
+    heap_real_free(evicted);
+    return true;
+}
+
+bool quarantine_takes(void *block)
+{
+    if (block != quarantine_expected_address)
+        return hold_block(block);
+    quarantine_expected_address = NULL;
+    layout_revive(block, &tombstone);
+    if (expected_object)
+        hold_object(expected_object);
+    return true;
+}

@@ -1,0 +1,25 @@
+/* Keeps the memory of recently dead objects from being reused, so that a second release is seen
+ * where it happens and harms nothing. Off under Valgrind, which has a quarantine of its own. */
+#pragma once
+
+#include "preload/objects.h"
+
+/* Not under the guard. */
+void quarantine_start(void);
+
+/* Takes over a pin on a dead object. If true, call quarantine_expect_free after its destructor. */
+bool quarantine_admits(struct object *object);
+
+/* Needs no guard. */
+void quarantine_expect_free(struct object *object, void *address);
+
+void quarantine_record_misuse(struct object *dead, bool by_program);
+
+/* From a fault to the end of its call, plain blocks that this thread frees are held too. */
+void quarantine_hold_blocks(bool hold);
+
+extern _Thread_local const void *quarantine_expected_address;
+extern bool quarantine_holds_blocks;
+
+/* Takes the guard itself. False when the block is to be freed as usual. */
+bool quarantine_takes(void *block);

@@ -1,0 +1,126 @@
+#include "preload/settle.h"
+
+#include "preload/balance.h"
+#include "preload/faults.h"
+#include "preload/holders.h"
+#include "preload/layout.h"
+#include "preload/lifecycle.h"
+#include "preload/watch.h"
+
+/* With rules in force, jobs up to this size have every count checked after every call. */
+enum {
+    THOROUGH_OBJECTS = 4096
+};
+
+static struct {
+    uint32_t *slots;
+    size_t length;
+    size_t capacity;
+} queue;
+
+void settle_later(struct object *object)
+{
+    if (object->is_queued || object_has(object, FLAG_DEAD))
+        return;
+    if (queue.length == queue.capacity) {
+        size_t size = queue.capacity * sizeof *queue.slots;
+        queue.capacity = queue.capacity ? 2 * queue.capacity : 64;
+        uint32_t *slots = arena_alloc(queue.capacity * sizeof *slots);
+        if (queue.slots) {
+            memcpy(slots, queue.slots, size);
+            arena_free(queue.slots, size);
+        }
+        queue.slots = slots;
+    }
+    object->is_queued = true;
+    object->thread = thread_calls.depth ? thread_calls.number : 0;
+    queue.slots[queue.length++] = object_pin(object)->slot;
+}
+
+void settle_pass_on_children(const struct object *communicator)
+{
+    uint32_t grandparent = communicator->record->object.edges[EDGE_PARENT];
+
+    for (size_t index = 0; index < queue.length; index++) {
+        struct object *child = object_at(queue.slots[index]);
+        if (child->record->object.edges[EDGE_PARENT] == communicator->slot)
+            holders_set_keeper(child, EDGE_PARENT, grandparent ? object_at(grandparent) : NULL);
+    }
+}
+
+static void read_object(struct object *object)
+{
+    if (!object_is_readable(object))
+        return;
+    if (object_class(object) == CLASS_PROC && object_has(object, FLAG_UNSETTLED)) {
+        object->record->object.ordinal = layout_proc_name(object_address(object)).rank;
+        watch_consider(object);
+    }
+    holders_scan(object);
+}
+
+static bool is_due(const struct object *object, const struct call *call)
+{
+    if (object_has(object, FLAG_DEAD))
+        return true;
+    if (thread_calls.depth > 1) /* the outer call's objects are still half built */
+        return object->thread == thread_calls.number && object->record->serial >= call->serial;
+    return object->thread == 0 || object->thread == thread_calls.number;
+}
+
+static void read_queue(const struct call *call)
+{
+    size_t kept = 0;
+
+    for (size_t index = 0; index < queue.length; index++) {
+        struct object *object = object_at(queue.slots[index]);
+        if (call && !is_due(object, call)) {
+            queue.slots[kept++] = object->slot;
+            continue;
+        }
+        read_object(object);
+        if (call && call->went_wrong && object->record->serial >= call->serial)
+            object->record->flags |= FLAG_FAULTED;
+        object->record->flags &= ~FLAG_UNSETTLED;
+        object->is_queued = false;
+        if (object_class(object) < CLASS_PEER)
+            balance_touch(object);
+        object_unpin(object);
+    }
+    queue.length = kept;
+}
+
+static void read_all(void)
+{
+    EACH (object) {
+        if (!object_is_readable(object) || object->is_queued)
+            continue;
+        holders_scan(object);
+        if (object_class(object) < CLASS_PEER)
+            balance_touch(object);
+    }
+}
+
+void settle_everything(void)
+{
+    read_queue(NULL);
+    read_all();
+}
+
+void settle(const struct call *call)
+{
+    if (phase == PHASE_BEFORE_START || phase == PHASE_STARTING)
+        return; /* the layout is not known yet */
+    read_queue(call);
+    if (thread_calls.depth > 1)
+        return;
+    if (phase != PHASE_RUNNING || !frame_ran_alone(call)) {
+        balance_skip();
+        return;
+    }
+    if (faults_are_set && objects_listed() <= THOROUGH_OBJECTS)
+        read_all();
+    else if (call->spec->class != CLASS_GROUP)
+        balance_touch_anchors();
+    balance_check(call);
+}

@@ -1,0 +1,126 @@
+/* Defines MPI_X and PMPI_X for every row of calls.def. The work is done in PMPI_X, which Fortran
+ * and other profiling tools call too. All arguments are integers or pointers, and pass as words. */
+#include "preload/guard.h"
+#include "preload/interception.h"
+#include "preload/lifecycle.h"
+#include "preload/symbols.h"
+
+#include <dlfcn.h>
+
+enum {
+    ERROR_UNSUPPORTED_OPERATION = 52
+};
+
+#define PARAMETERS_0 void
+#define PARAMETERS_1 void *a0
+#define PARAMETERS_2 PARAMETERS_1, void *a1
+#define PARAMETERS_3 PARAMETERS_2, void *a2
+#define PARAMETERS_4 PARAMETERS_3, void *a3
+#define PARAMETERS_5 PARAMETERS_4, void *a4
+#define PARAMETERS_6 PARAMETERS_5, void *a5
+#define PARAMETERS_7 PARAMETERS_6, void *a6
+#define PARAMETERS_8 PARAMETERS_7, void *a7
+#define PARAMETERS_9 PARAMETERS_8, void *a8
+#define PARAMETERS_10 PARAMETERS_9, void *a9
+#define PARAMETERS_11 PARAMETERS_10, void *a10
+#define PARAMETERS_12 PARAMETERS_11, void *a11
+#define PARAMETERS_13 PARAMETERS_12, void *a12
+#define ARGUMENTS_0
+#define ARGUMENTS_1 a0
+#define ARGUMENTS_2 ARGUMENTS_1, a1
+#define ARGUMENTS_3 ARGUMENTS_2, a2
+#define ARGUMENTS_4 ARGUMENTS_3, a3
+#define ARGUMENTS_5 ARGUMENTS_4, a4
+#define ARGUMENTS_6 ARGUMENTS_5, a5
+#define ARGUMENTS_7 ARGUMENTS_6, a6
+#define ARGUMENTS_8 ARGUMENTS_7, a7
+#define ARGUMENTS_9 ARGUMENTS_8, a8
+#define ARGUMENTS_10 ARGUMENTS_9, a9
+#define ARGUMENTS_11 ARGUMENTS_10, a10
+#define ARGUMENTS_12 ARGUMENTS_11, a11
+#define ARGUMENTS_13 ARGUMENTS_12, a12
+
+static void *real_functions[CALL_COUNT];
+static void *entry_points[CALL_COUNT];
+
+static int unsupported(void)
+{
+    return ERROR_UNSUPPORTED_OPERATION;
+}
+
+__attribute__((cold)) static void *find_real(enum call_id id, const char *name)
+{
+    void *real = symbol_next(name);
+
+    if (!real) {
+        shim_warn("this MPI library has no %s", name + 1);
+        return unsupported;
+    }
+    lifecycle_first_call();
+    __atomic_store_n(&real_functions[id], real, __ATOMIC_RELEASE);
+    return real;
+}
+
+/* A profiling tool that is loaded after the shim gets the call first, and hands it back. */
+__attribute__((cold)) static void *find_entry(enum call_id id, const char *name, void *wrapper)
+{
+    void *next = symbol_next(name + 1);
+    void *real = symbol_next(name);
+    Dl_info next_place;
+    Dl_info real_place;
+    bool is_tool = next && real && next != real && dladdr(next, &next_place) &&
+                   dladdr(real, &real_place) && next_place.dli_fbase != real_place.dli_fbase;
+
+    __atomic_store_n(&entry_points[id], is_tool ? next : wrapper, __ATOMIC_RELEASE);
+    return is_tool ? next : wrapper;
+}
+
+static inline void *real_function(enum call_id id, const char *name)
+{
+    void *real = __atomic_load_n(&real_functions[id], __ATOMIC_ACQUIRE);
+
+    return real ? real : find_real(id, name);
+}
+
+static inline void *entry_point(enum call_id id, const char *name, void *wrapper)
+{
+    void *entry = __atomic_load_n(&entry_points[id], __ATOMIC_ACQUIRE);
+
+    return entry ? entry : find_entry(id, name, wrapper);
+}
+
+static inline void begin(struct interception *interception, enum call_id id,
+                         enum object_class class, void *const *arguments, const void *caller)
+{
+    interception->spec = &call_specs[id];
+    interception->arguments = arguments;
+    interception->caller = caller;
+    interception->serial = 0;
+    if (shim_is_on)
+        (class_is_handle_only(class) ? handle_call_begin : object_call_begin)(interception);
+}
+
+static inline int end(const struct interception *interception, enum object_class class, int result)
+{
+    if (interception->serial && shim_is_on)
+        (class_is_handle_only(class) ? handle_call_end : object_call_end)(interception, result);
+    return result;
+}
+
+#define DEFINE_WRAPPERS(name, count, class)                                                        \
+    static int wrap_##name(PARAMETERS_##count)                                                     \
+    {                                                                                              \
+        __typeof__(wrap_##name) *real = real_function(CALL_##name, "P" #name);                     \
+        void *const behind_null[] = {NULL, ARGUMENTS_##count};                                     \
+        struct interception interception;                                                          \
+        begin(&interception, CALL_##name, class, behind_null + 1, __builtin_return_address(0));    \
+        return end(&interception, class, real(ARGUMENTS_##count));                                 \
+    }                                                                                              \
+    EXPORT __attribute__((alias("wrap_" #name))) int P##name(PARAMETERS_##count);                  \
+    EXPORT int name(PARAMETERS_##count)                                                            \
+    {                                                                                              \
+        __typeof__(wrap_##name) *entry = entry_point(CALL_##name, "P" #name, wrap_##name);         \
+        return entry(ARGUMENTS_##count);                                                           \
+    }
+#define CALL(name, count, role, class, ...) DEFINE_WRAPPERS(name, count, CLASS_##class)
+#include "inject/calls.def"
