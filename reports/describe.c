@@ -1,0 +1,310 @@
+#include "reports/describe.h"
+
+#include "reports/identity.h"
+
+const struct kind_help kind_help[KIND_COUNT] = {
+    [KIND_WRONG_RESULT] = {"wrong", "A group operation gave a wrong answer.",
+                           "Compare processes by name: a sentinel and a pointer can be the same "
+                           "process."},
+    [KIND_USE_AFTER_FREE] = {"UAF", "An object was released or used after its destruction.",
+                             "Decide which of the two places owns the reference, and remove the "
+                             "other's release."},
+    [KIND_MEMORY_ERROR] = {"mem", "Memcheck saw an invalid read, write or free.",
+                           "Compare the stack of the access with that of the earlier free."},
+    [KIND_CRASH] = {"crash", "A rank died of a signal.",
+                    "Replay with --valgrind to see the first invalid access."},
+    [KIND_HANG] = {"hang", "The job stopped making progress.",
+                   "Look for a wait that the error path never completes."},
+    [KIND_OVER_RELEASE] = {"ref-", "An object has fewer references than holders.",
+                           "Replay with --history to see the release that has no retain."},
+    [KIND_SWALLOWED_ERROR] = {"hidden", "A step failed, and the call reported success.",
+                              "Pass the step's error on to the caller."},
+    [KIND_LEAK] = {"leak", "An object was never freed, or can no longer be freed.",
+                   "Free it on every path that leaves the call, or before MPI_Finalize."},
+    [KIND_REF_LEAK] = {"ref+", "An object has more references than holders.",
+                       "Replay with --history to see the retain that has no release."},
+    [KIND_HEAP_LEAK] = {"heap", "The failing call lost a block of heap memory.",
+                        "Free the block on the error path too."},
+};
+
+const char *base_name(const char *path)
+{
+    const char *slash = path ? strrchr(path, '/') : NULL;
+
+    return slash ? slash + 1 : path ? path : "?";
+}
+
+const char *frame_place(const Frame *frame)
+{
+    if (frame->file && frame->line)
+        return text_printf("%s:%" G_GINT64_FORMAT, base_name(frame->file), frame->line);
+    return text_printf("%s+0x%" G_GINT64_MODIFIER "x", base_name(frame->module), frame->offset);
+}
+
+const char *frame_text(const Frame *frame)
+{
+    return frame->function ? text_printf("%s (%s)", frame->function, frame_place(frame))
+                           : frame_place(frame);
+}
+
+guint shown_depth(const GPtrArray *stack)
+{
+    EACH (const Frame *, frame, stack) {
+        if (g_strcmp0(frame->function, "main") == 0)
+            return index_frame + 1;
+    }
+    return stack->len;
+}
+
+const char *rank_ranges(const GArray *ranks, const char *separator)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    const gint64 *rank = (const gint64 *)ranks->data;
+
+    for (guint first = 0, last = 0; first < ranks->len; first = ++last) {
+        while (last + 1 < ranks->len && (guint64)rank[last + 1] - (guint64)rank[last] == 1)
+            last++;
+        g_string_append_printf(text, "%s%" G_GINT64_FORMAT, first ? separator : "", rank[first]);
+        if (last > first)
+            g_string_append_printf(text, "-%" G_GINT64_FORMAT, rank[last]);
+    }
+    return text_of(text->str);
+}
+
+const char *ranks_text(const GArray *ranks)
+{
+    return text_printf("rank%s %s", ranks->len == 1 ? "" : "s", rank_ranges(ranks, ","));
+}
+
+const char *counted(gint64 count, const char *noun)
+{
+    bool ends_in_y = g_str_has_suffix(noun, "y");
+
+    if (count == 1)
+        return text_printf("1 %s", noun);
+    return text_printf("%" G_GINT64_FORMAT " %.*s%s", count, (int)strlen(noun) - ends_in_y, noun,
+                       ends_in_y ? "ies" : "s");
+}
+
+static const char *predicate(const Finding *finding)
+{
+    const char *class = finding->class ? finding->class : "heap block";
+    bool is_own = finding->owner == OWNER_APPLICATION;
+
+    switch (finding->kind) {
+    case KIND_LEAK:
+        return text_printf(is_own ? "%s never freed by the program, from" : "%s lost in", class);
+    case KIND_REF_LEAK:
+        return text_printf(is_own ? "%s handle never freed by the program, from"
+                                  : "%s retained once too often in",
+                           class);
+    case KIND_OVER_RELEASE:
+        return text_printf("%s released once too often in", class);
+    case KIND_USE_AFTER_FREE:
+        return text_printf("%s used after its release in", class);
+    case KIND_SWALLOWED_ERROR:
+        return "failure reported as success by";
+    case KIND_WRONG_RESULT:
+        return "wrong answer from";
+    case KIND_HEAP_LEAK:
+        return "heap block lost in";
+    case KIND_MEMORY_ERROR:
+        return "invalid access in";
+    case KIND_CRASH:
+        return "signal in or after";
+    default:
+        return "no progress in or after";
+    }
+}
+
+const char *finding_title(const Finding *finding)
+{
+    return text_printf("%s: %s %s", kind_names[finding->kind], predicate(finding),
+                       finding->call ? finding->call : "a call that is not wrapped");
+}
+
+static void append_part(GString *text, guint count, const char *words)
+{
+    if (count)
+        g_string_append_printf(text, "%s%u %s", text->len ? ", " : "", count, words);
+}
+
+static const char *comparison(const Report *report)
+{
+    g_autoptr(GString) parts = g_string_new(NULL);
+    guint new = count_changes(report->findings, CHANGE_NEW);
+    guint grown = count_changes(report->findings, CHANGE_GROWN);
+    guint fixed = count_changes(report->gone, CHANGE_FIXED);
+
+    g_string_printf(parts, "%u new", new);
+    append_part(parts, grown, "grown");
+    append_part(parts, fixed, "fixed");
+    append_part(parts, count_changes(report->findings, CHANGE_UNCHANGED), "unchanged");
+    append_part(parts, count_changes(report->gone, CHANGE_NOT_COMPARED), "not compared");
+    const char *judgement = fixed ? "Better than" : "No worse than";
+    if (report_is_inconclusive(report))
+        judgement = "Against";
+    return text_printf("%s the baseline: %s", new + grown ? "Worse than" : judgement, parts->str);
+}
+
+const char *report_verdict(const Report *report)
+{
+    g_autoptr(GString) parts = g_string_new(NULL);
+    guint not_reached = report_count_outcomes(report, OUTCOME_NOT_REACHED);
+    const char *findings =
+        report->findings->len ? counted(report->findings->len, "finding") : "No findings";
+
+    append_part(parts, report_count_outcomes(report, OUTCOME_ERROR), "in error");
+    append_part(parts, not_reached, "not reached");
+    if (report->suppressed->len)
+        g_string_append_printf(parts, "%s%s suppressed", parts->len ? ", " : "",
+                               counted(report->suppressed->len, "finding"));
+    return text_printf(
+        "%s%s in %s%s%s%s%s%s.", report_is_inconclusive(report) ? "Inconclusive. " : "",
+        report->has_baseline ? comparison(report) : findings,
+        counted(report->scenarios->len, "scenario"), parts->len ? " (" : "", parts->str,
+        parts->len ? ")" : "", report->mpi_version ? " on Open MPI " : "",
+        report->mpi_version ? report->mpi_version : "");
+}
+
+static const Frame *first_source_line(const GPtrArray *stack, enum origin origin)
+{
+    EACH (const Frame *, frame, stack) {
+        bool is_plumbing = g_str_equal(base_name(frame->file), "opal_object.h");
+        if (frame->origin == origin && frame->file && frame->line && !is_plumbing)
+            return frame;
+    }
+    return NULL;
+}
+
+const Frame *finding_key_frame(const Finding *finding)
+{
+    const Frame *frame = NULL;
+
+    if (finding->owner == OWNER_MPI)
+        frame = first_source_line(finding->stack, ORIGIN_MPI);
+    if (!frame)
+        frame = first_source_line(finding->stack, ORIGIN_PROGRAM);
+    if (!frame)
+        frame = first_frame_outside_mpi(finding->stack);
+    return frame || finding->stack->len == 0 ? frame : g_ptr_array_index(finding->stack, 0);
+}
+
+static const char *tallies_text(const GPtrArray *tallies)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    EACH (const Tally *, tally, tallies)
+        g_string_append_printf(text, "%s%s", text->len ? ", " : "",
+                               counted(tally->count, tally->class ? tally->class : "object"));
+    return text->len ? text_of(text->str) : NULL;
+}
+
+static const char *listing(const GPtrArray *texts)
+{
+    enum {
+        SHOWN = 6
+    };
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (guint index = 0; index < MIN(texts->len, SHOWN); index++)
+        g_string_append_printf(text, "%s%s", index ? ", " : "",
+                               (const char *)g_ptr_array_index(texts, index));
+    if (texts->len > SHOWN)
+        g_string_append_printf(text, " and %u more", texts->len - SHOWN);
+    return texts->len ? text_of(text->str) : NULL;
+}
+
+static void add_fact(GArray *facts, const char *label, const char *text)
+{
+    if (text)
+        g_array_append_val(facts, ((struct fact){label, text}));
+}
+
+static const char *references_text(const Finding *finding)
+{
+    const char *holders = tallies_text(finding->holders);
+
+    if (finding->expected == finding->actual)
+        return NULL;
+    return text_printf("%" G_GINT64_FORMAT " expected, %" G_GINT64_FORMAT " actual; held by %s",
+                       finding->expected, finding->actual, holders ? holders : "nothing");
+}
+
+GArray *finding_facts(const Finding *finding)
+{
+    GArray *facts = g_array_new(false, false, sizeof(struct fact));
+
+    add_fact(facts, "count",
+             text_printf("%" G_GINT64_FORMAT " on %s%s", finding->count, ranks_text(finding->ranks),
+                         finding->is_growing ? ", and growing" : ""));
+    add_fact(facts, "objects", listing(finding->objects));
+    add_fact(facts, "detail", finding->detail);
+    add_fact(facts, "holds", tallies_text(finding->holds));
+    add_fact(facts, "references", references_text(finding));
+    add_fact(facts, "called from", finding->location);
+    add_fact(facts, "made by", finding->library);
+    add_fact(facts, "path", finding->path);
+    add_fact(facts, "seen in", finding->scenarios->len > 1 ? listing(finding->scenarios) : NULL);
+    add_fact(facts, "history", finding->history_note);
+    return facts;
+}
+
+GPtrArray *finding_stacks(const Finding *finding)
+{
+    static const char *const labels[KIND_COUNT] = {[KIND_LEAK] = "made at",
+                                                   [KIND_HEAP_LEAK] = "allocated at",
+                                                   [KIND_USE_AFTER_FREE] = "used at",
+                                                   [KIND_SWALLOWED_ERROR] = "failed at",
+                                                   [KIND_CRASH] = "crashed at"};
+    GPtrArray *stacks = record_list_new();
+
+    if (finding->stack->len && finding->kind != KIND_HANG)
+        add_labelled_stack(stacks, labels[finding->kind] ? labels[finding->kind] : "at",
+                           finding->stack);
+    record_append_all(stacks, finding->other_stacks);
+    EACH (const CountChange *, change, finding->history) {
+        if (!change->is_folded)
+            add_labelled_stack(stacks,
+                               text_printf("%s (%+" G_GINT64_FORMAT ", to %" G_GINT64_FORMAT ") at",
+                                           change->change > 0 ? "retained" : "released",
+                                           change->change, change->count),
+                               change->stack);
+    }
+    return stacks;
+}
+
+const char *live_site_text(const Finding *site)
+{
+    const Frame *frame = finding_key_frame(site);
+
+    return text_printf("%s%s from %s at %s, on %s", site->is_growing ? "growing: " : "",
+                       counted(site->count, site->class ? site->class : "object"),
+                       site->call ? site->call : "Open MPI", frame ? frame_text(frame) : "?",
+                       ranks_text(site->ranks));
+}
+
+const char *suppression_text(const Suppression *entry)
+{
+    return text_printf("%s: %s: %s", entry->place ? entry->place : "?",
+                       entry->uses ? text_printf("used for %s", counted(entry->uses, "finding"))
+                                   : "stale",
+                       entry->reason ? entry->reason : "");
+}
+
+bool scenario_needs_attention(const Scenario *scenario)
+{
+    return scenario->note && (scenario->outcome == OUTCOME_ERROR || scenario->must_fire ||
+                              (!scenario->site && scenario->outcome == OUTCOME_NOT_REACHED));
+}
+
+void append_printable(GString *out, const char *text)
+{
+    for (; text && *text; text = g_utf8_next_char(text)) {
+        gunichar character = g_utf8_get_char(text);
+        if (g_unichar_isprint(character) && character != 0x2028 && character != 0x2029)
+            g_string_append_unichar(out, character);
+        else
+            g_string_append_printf(out, character < 0x80 ? "\\x%02x" : "\\u%04x", character);
+    }
+}
