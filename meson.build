@@ -1,0 +1,79 @@
+project('commfault', 'c',
+  version: '0.1.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+root = include_directories('.')
+
+# The command finds its private files relative to itself, so the installed tree can be moved.
+private_dir = get_option('libexecdir') / 'commfault'
+private_dir_from_bin = run_command('realpath', '--canonicalize-missing', '--no-symlinks',
+  '--relative-to', get_option('prefix') / get_option('bindir'),
+  get_option('prefix') / private_dir, check: true).stdout().strip()
+
+add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wno-missing-field-initializers',
+  '-DCOMMFAULT_VERSION="@0@"'.format(meson.project_version()),
+  '-DPRIVATE_DIR_FROM_BIN="@0@"'.format(private_dir_from_bin),
+  language: 'c')
+
+subdir('inject')
+subdir('preload')
+subdir('reports')
+subdir('src')
+
+# Every target is made here, so that in a build folder they lie side by side.
+# What runs inside a rank takes no sanitizer, whose runtime would have to be loaded first.
+in_rank = ['b_sanitize=none']
+
+cc.has_header('uthash.h', required: true)
+cc.has_header('valgrind/memcheck.h', required: true)
+shim = shared_module('commfault', shim_sources, inject_sources,
+  include_directories: root,
+  # Only libunwind's header: preload/unwinder.h says why.
+  dependencies: [dependency('libunwind').partial_dependency(compile_args: true),
+                 dependency('threads'), dependency('dl')],
+  c_args: ['-ftls-model=initial-exec', '-fno-plt', '-fno-builtin-malloc', '-fno-builtin-free'],
+  link_args: ['-Wl,-z,now', '-Wl,--no-undefined'],
+  gnu_symbol_visibility: 'hidden',
+  override_options: in_rank + ['b_lto=true'],
+  install: true,
+  install_dir: private_dir)
+
+# Only Open MPI's header: the loader brings the library of whichever one is audited.
+mpi_header = dependency('ompi-c', include_type: 'system').partial_dependency(
+  compile_args: true, includes: true)
+workload_cases = shared_module('workload-cases', workload_case_sources,
+  name_prefix: '',
+  include_directories: root,
+  dependencies: [mpi_header, dependency('dl')],
+  c_args: '-fno-optimize-sibling-calls', # so that stacks name each case
+  gnu_symbol_visibility: 'hidden',
+  override_options: in_rank,
+  install: true,
+  install_dir: private_dir)
+workload = executable('workload', workload_loader_sources,
+  include_directories: root,
+  dependencies: dependency('dl'),
+  c_args: '-fno-optimize-sibling-calls',
+  override_options: in_rank,
+  install: true,
+  install_dir: private_dir)
+
+command_dependencies = [
+  dependency('gio-unix-2.0', version: '>= 2.74', include_type: 'system'),
+  dependency('jansson', version: '>= 2.13'),
+  dependency('yaml-0.1'),
+  dependency('libdw'),
+  dependency('libelf'),
+  dependency('expat'),
+  cc.find_library('stdc++'), # to demangle C++ names
+]
+command_library = static_library('commfault-core',
+  command_sources, report_sources, inject_sources, page_resources,
+  include_directories: root,
+  dependencies: command_dependencies)
+core = declare_dependency(link_with: command_library, include_directories: root,
+  dependencies: command_dependencies)
+command = executable('commfault', main_sources, dependencies: core, install: true)

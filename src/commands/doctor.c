@@ -1,0 +1,183 @@
+/* Says what works with one Open MPI on this machine, from watching a real job. */
+#include <glib/gstdio.h>
+
+#include "inject/sites.h"
+#include "src/commands/flags.h"
+#include "src/engine/installation.h"
+#include "src/engine/launch.h"
+#include "src/engine/output_folder.h"
+#include "src/engine/preloading.h"
+#include "src/judge/ledger_reader.h"
+#include "src/judge/symbolizer.h"
+
+enum {
+    RANKS = 2,
+    TIMEOUT_SECONDS = 120
+};
+
+struct examination {
+    const Campaign *campaign;
+    Report *result;
+    const char *version;
+    guint sites; /* a bit for each that was reached */
+    guint classes;
+    bool has_lines;
+    bool has_watched;
+};
+
+static void examine_ledger(struct examination *examination, const Ledger *ledger)
+{
+    examination->classes |= ledger->header.classes_seen;
+    EACH_EVENT(hit, ledger, RECORD_HIT)
+    {
+        examination->sites |= 1U << hit->kind;
+        EACH (const Frame *, frame, ledger_stack(ledger, hit->stack))
+            examination->has_lines |= frame->origin == ORIGIN_MPI && frame->line;
+    }
+    EACH_EVENT(change, ledger, RECORD_HISTORY)
+    examination->has_watched |=
+        change->serial && change->history.change < 0 && !(change->flags & FLAG_SAMPLED);
+}
+
+static bool examine(const struct launch_end *end, void *data)
+{
+    struct examination *examination = data;
+    g_autoptr(GPtrArray) paths = ledger_paths_in(end->folder);
+
+    examination->result = launch_judge(examination->campaign, end);
+    EACH (const char *, path, paths) {
+        g_autoptr(Ledger) ledger = ledger_load(path, NULL);
+        if (ledger)
+            examine_ledger(examination, ledger);
+    }
+    launch_folder_remove(end->folder);
+    return true;
+}
+
+/* Returns NULL if the job could be observed, or else why not. */
+static const char *run_examination(struct examination *examination, const struct open_mpi *mpi)
+{
+    static const char *const cases[] = {"MPI_Comm_dup", "MPI_Cart_create", "MPI_Group_*"};
+    g_autoptr(GPtrArray) command = workload_command(mpi, RANKS);
+    g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(task_free);
+    g_autoptr(GString) sites = g_string_new(NULL);
+
+    for (size_t index = 0; index < G_N_ELEMENTS(cases); index++)
+        g_ptr_array_add(command, (char *)cases[index]);
+    for (enum site site = 0; site < SITE_COUNT; site++)
+        g_string_append_printf(sites, "%s,", site_specs[site].name);
+    Task *task = task_new(examination->campaign, "doctor", command, NULL);
+    task->timeout = TIMEOUT_SECONDS;
+    task_set(task, "COMMFAULT_TRACE", sites->str);
+    task_set(task, "COMMFAULT_WATCH", text_printf("%d:0", CLASS_PROC));
+    g_ptr_array_add(tasks, task);
+    if (!launch_all(examination->campaign, tasks, examine, examination))
+        return "Interrupted.";
+    g_autoptr(Report) result = g_steal_pointer(&examination->result);
+    const Scenario *scenario = result_scenario(result);
+    examination->version = result->mpi_version;
+    return scenario->outcome == OUTCOME_ERROR
+               ? text_printf("%s\n%s", scenario->note, scenario->output ? scenario->output : "")
+               : NULL;
+}
+
+static void print_row(const char *subject, bool works, const char *remark)
+{
+    printf("  %-14s%s%s%s\n", subject, works ? "works" : "no", remark ? ": " : "",
+           remark ? remark : "");
+}
+
+static void print_sites(const struct examination *examination, const struct open_mpi *mpi)
+{
+    static const char *const bypassed = "Open MPI's own calls bypass the shim; build it without "
+                                        "-Bsymbolic or link-time optimisation";
+
+    puts("Sites");
+    for (enum site site = 0; site < SITE_COUNT; site++) {
+        bool works = examination->sites & 1U << site;
+        const char *remark = works ? NULL : bypassed;
+        if (!works && site == SITE_FILL_REST && examination->sites & 1U << SITE_NEXTCID)
+            remark = "unreachable, since nothing in this version calls ompi_comm_enable";
+        if (!works && site == SITE_PROC_RESOLVE &&
+            file_has_symbol(mpi->library, "ompi_proc_lookup", false))
+            remark = "not reached on one host; it needs a rank on another host that has not been "
+                     "contacted";
+        print_row(site_specs[site].name, works, remark);
+    }
+}
+
+static void print_classes(const struct examination *examination)
+{
+    puts("Classes");
+    for (enum object_class class = CLASS_COMMUNICATOR; class < CLASS_COUNT; class ++) {
+        bool works = examination->classes & 1U << class;
+        const char *absent = class == CLASS_SESSION ? "sessions need Open MPI 5"
+                                                    : "its births were not seen; please report "
+                                                      "this Open MPI's version and configuration";
+        if (class >= CLASS_INFO)
+            print_row(class_name(class), true, "the program's handles only");
+        else if (class < CLASS_PEER)
+            print_row(class_name(class), works, works ? NULL : absent);
+    }
+}
+
+static void print_valgrind(Campaign *campaign, const struct open_mpi *mpi)
+{
+    g_autofree char *valgrind = g_find_program_in_path("valgrind");
+    struct examination examination = {.campaign = campaign};
+
+    campaign->uses_valgrind = true;
+    fflush(stdout);
+    const char *problem = valgrind ? run_examination(&examination, mpi)
+                                   : "not on the PATH; install it to use --valgrind";
+    print_row("Valgrind", !problem, problem);
+}
+
+static void print_findings(Campaign *campaign, const struct examination *examination,
+                           const struct open_mpi *mpi)
+{
+    printf(
+        "Open MPI %s is supported.\n  launcher      %s\n  library       %s\n  shim          %s\n",
+        examination->version ? examination->version : "?", mpi->mpirun, mpi->library,
+        installed_file(SHIM_NAME));
+    print_sites(examination, mpi);
+    print_classes(examination);
+    puts("Tools");
+    print_row("symbols", examination->has_lines,
+              examination->has_lines
+                  ? NULL
+                  : "Open MPI has no line numbers; install its debug symbols, or build it with -g");
+    print_row("watchpoints", examination->has_watched,
+              examination->has_watched
+                  ? NULL
+                  : "--history will read counts at hooked steps; it needs Linux 5.13, "
+                    "kernel.perf_event_paranoid at 2 or less, and a container that allows "
+                    "perf_event_open");
+    print_valgrind(campaign, mpi);
+}
+
+enum exit_status command_doctor(const struct command *command, char **argv, GError **error)
+{
+    g_autoptr(Campaign) campaign = campaign_new(command->mode);
+    g_autoptr(Flags) flags = flags_parse(command, argv, error);
+    struct examination examination = {.campaign = campaign};
+    struct open_mpi mpi;
+
+    if (!flags || !flags_apply(flags, campaign, error) || !flags_refuse_operands(flags, error) ||
+        !shim_is_usable(error) || !open_mpi_find(&mpi, campaign->mpirun, error))
+        return EXIT_INCONCLUSIVE;
+    g_autofree char *folder = g_dir_make_tmp("commfault-doctor-XXXXXX", error);
+    if (!folder)
+        return EXIT_INCONCLUSIVE;
+    campaign->output = folder;
+    const char *problem = run_examination(&examination, &mpi);
+    if (problem)
+        g_set_error(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE, "%s cannot be observed. %s",
+                    mpi.mpirun, problem);
+    else
+        print_findings(campaign, &examination, &mpi);
+    g_autofree char *runs = g_build_filename(folder, "runs", NULL);
+    g_rmdir(runs);
+    g_rmdir(folder);
+    return EXIT_CLEAN;
+}

@@ -1,0 +1,104 @@
+#include "src/commands/flags.h"
+
+#include "src/input/input_file.h"
+
+void flags_free(Flags *flags)
+{
+    g_ptr_array_unref(flags->given);
+    g_strfreev(flags->operands);
+    g_free(flags);
+}
+
+static gboolean note_flag(const char *name, const char *value, void *data, GError **error)
+{
+    Flags *flags = data;
+
+    (void)error;
+    g_ptr_array_add(flags->given, (void *)setting_named(name + strspn(name, "-")));
+    g_ptr_array_add(flags->given, (char *)g_intern_string(value ? value : "true"));
+    return true;
+}
+
+static GOptionContext *context_for(const struct command *command, Flags *flags)
+{
+    /* A campaign file may have any mode that launches. */
+    unsigned modes = command->mode == MODE_RULES
+                         ? 1 << MODE_RULES | 1 << MODE_SWEEP | 1 << MODE_AUDIT
+                         : 1U << command->mode;
+    GOptionContext *context = g_option_context_new(command->operands);
+    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, flags, NULL);
+
+    for (const struct setting *setting = settings; setting->name && command->run != command_sites;
+         setting++) {
+        GOptionEntry entries[] = {
+            {setting->name, setting->letter,
+             setting->argument ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG,
+             G_OPTION_ARG_CALLBACK, note_flag, setting->help, setting->argument},
+            G_OPTION_ENTRY_NULL};
+        if (setting->modes & modes)
+            g_option_group_add_entries(group, entries);
+    }
+    g_option_context_set_main_group(context, group);
+    g_option_context_set_summary(context, command->summary);
+    /* From the launch command's first word on, flags are its own. */
+    g_option_context_set_strict_posix(context,
+                                      command->mode == MODE_RUN || command->mode == MODE_SWEEP);
+    return context;
+}
+
+/* GLib wants a space between a letter and its value, and make has taught everyone -j4. */
+static GStrv with_values_detached(char **argv)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    bool is_past_flags = false;
+
+    for (; *argv; argv++) {
+        is_past_flags |= g_str_equal(*argv, "--");
+        if (!is_past_flags && g_str_has_prefix(*argv, "-j") && g_ascii_isdigit((*argv)[2]))
+            g_strv_builder_add_many(words, "-j", *argv + 2, NULL);
+        else
+            g_strv_builder_add(words, *argv);
+    }
+    return g_strv_builder_end(words);
+}
+
+Flags *flags_parse(const struct command *command, char **argv, GError **error)
+{
+    g_autoptr(Flags) flags = g_new0(Flags, 1);
+    g_autoptr(GOptionContext) context = context_for(command, flags);
+    g_autoptr(GError) problem = NULL;
+    g_auto(GStrv) rest = with_values_detached(argv);
+
+    flags->given = g_ptr_array_new();
+    g_set_prgname(text_printf("commfault %s", command->name));
+    if (!g_option_context_parse_strv(context, &rest, &problem)) {
+        refuse_input(error, "%s; see 'commfault %s --help'", problem->message, command->name);
+        return NULL;
+    }
+    flags->operands = g_strdupv(rest + (g_strcmp0(rest[1], "--") == 0 ? 2 : 1));
+    return g_steal_pointer(&flags);
+}
+
+bool flags_apply(const Flags *flags, Campaign *campaign, GError **error)
+{
+    for (guint index = 0; index < flags->given->len; index += 2) {
+        const struct setting *setting = g_ptr_array_index(flags->given, index);
+        bool has_own_ranks = g_str_equal(setting->name, "np") && campaign->rank_counts->len > 0;
+        bool lacks_mark =
+            g_str_equal(setting->name, "np") && campaign->command->len > 0 && !has_own_ranks;
+        if (lacks_mark || (!(setting->modes & 1U << campaign->mode) && !has_own_ranks))
+            return refuse_input(error, "--%s has no meaning for this campaign", setting->name);
+        if (!setting->apply(campaign, setting, g_ptr_array_index(flags->given, index + 1), error)) {
+            g_prefix_error(error, "--%s: ", setting->name);
+            return false;
+        }
+    }
+    return !campaign->links.repository == !campaign->links.commit ||
+           refuse_input(error, "links need both the repository and the commit");
+}
+
+bool flags_refuse_operands(const Flags *flags, GError **error)
+{
+    return !flags->operands[0] ||
+           refuse_input(error, "unexpected argument '%s'", flags->operands[0]);
+}

@@ -1,0 +1,60 @@
+/* run, sweep, audit and campaign: four ways to describe what the engine is to do. */
+#include "src/commands/flags.h"
+#include "src/commands/presenting.h"
+#include "src/engine/engine.h"
+#include "src/engine/results.h"
+#include "src/input/campaign_file.h"
+#include "src/input/input_file.h"
+
+static enum exit_status execute(const Campaign *campaign, GError **error)
+{
+    g_auto(Review) review = {0};
+    g_autoptr(Journal) journal = review_load(&review, campaign, error)
+                                     ? campaign_execute(campaign, review.suppressions, error)
+                                     : NULL;
+
+    if (!journal)
+        return EXIT_INCONCLUSIVE;
+    g_autoptr(Report) report = report_of_journal(journal);
+    g_autofree char *json = g_build_filename(campaign->output, "report.json", NULL);
+    g_autofree char *markdown = g_build_filename(campaign->output, "report.md", NULL);
+    /* The files come first: a reader such as `head` may close standard output early. */
+    if (review_apply(&review, campaign, report, error) &&
+        write_report(campaign, report, render_json, json, error) &&
+        write_report(campaign, report, render_markdown, markdown, error) &&
+        write_report(campaign, report, render_text, NULL, error))
+        g_printerr("Wrote %s and %s\n", json, markdown);
+    return report_exit_status(report);
+}
+
+enum exit_status command_launch(const struct command *command, char **argv, GError **error)
+{
+    g_autoptr(Campaign) campaign = campaign_new(command->mode);
+    g_autoptr(Flags) flags = flags_parse(command, argv, error);
+
+    if (!flags || !flags_apply(flags, campaign, error) ||
+        (command->mode == MODE_AUDIT && !flags_refuse_operands(flags, error)))
+        return EXIT_BAD_INPUT;
+    if (command->mode != MODE_AUDIT && !flags->operands[0]) {
+        refuse_input(error, "there is no job to launch; try: commfault %s -- mpirun -n 4 ./app",
+                     command->name);
+        return EXIT_BAD_INPUT;
+    }
+    for (char **word = flags->operands; *word; word++)
+        g_ptr_array_add(campaign->command, (char *)g_intern_string(*word));
+    return execute(campaign, error);
+}
+
+enum exit_status command_campaign(const struct command *command, char **argv, GError **error)
+{
+    g_autoptr(Campaign) campaign = campaign_new(command->mode);
+    g_autoptr(Flags) flags = flags_parse(command, argv, error);
+
+    if (!flags ||
+        (g_strv_length(flags->operands) != 1 && !refuse_input(error, "give one campaign file")))
+        return EXIT_BAD_INPUT;
+    g_autoptr(YamlFile) file = yaml_file_load(flags->operands[0], error);
+    if (!file || !campaign_read(campaign, file, error) || !flags_apply(flags, campaign, error))
+        return EXIT_BAD_INPUT;
+    return execute(campaign, error);
+}

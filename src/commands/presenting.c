@@ -1,0 +1,74 @@
+#include "src/commands/presenting.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "reports/baseline.h"
+#include "reports/suppress.h"
+#include "src/engine/results.h"
+#include "src/input/input_file.h"
+#include "src/input/suppression_file.h"
+
+bool review_load(Review *review, const Campaign *campaign, GError **error)
+{
+    g_autoptr(GPtrArray) unused = record_list_new();
+
+    review->suppressions = record_list_new();
+    if (campaign->suppressions &&
+        !suppressions_load(campaign->suppressions, review->suppressions, error))
+        return false;
+    if (campaign->new_suppressions && g_file_test(campaign->new_suppressions, G_FILE_TEST_EXISTS))
+        return refuse_input(error, "%s exists, and is left as it is; name a new file",
+                            campaign->new_suppressions);
+    if (!campaign->baseline)
+        return true;
+    review->baseline = report_of_paths((const char *[]){campaign->baseline, NULL}, unused, error);
+    return review->baseline &&
+           (review->baseline->scenarios->len > 0 ||
+            refuse_input(error, "the baseline %s has no scenarios", campaign->baseline));
+}
+
+void review_clear(Review *review)
+{
+    g_clear_pointer(&review->suppressions, g_ptr_array_unref);
+    g_clear_pointer(&review->baseline, record_unref);
+}
+
+bool review_apply(const Review *review, const Campaign *campaign, Report *report, GError **error)
+{
+    report_suppress(report, review->suppressions);
+    if (review->baseline)
+        report_compare(report, review->baseline);
+    return !campaign->new_suppressions ||
+           suppressions_write(campaign->new_suppressions, report->findings, error);
+}
+
+static bool wants_colour(void)
+{
+    const char *refusal = g_getenv("NO_COLOR");
+
+    return isatty(STDOUT_FILENO) && !(refusal && *refusal) &&
+           g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+bool write_report(const Campaign *campaign, const Report *report, renderer *render,
+                  const char *path, GError **error)
+{
+    g_autofree char *current_folder = g_get_current_dir();
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GError) problem = NULL;
+    struct render_options options = campaign->links;
+
+    options.uses_colour = !path && wants_colour();
+    options.source_root = options.source_root ? options.source_root : current_folder;
+    render(text, report, &options);
+    if (path ? g_file_set_contents_full(path, text->str, (gssize)text->len,
+                                        G_FILE_SET_CONTENTS_CONSISTENT |
+                                            G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                        0666, &problem)
+             : fwrite(text->str, 1, text->len, stdout) == text->len && fflush(stdout) == 0)
+        return true;
+    g_set_error(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE, "cannot write the report: %s",
+                problem ? problem->message : g_strerror(errno));
+    return false;
+}

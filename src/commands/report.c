@@ -1,0 +1,26 @@
+#include "src/commands/flags.h"
+#include "src/commands/presenting.h"
+#include "src/engine/results.h"
+#include "src/input/input_file.h"
+
+enum exit_status command_report(const struct command *command, char **argv, GError **error)
+{
+    g_autoptr(Campaign) campaign = campaign_new(command->mode);
+    g_autoptr(Flags) flags = flags_parse(command, argv, error);
+    g_autoptr(GPtrArray) stored_suppressions = record_list_new();
+    g_auto(Review) review = {0};
+
+    if (!flags || !flags_apply(flags, campaign, error) || !review_load(&review, campaign, error) ||
+        (!flags->operands[0] &&
+         !refuse_input(error, "give an output folder, such as commfault-out")))
+        return EXIT_BAD_INPUT;
+    g_autoptr(Report) report =
+        report_of_paths((const char *const *)flags->operands, stored_suppressions, error);
+    if (!report)
+        return EXIT_BAD_INPUT;
+    if (!campaign->suppressions)
+        record_append_all(review.suppressions, stored_suppressions);
+    if (review_apply(&review, campaign, report, error))
+        write_report(campaign, report, campaign->render, NULL, error);
+    return report_exit_status(report);
+}

@@ -1,0 +1,17 @@
+#include "inject/sites.h"
+
+#include "src/commands/flags.h"
+
+#define ROW "%-14s%-57s%s\n"
+
+enum exit_status command_sites(const struct command *command, char **argv, GError **error)
+{
+    g_autoptr(Flags) flags = flags_parse(command, argv, error);
+
+    if (!flags || !flags_refuse_operands(flags, error))
+        return EXIT_BAD_INPUT;
+    printf(ROW, "site", "what fails", "state left behind");
+    for (const struct site_spec *site = site_specs; site < site_specs + SITE_COUNT; site++)
+        printf(ROW, site->name, site->what_fails, site->state_left);
+    return EXIT_CLEAN;
+}

@@ -1,0 +1,175 @@
+#include "src/engine/engine.h"
+
+#include "src/engine/forked.h"
+#include "src/engine/launch.h"
+#include "src/engine/output_folder.h"
+#include "src/engine/plan.h"
+#include "src/engine/preloading.h"
+#include "src/engine/progress.h"
+#include "src/engine/replays.h"
+#include "src/judge/ledger_reader.h"
+
+struct engine {
+    const Campaign *campaign;
+    Journal *journal;
+    struct progress progress;
+};
+
+static bool store(struct engine *engine, const Report *result, double seconds)
+{
+    journal_add_result(engine->journal, result, seconds);
+    progress_advance(&engine->progress, result_scenario(result));
+    return !engine->journal->write_error;
+}
+
+static bool store_forked(const Report *result, void *engine)
+{
+    return store(engine, result, 0);
+}
+
+static bool store_launched(const struct launch_end *end, void *data)
+{
+    struct engine *engine = data;
+    g_autoptr(Report) result = launch_judge(engine->campaign, end);
+
+    return store(engine, result, end->seconds);
+}
+
+/* An error says nothing about the scenario, so a resumed campaign tries again. */
+static const Scenario *finished_scenario(const Journal *journal, const Task *task)
+{
+    const Report *result = g_hash_table_lookup(journal->results, task->scenario->id);
+
+    return result && result_scenario(result)->outcome != OUTCOME_ERROR ? result_scenario(result)
+                                                                       : NULL;
+}
+
+/* The plan is made from an unharmed run's ledgers, so it has to be repeated if they are gone. */
+static bool is_due(const struct engine *engine, const Task *task)
+{
+    const Campaign *campaign = engine->campaign;
+
+    if (!finished_scenario(engine->journal, task))
+        return scenario_is_in_shard(task->scenario, campaign->shard, campaign->shard_count);
+    if (task->scenario->unharmed)
+        return false;
+    g_autofree char *folder = launch_folder(campaign->output, task->scenario->id);
+    g_autoptr(GPtrArray) ledgers = ledger_paths_in(folder);
+    return ledgers->len == 0;
+}
+
+static GPtrArray *due_tasks(const struct engine *engine, const GPtrArray *tasks, bool only_forked)
+{
+    GPtrArray *due = g_ptr_array_new();
+
+    EACH (Task *, task, tasks) {
+        if (task->command && (task->forked_ledger || !only_forked) && is_due(engine, task))
+            g_ptr_array_add(due, task);
+    }
+    return due;
+}
+
+static bool run_stage(struct engine *engine, const char *stage, const GPtrArray *tasks)
+{
+    g_autoptr(GPtrArray) all = due_tasks(engine, tasks, false);
+    g_autoptr(GPtrArray) forked = due_tasks(engine, tasks, true);
+
+    engine->progress = progress_begin(engine->campaign->mode == MODE_RUN ? NULL : stage, all->len);
+    bool goes_on =
+        !engine->journal->write_error && run_forked(engine->campaign, forked, store_forked, engine);
+    if (goes_on) {
+        g_autoptr(GPtrArray) rest = due_tasks(engine, tasks, false);
+        goes_on = launch_all(engine->campaign, rest, store_launched, engine);
+    }
+    progress_end(&engine->progress);
+    return goes_on;
+}
+
+static void record_plan(Journal *journal, const GPtrArray *tasks, bool is_complete)
+{
+    g_autoptr(GPtrArray) scenarios = g_ptr_array_new();
+
+    EACH (const Task *, task, tasks)
+        g_ptr_array_add(scenarios, task->scenario);
+    journal_add_plan(journal, scenarios, is_complete);
+}
+
+/* `whole_plan` gets each first run followed by its faults, which is the report's order. */
+static bool plan_all_faults(const struct engine *engine, const GPtrArray *first_runs,
+                            GPtrArray *faults, GPtrArray *whole_plan, GError **error)
+{
+    EACH (Task *, task, first_runs) {
+        const Scenario *outcome = finished_scenario(engine->journal, task);
+        double seconds =
+            GPOINTER_TO_UINT(g_hash_table_lookup(engine->journal->durations, task->scenario->id)) /
+            1000.0;
+        guint known = faults->len;
+        g_ptr_array_add(whole_plan, task);
+        if (outcome && outcome->outcome != OUTCOME_NOT_REACHED &&
+            !plan_faults(engine->campaign, task, outcome, seconds, faults, error))
+            return false;
+        while (known < faults->len)
+            g_ptr_array_add(whole_plan, g_ptr_array_index(faults, known++));
+    }
+    return true;
+}
+
+static void record_unreached(const struct engine *engine, const GPtrArray *tasks)
+{
+    EACH (const Task *, task, tasks) {
+        if (task->command || !is_due(engine, task))
+            continue;
+        g_autoptr(Report) result =
+            result_without_run(task->scenario, OUTCOME_NOT_REACHED,
+                               "The run without a fault never reached this site.");
+        journal_add_result(engine->journal, result, 0);
+    }
+}
+
+static bool run_all_stages(struct engine *engine, const GPtrArray *first_runs, GError **error)
+{
+    g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(task_free);
+    g_autoptr(GPtrArray) whole_plan = g_ptr_array_new();
+    g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+
+    record_plan(engine->journal, first_runs, engine->campaign->mode == MODE_RUN);
+    if (!run_stage(engine, "Runs without a fault", first_runs))
+        return true;
+    if (!plan_all_faults(engine, first_runs, faults, whole_plan, error))
+        return false;
+    record_plan(engine->journal, whole_plan, true);
+    record_unreached(engine, faults);
+    EACH (Task *, task, whole_plan)
+        g_hash_table_insert(by_id, (char *)task->scenario->id, task);
+    if (run_stage(engine, "Faults", faults) && engine->campaign->wants_history)
+        replay_for_histories(engine->campaign, by_id, engine->journal);
+    return true;
+}
+
+static bool has_needed_tools(const Campaign *campaign, GError **error)
+{
+    g_autofree char *valgrind = g_find_program_in_path("valgrind");
+
+    if (!campaign->uses_valgrind || valgrind)
+        return shim_is_usable(error);
+    g_set_error(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE,
+                "valgrind is not on the PATH; install it");
+    return false;
+}
+
+Journal *campaign_execute(const Campaign *campaign, const GPtrArray *suppressions, GError **error)
+{
+    g_autoptr(GPtrArray) first_runs =
+        has_needed_tools(campaign, error) ? plan_first_runs(campaign, error) : NULL;
+    g_autoptr(Journal) journal =
+        first_runs ? journal_begin(campaign, campaign_identity(campaign), suppressions, error)
+                   : NULL;
+
+    if (!journal || !run_all_stages(&(struct engine){.campaign = campaign, .journal = journal},
+                                    first_runs, error))
+        return NULL;
+    if (!journal->write_error)
+        return g_steal_pointer(&journal);
+    g_propagate_error(error, g_steal_pointer(&journal->write_error));
+    return NULL;
+}

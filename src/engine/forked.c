@@ -1,0 +1,102 @@
+#include "src/engine/forked.h"
+
+#include "inject/rule.h"
+#include "src/engine/launch.h"
+#include "src/engine/output_folder.h"
+#include "src/judge/ledger_reader.h"
+
+struct forking {
+    GHashTable *children; /* by parent task: a list of the tasks that it stands for */
+    result_callback *done;
+    void *context;
+};
+
+static bool judge_children(const struct launch_end *end, void *data)
+{
+    const struct forking *forking = data;
+    const GPtrArray *children = g_hash_table_lookup(forking->children, end->task);
+
+    EACH (const Task *, child, children) {
+        g_autofree char *path = g_build_filename(end->folder, child->forked_ledger, NULL);
+        g_autoptr(GPtrArray) paths = g_ptr_array_new();
+        struct ledger_header header;
+        if (!ledger_peek(path, &header))
+            continue;
+        bool is_hung = header.flags & LEDGER_HUNG;
+        g_ptr_array_add(paths, path);
+        g_autoptr(Report) result = judge_scenario(
+            child->scenario,
+            &(struct evidence){
+                paths, is_hung ? ENDING_STOPPED : ENDING_UNKNOWN,
+                is_hung ? text_of("The job was stopped because its ranks stood still.") : NULL,
+                NULL});
+        if (result_scenario(result)->outcome != OUTCOME_ERROR &&
+            !forking->done(result, forking->context))
+            return false;
+    }
+    launch_folder_remove(end->folder); /* thousands of ledgers, all in the journal now */
+    return true;
+}
+
+static guint nth_of(const Task *task)
+{
+    const char *nth = strstr(task->scenario->rule, ",nth=");
+
+    return nth ? (guint)g_ascii_strtoull(nth + strlen(",nth="), NULL, 10) : 1;
+}
+
+static bool continues(const Task *previous, const Task *next)
+{
+    return previous->scenario->call == next->scenario->call && nth_of(next) == nth_of(previous) + 1;
+}
+
+/* Takes the tasks from `*next` on that one launch can serve, with a rule for each run of them. */
+static GPtrArray *take_family(const GPtrArray *tasks, guint *next, GString *rules)
+{
+    enum {
+        MOST_CHILDREN = 1000
+    }; /* so that progress shows, and an interruption loses little */
+    GPtrArray *children = g_ptr_array_new();
+    const Task *first = g_ptr_array_index(tasks, *next);
+
+    for (guint rule_count = 0;
+         *next < tasks->len && rule_count < MAX_RULES && children->len < MOST_CHILDREN;
+         rule_count++) {
+        Task *start = g_ptr_array_index(tasks, *next);
+        guint before = children->len;
+        if (start->command != first->command)
+            break;
+        do
+            g_ptr_array_add(children, g_ptr_array_index(tasks, (*next)++));
+        while (*next < tasks->len && children->len < MOST_CHILDREN &&
+               ((Task *)g_ptr_array_index(tasks, *next))->command == first->command &&
+               continues(g_ptr_array_index(tasks, *next - 1), g_ptr_array_index(tasks, *next)));
+        g_string_append_printf(rules, "%s,times=%u;", start->scenario->rule,
+                               children->len - before);
+    }
+    return children;
+}
+
+bool run_forked(const Campaign *campaign, const GPtrArray *tasks, result_callback *done,
+                void *context)
+{
+    g_autoptr(GPtrArray) parents = g_ptr_array_new_with_free_func(task_free);
+    g_autoptr(GHashTable) families =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+
+    for (guint next = 0; next < tasks->len;) {
+        const Task *first = g_ptr_array_index(tasks, next);
+        g_autoptr(GString) rules = g_string_new(NULL);
+        GPtrArray *children = take_family(tasks, &next, rules);
+        Task *parent = task_new(campaign, text_printf("forks from %s", first->scenario->id),
+                                first->command, rules->str);
+        parent->forks = true;
+        parent->rank_count = 1;
+        parent->timeout = first->timeout * (children->len + 1);
+        task_set(parent, "COMMFAULT_FORK", text_printf("%.0f", first->timeout + 1));
+        g_ptr_array_add(parents, parent);
+        g_hash_table_insert(families, parent, children);
+    }
+    return launch_all(campaign, parents, judge_children,
+                      &(struct forking){families, done, context});
+}

@@ -1,0 +1,137 @@
+#include "src/engine/installation.h"
+
+#include <glob.h>
+#include <unistd.h>
+
+#include "src/judge/symbolizer.h"
+
+const char *installed_file(const char *name)
+{
+    g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(command ? command : "/");
+    g_autofree char *built = g_build_filename(folder, name, NULL);
+    g_autofree char *relative = g_build_filename(PRIVATE_DIR_FROM_BIN, name, NULL);
+    g_autofree char *installed = g_canonicalize_filename(relative, folder);
+
+    return g_intern_string(g_file_test(built, G_FILE_TEST_IS_REGULAR) ? built : installed);
+}
+
+static bool refuse(GError **error, const char *mpirun, const char *reason)
+{
+    g_set_error(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE, "%s: %s", mpirun, reason);
+    return false;
+}
+
+/* With the launcher's own libraries first, as its ranks would have them. NULL on failure. */
+static char *output_of(const char *const *argv, const char *mpirun, const char *variable)
+{
+    g_auto(GStrv) environment = g_get_environ();
+    g_autofree char *bin = g_path_get_dirname(mpirun);
+    g_autofree char *path =
+        g_strjoin(":", text_printf("%s/../lib", bin), g_getenv("LD_LIBRARY_PATH"), NULL);
+    g_autofree char *output = NULL;
+    int status = 0;
+
+    environment = g_environ_setenv(environment, "LD_LIBRARY_PATH", path, true);
+    if (variable)
+        environment = g_environ_setenv(environment, variable, "1", true);
+    if (!g_spawn_sync(NULL, (char **)argv, environment, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL,
+                      &output, NULL, &status, NULL))
+        return NULL;
+    return status == 0 ? g_steal_pointer(&output) : NULL;
+}
+
+static bool is_mpi_interface(const char *path)
+{
+    return file_has_symbol(path, "PMPI_Init", true) &&
+           file_has_symbol(path, "ompi_mpi_init", false);
+}
+
+/* On main, the MPI functions are in a library of their own beside the one that has the rest. */
+static const char *interface_beside(const char *core)
+{
+    g_autofree char *folder = g_path_get_dirname(core);
+    g_autofree char *pattern = g_build_filename(folder, "*.so.*", NULL);
+    const char *found = NULL;
+    glob_t neighbours = {0};
+
+    glob(pattern, 0, NULL, &neighbours);
+    for (size_t index = 0; !found && index < neighbours.gl_pathc; index++) {
+        if (is_mpi_interface(neighbours.gl_pathv[index]) &&
+            file_has_symbol(neighbours.gl_pathv[index], "ompi_mpi_comm_null", false))
+            found = g_intern_string(neighbours.gl_pathv[index]);
+    }
+    globfree(&neighbours);
+    return found;
+}
+
+/* ompi_info is installed with every mpirun and links the same libraries, whatever their names. */
+static const char *find_library(const char *mpirun)
+{
+    g_autofree char *bin = g_path_get_dirname(mpirun);
+    g_autofree char *info = g_build_filename(bin, "ompi_info", NULL);
+    g_autofree char *listing =
+        output_of((const char *[]){info, NULL}, mpirun, "LD_TRACE_LOADED_OBJECTS");
+    g_autoptr(GRegex) line = g_regex_new(" => (/.*) \\(0x", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    for (g_regex_match(line, listing ? listing : "", 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *found = g_match_info_fetch(match, 1);
+        g_autofree char *path = g_canonicalize_filename(found, NULL);
+        if (file_has_symbol(path, "ompi_mpi_init", true))
+            return is_mpi_interface(path) ? g_intern_string(path) : interface_beside(path);
+    }
+    return NULL;
+}
+
+bool open_mpi_find(struct open_mpi *mpi, const char *mpirun, GError **error)
+{
+    g_autofree char *found = g_find_program_in_path(mpirun);
+
+    if (!found)
+        return refuse(error, mpirun,
+                      "not found; install Open MPI, or name its launcher with --mpirun");
+    g_autofree char *absolute = g_canonicalize_filename(found, NULL);
+    g_autofree char *version =
+        output_of((const char *[]){absolute, "--version", NULL}, absolute, NULL);
+    if (!version || !(strstr(version, "Open MPI") || strstr(version, "OpenRTE")))
+        return refuse(error, mpirun,
+                      "this is not Open MPI's launcher, and no other MPI is supported");
+    mpi->mpirun = g_intern_string(absolute);
+    mpi->library = find_library(absolute);
+    return mpi->library || refuse(error, mpirun,
+                                  "the ompi_info beside it loads no shared Open MPI library; a "
+                                  "static build is not supported");
+}
+
+GStrv workload_cases(const struct open_mpi *mpi, guint rank_count, GError **error)
+{
+    const char *workload = installed_file("workload");
+    g_autofree char *names = output_of(
+        (const char *[]){workload, mpi->library, "--list", text_printf("%u", rank_count), NULL},
+        mpi->mpirun, NULL);
+
+    if (names)
+        return g_strsplit(g_strstrip(names), "\n", -1);
+    refuse(error, workload, text_printf("cannot be run with %s", mpi->library));
+    return NULL;
+}
+
+GPtrArray *workload_command(const struct open_mpi *mpi, guint rank_count)
+{
+    const char *words[] = {mpi->mpirun,
+                           geteuid() == 0 ? "--allow-run-as-root" : NULL,
+                           "--oversubscribe",
+                           "-n",
+                           text_printf("%u", rank_count),
+                           installed_file("workload"),
+                           mpi->library};
+    GPtrArray *command = g_ptr_array_new();
+
+    for (size_t index = 0; index < G_N_ELEMENTS(words); index++) {
+        if (words[index])
+            g_ptr_array_add(command, (char *)g_intern_string(words[index]));
+    }
+    return command;
+}

@@ -1,0 +1,311 @@
+#include "src/engine/journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "reports/identity.h"
+#include "src/engine/output_folder.h"
+#include "src/input/input_file.h"
+#include "src/judge/verdict.h"
+
+enum {
+    JOURNAL_FORMAT = 1
+};
+
+#define MAX_JOURNAL_BYTES ((gsize)2047 << 20)
+
+static Journal *journal_new(const char *folder)
+{
+    Journal *journal = g_new(Journal, 1);
+
+    *journal = (Journal){.folder = folder,
+                         .suppressions = record_list_new(),
+                         .plan = record_list_new(),
+                         .results = g_hash_table_new_full(NULL, NULL, NULL, record_unref),
+                         .durations = g_hash_table_new(NULL, NULL),
+                         .histories = g_hash_table_new_full(NULL, NULL, NULL, record_unref),
+                         .file = -1};
+    return journal;
+}
+
+void journal_free(Journal *journal)
+{
+    g_ptr_array_unref(journal->suppressions);
+    g_ptr_array_unref(journal->plan);
+    g_hash_table_unref(journal->results);
+    g_hash_table_unref(journal->durations);
+    g_hash_table_unref(journal->histories);
+    g_clear_error(&journal->write_error);
+    if (journal->file >= 0)
+        close(journal->file);
+    g_free(journal);
+}
+
+bool scenario_is_in_shard(const Scenario *scenario, guint shard, guint shard_count)
+{
+    return !scenario->unharmed ||
+           g_ascii_strtoull(short_hash(scenario->id), NULL, 16) % shard_count == shard - 1;
+}
+
+static bool read_records(GPtrArray *list, const struct shape *shape, const json_t *array,
+                         GError **error)
+{
+    size_t index;
+    const json_t *item;
+
+    g_ptr_array_set_size(list, 0);
+    json_array_foreach (array, index, item) {
+        void *record = record_from_json(shape, item, error);
+        if (!record)
+            return false;
+        g_ptr_array_add(list, record);
+    }
+    return true;
+}
+
+static bool read_start(Journal *journal, json_t *line, GError **error)
+{
+    const char *campaign;
+    int format;
+    int shard;
+    int count;
+    json_t *suppressions;
+
+    if (json_integer_value(json_object_get(line, "journal")) > JOURNAL_FORMAT)
+        return refuse_input(error, "it has a newer format; upgrade commfault");
+    if (json_unpack(line, "{si ss s[ii] so}", "journal", &format, "campaign", &campaign, "shard",
+                    &shard, &count, "suppressions", &suppressions) != 0 ||
+        shard < 1 || shard > count || count > MAX_SCENARIOS)
+        return refuse_input(error, "this is not the start of a journal");
+    journal->campaign = text_of(campaign);
+    journal->shard = (guint)shard;
+    journal->shard_count = (guint)count;
+    return read_records(journal->suppressions, &suppression_shape, suppressions, error);
+}
+
+static bool read_plan(Journal *journal, const json_t *line, GError **error)
+{
+    journal->is_plan_complete = json_is_true(json_object_get(line, "complete"));
+    if (!read_records(journal->plan, &scenario_shape, json_object_get(line, "plan"), error))
+        return false;
+    EACH (const Scenario *, scenario, journal->plan) {
+        if (!scenario->id)
+            return refuse_input(error, "a scenario has no id");
+    }
+    return true;
+}
+
+static void keep_result(Journal *journal, const Report *result, guint milliseconds)
+{
+    char *id = (char *)result_scenario(result)->id;
+
+    g_hash_table_insert(journal->results, id, record_ref(result));
+    g_hash_table_insert(journal->durations, id, GUINT_TO_POINTER(milliseconds));
+}
+
+static bool read_result(Journal *journal, const json_t *line, GError **error)
+{
+    g_autoptr(Report) result = report_from_json(json_object_get(line, "result"), error);
+
+    if (!result)
+        return false;
+    if (result->scenarios->len != 1)
+        return refuse_input(error, "a result must have one scenario");
+    keep_result(journal, result, (guint)json_integer_value(json_object_get(line, "ms")));
+    return true;
+}
+
+static bool read_line(Journal *journal, const char *text, size_t length, GError **error)
+{
+    json_error_t problem;
+    g_autoptr(json_t) line = json_loadb(text, length, 0, &problem);
+
+    if (!line)
+        return refuse_input(error, "%s", problem.text);
+    if (!journal->campaign || json_object_get(line, "journal"))
+        return read_start(journal, line, error);
+    if (json_object_get(line, "plan"))
+        return read_plan(journal, line, error);
+    if (!json_object_get(line, "history"))
+        return read_result(journal, line, error);
+    Finding *finding = record_from_json(&finding_shape, json_object_get(line, "history"), error);
+    if (finding)
+        g_hash_table_insert(journal->histories, (char *)finding->cause, finding);
+    return finding != NULL;
+}
+
+/* A last line without its end is one that a kill cut off. */
+static gsize whole_lines(GBytes *bytes)
+{
+    gsize size;
+    const char *data = g_bytes_get_data(bytes, &size);
+    const char *last = size ? memrchr(data, '\n', size) : NULL;
+
+    return last ? (gsize)(last - data) + 1 : 0;
+}
+
+Journal *journal_parse(const char *folder, GBytes *bytes, GError **error)
+{
+    g_autoptr(Journal) journal = journal_new(folder);
+    const char *data = g_bytes_get_data(bytes, NULL);
+
+    for (gsize at = 0, size = whole_lines(bytes), number = 1; at < size; number++) {
+        gsize length = (gsize)((const char *)memchr(data + at, '\n', size - at) - data) - at;
+        if (!read_line(journal, data + at, length, error)) {
+            g_prefix_error(error, "%s/" JOURNAL_NAME ":%zu: ", folder, number);
+            return NULL;
+        }
+        at += length + 1;
+    }
+    return g_steal_pointer(&journal);
+}
+
+static GBytes *read_bytes(const char *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, JOURNAL_NAME, NULL);
+
+    return read_input_file(path, MAX_JOURNAL_BYTES, error);
+}
+
+Journal *journal_read(const char *folder, GError **error)
+{
+    g_autoptr(GBytes) bytes = read_bytes(folder, error);
+
+    return bytes ? journal_parse(folder, bytes, error) : NULL;
+}
+
+static void append(Journal *journal, json_t *owned_line)
+{
+    g_autoptr(json_t) line = owned_line;
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    append_json(text, line, JSON_COMPACT);
+    for (gsize at = 0; at < text->len && !journal->write_error;) {
+        ssize_t written = write(journal->file, text->str + at, text->len - at);
+        if (written < 0)
+            g_set_error(&journal->write_error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE,
+                        "cannot write to %s: %s", journal->folder, g_strerror(errno));
+        at += (gsize)written;
+    }
+}
+
+static json_t *records_to_json(const GPtrArray *records)
+{
+    json_t *array = json_array();
+
+    EACH (const void *, record, records)
+        json_array_append_new(array, record_to_json(record));
+    return array;
+}
+
+static bool is_ours_to_fill(const char *folder, const char *journal_path, GError **error)
+{
+    static const char *const names[] = {"report.json", "report.md"};
+
+    for (size_t index = 0; index < G_N_ELEMENTS(names); index++) {
+        g_autofree char *path = g_build_filename(folder, names[index], NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(journal_path, G_FILE_TEST_EXISTS))
+            return refuse_input(error,
+                                "%s is not from a campaign in this folder, and would be replaced; "
+                                "choose another with -o",
+                                path);
+    }
+    return true;
+}
+
+static int open_locked(const char *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, JOURNAL_NAME, NULL);
+
+    if (!is_ours_to_fill(folder, path, error))
+        return -1;
+    int file = g_mkdir_with_parents(folder, 0777) == 0
+                   ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)
+                   : -1;
+    if (file < 0) {
+        refuse_input(error, "cannot write to %s: %s", folder, g_strerror(errno));
+    } else if (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        refuse_input(error, "another commfault is using %s; choose another folder with -o", folder);
+        close(file);
+        return -1;
+    }
+    return file;
+}
+
+/* Returns the number of the journal's bytes to keep in `kept`. */
+static Journal *resume(const Campaign *campaign, const char *identity, gsize *kept, GError **error)
+{
+    g_autoptr(GBytes) bytes = read_bytes(campaign->output, error);
+    g_autoptr(Journal) journal = bytes ? journal_parse(campaign->output, bytes, error) : NULL;
+
+    if (!journal)
+        return NULL;
+    if (journal->campaign && (journal->campaign != identity || journal->shard != campaign->shard ||
+                              journal->shard_count != campaign->shard_count)) {
+        refuse_input(error,
+                     "%s has the results of a different campaign or shard; leave out --resume, or "
+                     "choose another folder with -o",
+                     campaign->output);
+        return NULL;
+    }
+    *kept = whole_lines(bytes);
+    return g_steal_pointer(&journal);
+}
+
+Journal *journal_begin(const Campaign *campaign, const char *identity,
+                       const GPtrArray *suppressions, GError **error)
+{
+    int file = open_locked(campaign->output, error);
+    gsize kept = 0;
+
+    if (file < 0)
+        return NULL;
+    Journal *journal = campaign->resumes ? resume(campaign, identity, &kept, error)
+                                         : journal_new(campaign->output);
+    if (!journal) {
+        close(file);
+        return NULL;
+    }
+    journal->file = file;
+    if (ftruncate(file, (off_t)kept) != 0)
+        refuse_input(&journal->write_error, "cannot write to %s: %s", campaign->output,
+                     g_strerror(errno));
+    if (kept == 0)
+        output_folder_clear(campaign->output);
+    journal->campaign = identity;
+    journal->shard = campaign->shard;
+    journal->shard_count = campaign->shard_count;
+    g_ptr_array_set_size(journal->suppressions, 0);
+    record_append_all(journal->suppressions, suppressions);
+    append(journal, json_pack("{si ss s[ii] so}", "journal", JOURNAL_FORMAT, "campaign", identity,
+                              "shard", campaign->shard, campaign->shard_count, "suppressions",
+                              records_to_json(suppressions)));
+    return journal;
+}
+
+void journal_add_plan(Journal *journal, const GPtrArray *scenarios, bool is_complete)
+{
+    if (journal->is_plan_complete && !is_complete)
+        return;
+    g_ptr_array_set_size(journal->plan, 0);
+    record_append_all(journal->plan, scenarios);
+    journal->is_plan_complete = is_complete;
+    append(journal,
+           json_pack("{so sb}", "plan", records_to_json(scenarios), "complete", is_complete));
+}
+
+void journal_add_result(Journal *journal, const Report *result, double seconds)
+{
+    guint milliseconds = (guint)MIN(seconds * 1000, G_MAXINT);
+
+    keep_result(journal, result, milliseconds);
+    append(journal, json_pack("{so si}", "result", report_to_json(result), "ms", milliseconds));
+}
+
+void journal_add_history(Journal *journal, const Finding *finding)
+{
+    g_hash_table_insert(journal->histories, (char *)finding->cause, record_ref(finding));
+    append(journal, json_pack("{so}", "history", record_to_json(finding)));
+}

@@ -1,0 +1,97 @@
+#include "src/engine/output_folder.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+
+#include "reports/identity.h"
+#include "src/judge/ledger_reader.h"
+
+/* A name ends in a hash of the rest of it, by which later runs know the folder as theirs. */
+static char *with_check(const char *stem)
+{
+    return g_strdup_printf("%s.%.4s", stem, short_hash(stem));
+}
+
+char *launch_folder(const char *output, const char *scenario_id)
+{
+    g_autofree char *stem = g_strdup_printf("%.80s.%.8s", scenario_id, short_hash(scenario_id));
+    g_autofree char *name =
+        with_check(g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.", '-'));
+    g_autofree char *path = g_build_filename(output, "runs", name, NULL);
+
+    return g_canonicalize_filename(path, NULL);
+}
+
+static bool is_our_file(const char *path)
+{
+    struct ledger_header header;
+    GStatBuf status;
+
+    if (g_lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    /* A rank that was killed as it started leaves one without a header. */
+    if (g_str_has_suffix(path, LEDGER_SUFFIX))
+        return ledger_peek(path, &header) ||
+               g_regex_match_simple("\\.\\d+\\.[0-9a-f]{8}\\.ledger$", path, G_REGEX_RAW, 0);
+    return g_str_has_suffix(path, "/" LAUNCH_LOG) || g_str_has_suffix(path, MEMCHECK_SUFFIX);
+}
+
+void launch_folder_remove(const char *folder)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (is_our_file(path))
+            g_unlink(path);
+    }
+    g_rmdir(folder); /* fails, as it should, if anything else is there */
+}
+
+bool launch_folder_prepare(const char *folder, GError **error)
+{
+    launch_folder_remove(folder);
+    if (g_mkdir_with_parents(folder, 0777) == 0)
+        return true;
+    g_set_error(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE, "Cannot make %s: %s", folder,
+                g_strerror(errno));
+    return false;
+}
+
+void output_folder_clear(const char *output)
+{
+    g_autofree char *runs = g_build_filename(output, "runs", NULL);
+    g_autofree char *json = g_build_filename(output, "report.json", NULL);
+    g_autofree char *markdown = g_build_filename(output, "report.md", NULL);
+    g_autoptr(GDir) listing = g_dir_open(runs, 0, NULL);
+
+    /* If this run is killed, the last one's verdict must not stand in for it. */
+    g_unlink(json);
+    g_unlink(markdown);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        const char *dot = strrchr(name, '.');
+        g_autofree char *stem = g_strndup(name, dot ? (gsize)(dot - name) : 0);
+        g_autofree char *expected = with_check(stem);
+        g_autofree char *folder = g_build_filename(runs, name, NULL);
+        if (g_str_equal(name, expected))
+            launch_folder_remove(folder);
+    }
+}
+
+const char *launch_log_tail(const char *folder)
+{
+    enum {
+        TAIL_BYTES = 1200
+    };
+    g_autofree char *path = g_build_filename(folder, LAUNCH_LOG, NULL);
+    g_autoptr(GMappedFile) log = g_mapped_file_new(path, false, NULL);
+    gsize size = log ? g_mapped_file_get_length(log) : 0;
+
+    if (size == 0)
+        return NULL;
+    gsize start = size - MIN(size, TAIL_BYTES);
+    g_autofree char *tail =
+        g_utf8_make_valid(g_mapped_file_get_contents(log) + start, (gssize)(size - start));
+    const char *second_line = strchr(g_strchomp(tail), '\n');
+    return text_of(start && second_line ? second_line + 1 : tail);
+}

@@ -1,0 +1,272 @@
+#include "src/engine/points.h"
+
+#include <fnmatch.h>
+
+#include "inject/decide.h"
+#include "reports/describe.h"
+#include "reports/identity.h"
+#include "src/judge/collector.h"
+
+struct hit {
+    enum site site;
+    const char *call;
+    const char *caller;
+    gint64 rank;
+    guint nth;
+    guint step;
+    guint64 serial;
+    guint64 creation;
+    guint64 stack; /* a hash that is the same on every rank */
+};
+
+/* The hits that fail together. */
+struct instance {
+    GPtrArray *hits;
+    GHashTable *ranks;
+};
+
+static void instance_free(void *data)
+{
+    struct instance *instance = data;
+
+    g_ptr_array_unref(instance->hits);
+    g_hash_table_unref(instance->ranks);
+    g_free(instance);
+}
+
+static struct instance *instance_new(GPtrArray *list)
+{
+    struct instance *instance = g_new(struct instance, 1);
+
+    *instance = (struct instance){g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
+    g_ptr_array_add(list, instance);
+    return instance;
+}
+
+static void instance_add(struct instance *instance, struct hit *hit)
+{
+    g_ptr_array_add(instance->hits, hit);
+    g_hash_table_add(instance->ranks, GSIZE_TO_POINTER(hit->rank));
+}
+
+static int in_order_reached(const void *left, const void *right)
+{
+    const struct hit *first = left;
+    const struct hit *second = right;
+
+    if (first->rank != second->rank)
+        return first->rank < second->rank ? -1 : 1;
+    if (first->serial != second->serial)
+        return first->serial < second->serial ? -1 : 1;
+    if (first->site != second->site)
+        return first->site < second->site ? -1 : 1;
+    return (first->nth > second->nth) - (first->nth < second->nth);
+}
+
+static void read_hits(const Ledger *ledger, GArray *hits)
+{
+    EACH_EVENT(event, ledger, RECORD_HIT)
+    {
+        const GPtrArray *stack = ledger_stack(ledger, event->stack);
+        const Frame *caller = first_program_frame(stack);
+        struct hit hit = {event->kind,
+                          ledger_text(ledger, event->call),
+                          caller ? caller->function : NULL,
+                          ledger->header.rank,
+                          event->hit.nth,
+                          event->hit.step,
+                          event->serial,
+                          event->hit.creation,
+                          0};
+        /* Inside Open MPI, the way to a nonblocking step depends on who drove the progress. */
+        EACH (const Frame *, frame, stack) {
+            if (frame->origin != ORIGIN_MPI || !hit.creation)
+                hit.stack =
+                    mix_bits(hit.stack + (guint64)frame->offset + GPOINTER_TO_SIZE(frame->module));
+        }
+        if (hit.call)
+            g_array_append_val(hits, hit);
+    }
+}
+
+/* One collective step has the same creation on all its ranks, whatever path each took to it. */
+static GPtrArray *match_across_ranks(GArray *hits)
+{
+    GPtrArray *instances = g_ptr_array_new_with_free_func(instance_free);
+    g_autoptr(GHashTable) by_creation = g_hash_table_new(NULL, NULL);
+
+    for (guint index = 0; index < hits->len; index++) {
+        struct hit *hit = &g_array_index(hits, struct hit, index);
+        void *key = GSIZE_TO_POINTER(mix_bits(hit->creation) + hit->site);
+        struct instance *instance = hit->creation ? g_hash_table_lookup(by_creation, key) : NULL;
+        if (!instance || g_hash_table_contains(instance->ranks, GSIZE_TO_POINTER(hit->rank))) {
+            instance = instance_new(instances);
+            g_hash_table_insert(by_creation, key, instance);
+        }
+        instance_add(instance, hit);
+    }
+    return instances;
+}
+
+/* Equal for the passes of a loop, and for other ranks at the same place on other communicators. */
+static guint64 place_of(const struct instance *instance)
+{
+    g_autoptr(GHashTable) stacks = g_hash_table_new(NULL, NULL);
+    const struct hit *first = g_ptr_array_index(instance->hits, 0);
+    guint64 place = mix_bits((guint64)first->step << 8 | first->site);
+
+    EACH (const struct hit *, hit, instance->hits) {
+        if (g_hash_table_add(stacks, GSIZE_TO_POINTER(hit->stack)))
+            place += hit->stack;
+    }
+    return place;
+}
+
+static bool shares_ranks(const struct instance *one, const struct instance *other)
+{
+    EACH (const struct hit *, hit, other->hits) {
+        if (g_hash_table_contains(one->ranks, GSIZE_TO_POINTER(hit->rank)))
+            return true;
+    }
+    return false;
+}
+
+/* Instances at one place fail together if their ranks differ, and are repeats if not. */
+static GPtrArray *fold_repeats(const GPtrArray *instances, bool keeps_repeats)
+{
+    GPtrArray *folded = g_ptr_array_new_with_free_func(instance_free);
+    g_autoptr(GHashTable) passes_at =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) pass_counts = g_hash_table_new(NULL, NULL);
+
+    EACH (const struct instance *, instance, instances) {
+        guint64 place = place_of(instance);
+        const struct hit *first = g_ptr_array_index(instance->hits, 0);
+        void *place_and_rank = GSIZE_TO_POINTER(mix_bits(place) + (guint64)first->rank);
+        guint pass = GPOINTER_TO_UINT(g_hash_table_lookup(pass_counts, place_and_rank));
+        GPtrArray *passes = g_hash_table_lookup(passes_at, GSIZE_TO_POINTER(place));
+        if (!passes)
+            g_hash_table_insert(passes_at, GSIZE_TO_POINTER(place), passes = g_ptr_array_new());
+        while (pass < passes->len && shares_ranks(g_ptr_array_index(passes, pass), instance))
+            pass++;
+        g_hash_table_insert(pass_counts, place_and_rank, GUINT_TO_POINTER(pass));
+        if (pass > 0 && !keeps_repeats)
+            continue;
+        if (pass == passes->len)
+            g_ptr_array_add(passes, instance_new(folded));
+        EACH (struct hit *, hit, instance->hits)
+            instance_add(g_ptr_array_index(passes, pass), hit);
+    }
+    return folded;
+}
+
+static void *rule_key(const struct hit *hit)
+{
+    return GSIZE_TO_POINTER(mix_bits(mix_bits(GPOINTER_TO_SIZE(hit->call) + hit->site) + hit->nth));
+}
+
+/* Ranks count their own hits, so those that got here by another way need a rule of their own. */
+static const char *rule_for(const struct instance *instance, GHashTable *ranks_reaching)
+{
+    g_autoptr(GString) rules = g_string_new(NULL);
+    g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+
+    EACH (const struct hit *, hit, instance->hits) {
+        if (!g_hash_table_add(written, rule_key(hit)))
+            continue;
+        g_autoptr(GArray) ranks = g_array_new(false, false, sizeof(gint64));
+        EACH (const struct hit *, other, instance->hits) {
+            if (rule_key(other) == rule_key(hit))
+                g_array_append_val(ranks, other->rank);
+        }
+        ranks_normalize(ranks);
+        g_string_append_printf(rules, "%s%s:call=%s", rules->len ? ";" : "",
+                               site_specs[hit->site].name, hit->call);
+        if (hit->nth > 1)
+            g_string_append_printf(rules, ",nth=%u", hit->nth);
+        if (ranks->len < GPOINTER_TO_UINT(g_hash_table_lookup(ranks_reaching, rule_key(hit))))
+            g_string_append_printf(rules, ",ranks=%s", rank_ranges(ranks, "+"));
+    }
+    return text_of(rules->str);
+}
+
+static const struct hit *hit_in_call(const struct instance *instance, const char *only_call)
+{
+    EACH (const struct hit *, hit, instance->hits) {
+        if (!only_call || call_is_among(hit->call, only_call))
+            return hit;
+    }
+    return NULL;
+}
+
+bool call_is_among(const char *call, const char *globs)
+{
+    g_auto(GStrv) patterns = g_strsplit(globs, ",", -1);
+
+    for (char **pattern = patterns; *pattern; pattern++) {
+        if (fnmatch(g_strstrip(*pattern), call, FNM_CASEFOLD) == 0)
+            return true;
+    }
+    return false;
+}
+
+struct search {
+    const char *only_call;
+    bool keeps_repeats;
+    GPtrArray *points;
+    GHashTable *known_rules; /* a rule applies to every job of the launch */
+};
+
+static void add_points_of_job(const struct search *search, GArray *hits)
+{
+    g_autoptr(GHashTable) ranks_reaching = g_hash_table_new(NULL, NULL);
+
+    g_array_sort(hits, in_order_reached);
+    for (guint index = 0; index < hits->len; index++) {
+        void *key = rule_key(&g_array_index(hits, struct hit, index));
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(ranks_reaching, key));
+        g_hash_table_insert(ranks_reaching, key, GUINT_TO_POINTER(count + 1));
+    }
+    g_autoptr(GPtrArray) instances = match_across_ranks(hits);
+    g_autoptr(GPtrArray) folded = fold_repeats(instances, search->keeps_repeats);
+    EACH (const struct instance *, instance, folded) {
+        const struct hit *hit = hit_in_call(instance, search->only_call);
+        if (!hit)
+            continue;
+        Point point = {hit->site, hit->call, hit->caller, rule_for(instance, ranks_reaching),
+                       hit->nth};
+        if (g_hash_table_add(search->known_rules, (char *)point.rule))
+            g_ptr_array_add(search->points, g_memdup2(&point, sizeof point));
+    }
+    g_array_set_size(hits, 0);
+}
+
+GPtrArray *find_points(const char *folder, const char *only_call, bool keeps_repeats,
+                       GError **error)
+{
+    g_autoptr(GPtrArray) paths = ledger_paths_in(folder);
+    g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) known_rules = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) hits = g_array_new(false, false, sizeof(struct hit));
+    struct search search = {only_call, keeps_repeats, points, known_rules};
+    guint64 job = 0;
+
+    EACH (const char *, path, paths) {
+        g_autoptr(Ledger) ledger = ledger_load(path, error);
+        if (!ledger)
+            return NULL;
+        if (ledger->header.flags & LEDGER_CUT_SHORT) {
+            g_set_error(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE,
+                        "rank %d reached sites more than a million times; sweep a shorter run, or "
+                        "fewer --sites",
+                        ledger->header.rank);
+            return NULL;
+        }
+        if (ledger->header.job != job)
+            add_points_of_job(&search, hits);
+        job = ledger->header.job;
+        read_hits(ledger, hits);
+    }
+    add_points_of_job(&search, hits);
+    return g_steal_pointer(&points);
+}

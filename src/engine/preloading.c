@@ -1,0 +1,174 @@
+#include "src/engine/preloading.h"
+
+#include "reports/describe.h"
+#include "src/engine/installation.h"
+
+struct builder {
+    GStrv environment;
+    GPtrArray *forwarded; /* names that must reach remote ranks */
+};
+
+void invocation_clear(Invocation *invocation)
+{
+    g_strfreev(invocation->argv);
+    g_strfreev(invocation->environment);
+}
+
+bool shim_is_usable(GError **error)
+{
+    const char *shim = installed_file(SHIM_NAME);
+    const char *problem = NULL;
+
+    if (!g_file_test(shim, G_FILE_TEST_IS_REGULAR))
+        problem = "the shim is missing; install commfault again";
+    else if (strpbrk(shim, ":;"))
+        problem = "the loader cannot take a path with ':' or ';'; move the installed tree";
+    if (problem)
+        g_set_error(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE, "%s: %s", shim, problem);
+    return !problem;
+}
+
+static void forward(struct builder *builder, const char *name, const char *value)
+{
+    builder->environment = g_environ_setenv(builder->environment, name, value, true);
+    g_ptr_array_add(builder->forwarded, (char *)g_intern_string(name));
+}
+
+static void forward_all(struct builder *builder, const GPtrArray *assignments)
+{
+    EACH (const char *, assignment, assignments) {
+        g_auto(GStrv) parts = g_strsplit(assignment, "=", 2);
+        forward(builder, parts[0], parts[1]);
+    }
+}
+
+/* LD_PRELOAD splits at spaces, so from such a folder the shim is found by name. */
+static bool needs_search_path(void)
+{
+    return strchr(installed_file(SHIM_NAME), ' ') != NULL;
+}
+
+/* The shim goes last: other profiling tools call through to it. NULL for other variables. */
+static char *with_shim(const char *name, const char *value)
+{
+    const char *shim = installed_file(SHIM_NAME);
+    g_autofree char *folder = g_path_get_dirname(shim);
+    const char *addition = needs_search_path() ? SHIM_NAME : shim;
+
+    if (g_str_equal(name, "LD_LIBRARY_PATH") && needs_search_path())
+        addition = folder;
+    else if (!g_str_equal(name, "LD_PRELOAD"))
+        return NULL;
+    return value && *value ? g_strjoin(":", value, addition, NULL) : g_strdup(addition);
+}
+
+static void forward_shim(struct builder *builder, const char *name)
+{
+    g_autofree char *value = with_shim(name, g_environ_getenv(builder->environment, name));
+
+    if (value)
+        forward(builder, name, value);
+}
+
+static void prefer(struct builder *builder, const char *name, const char *value)
+{
+    builder->environment = g_environ_setenv(builder->environment, name, value, false);
+}
+
+static void tune_launcher(struct builder *builder, bool shares_machine)
+{
+    /* After a rank dies, mpirun would sleep twice between its signals to the others. */
+    prefer(builder, "OMPI_MCA_odls_base_sigkill_timeout", "0");
+    if (!shares_machine)
+        return;
+    /* Each mpirun would bind its ranks to the same first cores. */
+    prefer(builder, "OMPI_MCA_hwloc_base_binding_policy", "none");
+    prefer(builder, "PRTE_MCA_hwloc_default_binding_policy", "none");
+    prefer(builder, "OMPI_MCA_mpi_yield_when_idle", "1");
+}
+
+/* Other launchers, such as srun, pass the whole environment on by themselves. */
+static bool is_open_mpi_launcher(const char *word)
+{
+    static const char pattern[] = "^(mpirun|mpiexec|orterun|prterun|oshrun)(\\.openmpi)?$";
+
+    if (!g_regex_match_simple(pattern, base_name(word), G_REGEX_RAW, 0))
+        return false;
+    g_autofree char *found = g_find_program_in_path(word);
+    g_autofree char *target = found ? realpath(found, NULL) : NULL;
+    return target && !strstr(base_name(target), "hydra");
+}
+
+static char *add_to_env_list(const struct builder *builder, const char *list)
+{
+    GString *joined = g_string_new(list);
+
+    EACH (const char *, name, builder->forwarded)
+        g_string_append_printf(joined, ";%s", name);
+    return g_string_free(joined, false);
+}
+
+/* A value that the user gives on the launcher's command line would replace ours. */
+static char *adjusted_word(const struct builder *builder, const char *previous, const char *word)
+{
+    g_auto(GStrv) parts = g_strsplit(word, "=", 2);
+    g_autofree char *value = parts[0] && parts[1] ? with_shim(parts[0], parts[1]) : NULL;
+
+    if (g_str_equal(previous, "mca_base_env_list"))
+        return add_to_env_list(builder, word);
+    return value ? g_strconcat(parts[0], "=", value, NULL) : g_strdup(word);
+}
+
+static GStrv build_argv(struct builder *builder, const GPtrArray *command)
+{
+    const char *env_list = g_environ_getenv(builder->environment, "OMPI_MCA_mca_base_env_list");
+    /* mpirun refuses -x together with that list. */
+    bool uses_env_list = env_list || g_ptr_array_find((GPtrArray *)command,
+                                                      g_intern_string("mca_base_env_list"), NULL);
+    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+    bool is_past_launcher = false;
+
+    if (env_list) {
+        g_autofree char *longer = add_to_env_list(builder, env_list);
+        builder->environment =
+            g_environ_setenv(builder->environment, "OMPI_MCA_mca_base_env_list", longer, true);
+    }
+    EACH (const char *, word, command) {
+        g_autofree char *adjusted = adjusted_word(
+            builder, index_word ? g_ptr_array_index(command, index_word - 1) : "", word);
+        bool starts_program =
+            is_past_launcher ? g_str_equal(word, ":") : is_open_mpi_launcher(word);
+        g_strv_builder_add(argv, adjusted);
+        is_past_launcher |= starts_program;
+        for (guint index = 0; starts_program && !uses_env_list && index < builder->forwarded->len;
+             index++)
+            g_strv_builder_add_many(argv, "-x", g_ptr_array_index(builder->forwarded, index), NULL);
+    }
+    return g_strv_builder_end(argv);
+}
+
+Invocation invocation_for(const Campaign *campaign, const Task *task, const char *folder,
+                          const char *token, bool shares_machine)
+{
+    static const char *const own_variables[] = {"COMMFAULT_INJECT", "COMMFAULT_TRACE",
+                                                "COMMFAULT_WATCH", "COMMFAULT_FORK",
+                                                "COMMFAULT_VALGRIND"};
+    g_autoptr(GPtrArray) forwarded = g_ptr_array_new();
+    struct builder builder = {g_get_environ(), forwarded};
+
+    for (size_t index = 0; index < G_N_ELEMENTS(own_variables); index++)
+        builder.environment = g_environ_unsetenv(builder.environment, own_variables[index]);
+    forward_all(&builder, campaign->environment);
+    forward_all(&builder, task->settings);
+    forward_shim(&builder, "LD_PRELOAD");
+    forward_shim(&builder, "LD_LIBRARY_PATH");
+    forward(&builder, "COMMFAULT_OUT", folder);
+    forward(&builder, LAUNCH_TOKEN, token);
+    if (task->scenario->rule)
+        forward(&builder, "COMMFAULT_INJECT", task->scenario->rule);
+    if (campaign->uses_valgrind)
+        forward(&builder, "COMMFAULT_VALGRIND", "valgrind");
+    tune_launcher(&builder, shares_machine);
+    GStrv argv = build_argv(&builder, task->command);
+    return (Invocation){argv, builder.environment};
+}

@@ -1,0 +1,106 @@
+#include "src/engine/replays.h"
+
+#include "inject/watchpoint.h"
+#include "src/engine/launch.h"
+#include "src/engine/progress.h"
+#include "src/engine/results.h"
+#include "src/judge/history.h"
+
+struct replaying {
+    const Campaign *campaign;
+    Journal *journal;
+    GHashTable *findings; /* by replay task: a list of those that it watches */
+    struct progress progress;
+};
+
+static void read_history(Finding *finding, const Finding *again, const char *folder)
+{
+    g_autoptr(GPtrArray) paths = ledger_paths_in(folder);
+
+    finding->subject_serial = again->subject_serial;
+    EACH (const char *, path, paths) {
+        struct ledger_header header;
+        if (finding->history->len > 0 || !ledger_peek(path, &header) ||
+            header.rank != finding->subject_rank)
+            continue;
+        g_autoptr(Ledger) ledger = ledger_load(path, NULL);
+        if (ledger)
+            history_read(finding, ledger);
+    }
+}
+
+static bool take_histories(const struct launch_end *end, void *data)
+{
+    struct replaying *replaying = data;
+    g_autoptr(Report) result = launch_judge(replaying->campaign, end);
+    g_autoptr(GHashTable) seen_again = findings_by_id(result->findings);
+    const GPtrArray *findings = g_hash_table_lookup(replaying->findings, end->task);
+
+    EACH (Finding *, finding, findings) {
+        const Finding *again = g_hash_table_lookup(seen_again, finding->cause);
+        finding->history_note = text_of("the replay did not go the same way, so there is none");
+        if (again && again->subject_ordinal == finding->subject_ordinal &&
+            again->subject_rank == finding->subject_rank)
+            read_history(finding, again, end->folder);
+        journal_add_history(replaying->journal, finding);
+    }
+    progress_advance(&replaying->progress, result_scenario(result));
+    return !replaying->journal->write_error;
+}
+
+static Task *new_replay(const Campaign *campaign, const Task *original, const GPtrArray *findings)
+{
+    const Finding *first = g_ptr_array_index(findings, 0);
+    Task *task = task_new(campaign, text_printf("history of %s", first->id), original->command,
+                          original->scenario->rule);
+    g_autoptr(GString) watches = g_string_new(NULL);
+
+    EACH (const Finding *, finding, findings)
+        g_string_append_printf(watches, "%s%d:%" G_GINT64_FORMAT, index_finding ? "," : "",
+                               class_from_name(finding->class), finding->subject_ordinal);
+    task_set(task, "COMMFAULT_WATCH", watches->str);
+    task->rank_count = original->rank_count;
+    task->timeout = original->timeout;
+    return task;
+}
+
+/* Findings of one scenario share a replay, as far as the watchpoints go round. */
+static GPtrArray *group_findings(const Report *report)
+{
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) open_groups = g_hash_table_new(NULL, NULL);
+
+    EACH (Finding *, finding, report->findings) {
+        if (!finding_can_have_history(finding) || finding->history_note)
+            continue;
+        void *scenario = g_ptr_array_index(finding->scenarios, 0);
+        GPtrArray *group = g_hash_table_lookup(open_groups, scenario);
+        if (!group || group->len == WATCHPOINT_SLOTS) {
+            g_ptr_array_add(groups, group = g_ptr_array_new());
+            g_hash_table_insert(open_groups, scenario, group);
+        }
+        g_ptr_array_add(group, finding);
+    }
+    return groups;
+}
+
+bool replay_for_histories(const Campaign *campaign, GHashTable *tasks, Journal *journal)
+{
+    g_autoptr(Report) report = report_of_journal(journal);
+    g_autoptr(GPtrArray) groups = group_findings(report);
+    g_autoptr(GPtrArray) replays = g_ptr_array_new_with_free_func(task_free);
+    g_autoptr(GHashTable) findings = g_hash_table_new(NULL, NULL);
+
+    EACH (GPtrArray *, group, groups) {
+        const Finding *first = g_ptr_array_index(group, 0);
+        Task *replay = new_replay(
+            campaign, g_hash_table_lookup(tasks, g_ptr_array_index(first->scenarios, 0)), group);
+        g_ptr_array_add(replays, replay);
+        g_hash_table_insert(findings, replay, group);
+    }
+    struct replaying replaying = {campaign, journal, findings,
+                                  progress_begin("Replays for histories", replays->len)};
+    bool is_finished = launch_all(campaign, replays, take_histories, &replaying);
+    progress_end(&replaying.progress);
+    return is_finished;
+}

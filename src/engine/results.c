@@ -1,0 +1,232 @@
+#include "src/engine/results.h"
+
+#include "reports/describe.h"
+#include "reports/merge.h"
+#include "src/engine/output_folder.h"
+#include "src/input/input_file.h"
+#include "src/judge/ledger_reader.h"
+#include "src/judge/verdict.h"
+
+struct gathering {
+    GPtrArray *journals;
+    GPtrArray *results;
+    GPtrArray *problems;
+    GHashTable *scenario_ids;
+};
+
+static void gathering_clear(struct gathering *gathering)
+{
+    g_ptr_array_unref(gathering->journals);
+    g_ptr_array_unref(gathering->results);
+    g_ptr_array_unref(gathering->problems);
+    g_hash_table_unref(gathering->scenario_ids);
+}
+
+static struct gathering gathering_new(GDestroyNotify free_journal)
+{
+    return (struct gathering){g_ptr_array_new_with_free_func(free_journal), record_list_new(),
+                              g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
+}
+
+/* A single job that is still running, or was interrupted, can tell what is alive in it. */
+static Report *result_of_unfinished(const Journal *journal, const Scenario *planned)
+{
+    g_autofree char *folder = launch_folder(journal->folder, planned->id);
+    g_autoptr(GPtrArray) paths = ledger_paths_in(folder);
+
+    if (journal->plan->len == 1 && paths->len > 0)
+        return judge_scenario(planned, &(struct evidence){.ledger_paths = paths});
+    return result_without_run(planned, OUTCOME_ERROR, NULL);
+}
+
+static void add_journal(const struct gathering *gathering, const Journal *journal)
+{
+    guint unfinished = 0;
+
+    EACH (const Scenario *, planned, journal->plan) {
+        if (!scenario_is_in_shard(planned, journal->shard, journal->shard_count))
+            continue;
+        Report *result = g_hash_table_lookup(journal->results, planned->id);
+        unfinished += !result;
+        if (g_hash_table_add(gathering->scenario_ids, (char *)planned->id))
+            g_ptr_array_add(gathering->results,
+                            result ? record_ref(result) : result_of_unfinished(journal, planned));
+    }
+    if ((unfinished && journal->plan->len > 1) || !journal->is_plan_complete)
+        g_ptr_array_add(gathering->problems,
+                        (char *)text_printf("The campaign in %s has not finished; if it was "
+                                            "interrupted, run it again with --resume.",
+                                            journal->folder));
+}
+
+static int by_plan(const void *left, const void *right, void *places)
+{
+    guint first =
+        GPOINTER_TO_UINT(g_hash_table_lookup(places, result_scenario(*(Report *const *)left)->id));
+    guint second =
+        GPOINTER_TO_UINT(g_hash_table_lookup(places, result_scenario(*(Report *const *)right)->id));
+
+    return (first > second) - (first < second);
+}
+
+/* In the plan's order, so that shards merge into the report that a single run gives. */
+static void add_journals(const struct gathering *gathering)
+{
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+
+    EACH (const Journal *, journal, gathering->journals) {
+        add_journal(gathering, journal);
+        EACH (const Scenario *, planned, journal->plan)
+            g_hash_table_insert(places, (char *)planned->id, GUINT_TO_POINTER(index_planned));
+    }
+    g_ptr_array_sort_with_data(gathering->results, by_plan, places);
+}
+
+static Report *merge(const struct gathering *gathering)
+{
+    Report *report = report_merge(gathering->results);
+
+    g_ptr_array_extend(report->problems, gathering->problems, NULL, NULL);
+    EACH (Finding *, finding, report->findings) {
+        EACH (const Journal *, journal, gathering->journals) {
+            const Finding *replayed = g_hash_table_lookup(journal->histories, finding->cause);
+            if (replayed && !finding->history_note) {
+                finding->history_note = replayed->history_note;
+                record_append_all(finding->history, replayed->history);
+            }
+        }
+    }
+    return report;
+}
+
+Report *report_of_journal(const Journal *journal)
+{
+    __attribute__((cleanup(gathering_clear))) struct gathering gathering = gathering_new(NULL);
+
+    g_ptr_array_add(gathering.journals, (Journal *)journal);
+    add_journals(&gathering);
+    return merge(&gathering);
+}
+
+static bool check_shards(const struct gathering *gathering, GError **error)
+{
+    const Journal *first = g_ptr_array_index(gathering->journals, 0);
+    g_autoptr(GHashTable) folders = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) missing = g_array_new(false, false, sizeof(gint64));
+
+    EACH (const Journal *, journal, gathering->journals) {
+        const char *twin = g_hash_table_lookup(folders, GUINT_TO_POINTER(journal->shard));
+        if (journal->campaign != first->campaign || journal->shard_count != first->shard_count)
+            return refuse_input(error,
+                                "%s and %s are from different campaigns; report on each alone, or "
+                                "compare them with --baseline",
+                                first->folder, journal->folder);
+        if (twin)
+            return refuse_input(error, "%s and %s have the same scenarios; give one of them", twin,
+                                journal->folder);
+        g_hash_table_insert(folders, GUINT_TO_POINTER(journal->shard), (char *)journal->folder);
+    }
+    for (gint64 shard = 1; shard <= first->shard_count; shard++) {
+        if (!g_hash_table_contains(folders, GUINT_TO_POINTER(shard)))
+            g_array_append_val(missing, shard);
+    }
+    if (missing->len > 0)
+        g_ptr_array_add(gathering->problems,
+                        (char *)text_printf("Missing: shard %s of %u.", rank_ranges(missing, ", "),
+                                            first->shard_count));
+    return true;
+}
+
+static void add_job(const struct gathering *gathering, GPtrArray *paths)
+{
+    g_autoptr(Scenario) planned = record_new(&scenario_shape);
+
+    planned->id = text_of("run");
+    for (guint number = 2; !g_hash_table_add(gathering->scenario_ids, (char *)planned->id);
+         number++)
+        planned->id = text_printf("run %u", number);
+    planned->must_fire = true;
+    g_ptr_array_add(gathering->results,
+                    judge_scenario(planned, &(struct evidence){.ledger_paths = paths}));
+    g_ptr_array_set_size(paths, 0);
+}
+
+/* Each job that was preloaded by hand is a scenario, wherever its ledgers were gathered from. */
+static void add_ledgers(const struct gathering *gathering, GPtrArray *paths)
+{
+    g_autoptr(GPtrArray) of_job = g_ptr_array_new();
+    guint64 job = 0;
+
+    ledger_paths_sort(paths);
+    EACH (char *, path, paths) {
+        struct ledger_header header;
+        ledger_peek(path, &header);
+        if (job && header.job != job)
+            add_job(gathering, of_job);
+        job = header.job; /* those without one, which sort first, go with the first job */
+        g_ptr_array_add(of_job, path);
+    }
+    if (of_job->len > 0)
+        add_job(gathering, of_job);
+}
+
+static bool gather_folder(const struct gathering *gathering, const char *folder, GPtrArray *ledgers,
+                          GError **error)
+{
+    g_autofree char *journal_path = g_build_filename(folder, JOURNAL_NAME, NULL);
+    guint known_ledgers = ledgers->len;
+
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return refuse_input(error, "%s: no such folder", folder);
+    g_ptr_array_extend_and_steal(ledgers, ledger_paths_in(folder));
+    if (g_file_test(journal_path, G_FILE_TEST_EXISTS)) {
+        Journal *journal = journal_read(folder, error);
+        if (journal)
+            g_ptr_array_add(gathering->journals, journal);
+        return journal != NULL;
+    }
+    if (ledgers->len == known_ledgers)
+        g_ptr_array_add(gathering->problems,
+                        (char *)text_printf("%s has no ledgers and no campaign results: the job "
+                                            "did not start, or the shim was not loaded.",
+                                            folder));
+    return true;
+}
+
+/* A folder with nothing but its report, as CI keeps it, stands for that file. */
+static char *report_file_at(const char *path)
+{
+    g_autofree char *journal = g_build_filename(path, JOURNAL_NAME, NULL);
+    g_autofree char *inside = g_build_filename(path, "report.json", NULL);
+
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+        return g_strdup(path);
+    if (g_file_test(journal, G_FILE_TEST_EXISTS) || !g_file_test(inside, G_FILE_TEST_EXISTS))
+        return NULL;
+    g_autoptr(GPtrArray) ledgers = ledger_paths_in(path);
+    return ledgers->len ? NULL : g_steal_pointer(&inside);
+}
+
+Report *report_of_paths(const char *const *paths, GPtrArray *suppressions, GError **error)
+{
+    __attribute__((cleanup(gathering_clear))) struct gathering gathering =
+        gathering_new((GDestroyNotify)journal_free);
+    g_autoptr(GPtrArray) ledgers = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *report_file = paths[1] ? NULL : report_file_at(paths[0]);
+
+    if (report_file)
+        return report_file_load(report_file, error);
+    for (; *paths; paths++) {
+        if (!gather_folder(&gathering, *paths, ledgers, error))
+            return NULL;
+    }
+    if (gathering.journals->len > 0) {
+        if (!check_shards(&gathering, error))
+            return NULL;
+        record_append_all(suppressions,
+                          ((Journal *)g_ptr_array_index(gathering.journals, 0))->suppressions);
+    }
+    add_journals(&gathering);
+    add_ledgers(&gathering, ledgers);
+    return merge(&gathering);
+}

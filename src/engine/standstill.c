@@ -1,0 +1,73 @@
+#include "src/engine/standstill.h"
+
+#include "src/judge/ledger_reader.h"
+
+#define CERTAIN_WAIT_SECONDS 2.0
+#define DEADLOCK_SECONDS 10.0
+
+GArray *read_headers(const char *folder)
+{
+    GArray *headers = g_array_new(false, false, sizeof(struct ledger_header));
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    struct ledger_header header;
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_str_has_suffix(name, LEDGER_SUFFIX) && ledger_peek(path, &header))
+            g_array_append_val(headers, header);
+    }
+    return headers;
+}
+
+bool rank_is_active(const struct ledger_header *header)
+{
+    return header->state <= LEDGER_RUNNING && !header->signal;
+}
+
+static bool is_in_failed_call(const struct ledger_header *header)
+{
+    return header->fired_rules && header->call && header->call_serial == header->fault_serial;
+}
+
+/* Some rank is in a collective step that another has failed and left: that can never end. */
+static bool someone_is_abandoned(const GArray *headers)
+{
+    g_autoptr(GHashTable) left = g_hash_table_new(NULL, NULL);
+    const struct ledger_header *header = (const void *)headers->data;
+
+    for (guint index = 0; index < headers->len; index++) {
+        if (header[index].fault_creation && !is_in_failed_call(&header[index]))
+            g_hash_table_add(left, GSIZE_TO_POINTER(header[index].fault_creation));
+    }
+    for (guint index = 0; index < headers->len; index++) {
+        if (rank_is_active(&header[index]) && header[index].call &&
+            !is_in_failed_call(&header[index]) &&
+            g_hash_table_contains(left, GSIZE_TO_POINTER(header[index].creation)))
+            return true;
+    }
+    return false;
+}
+
+bool standstill_is_reached(struct standstill *standstill, const GArray *headers)
+{
+    gint64 now = g_get_monotonic_time();
+    guint64 progress = 0;
+    bool has_fired = false;
+    bool someone_waits = standstill->never_computes;
+    bool someone_may_compute = false;
+
+    for (guint index = 0; index < headers->len; index++) {
+        const struct ledger_header *header = &g_array_index(headers, struct ledger_header, index);
+        progress += header->progress;
+        has_fired |= header->fired_rules != 0;
+        someone_waits |= rank_is_active(header);
+        someone_may_compute |=
+            rank_is_active(header) && !header->call && !standstill->never_computes;
+    }
+    if (progress != standstill->progress || !has_fired)
+        standstill->last_change = now;
+    standstill->progress = progress;
+    double quiet = (double)(now - standstill->last_change) / G_USEC_PER_SEC / standstill->scale;
+    return (quiet > CERTAIN_WAIT_SECONDS && someone_is_abandoned(headers)) ||
+           (quiet > DEADLOCK_SECONDS && someone_waits && !someone_may_compute);
+}

@@ -1,0 +1,73 @@
+#include "src/engine/task.h"
+
+const char *shell_word(const char *word)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
+    bool is_printable = g_utf8_validate(word, -1, NULL);
+
+    if (*word && strspn(word, plain) == strlen(word))
+        return text_of(word);
+    for (const char *at = word; is_printable && *at; at = g_utf8_next_char(at))
+        is_printable = g_unichar_isprint(g_utf8_get_char(at));
+    if (is_printable) {
+        g_autofree char *quoted = g_shell_quote(word);
+        return text_of(quoted);
+    }
+    g_autoptr(GString) escaped = g_string_new(NULL);
+    for (const char *at = word; *at; at++)
+        g_string_append_printf(escaped, strchr(plain, *at) ? "%c" : "\\x%02x", (guchar)*at);
+    return text_printf("$'%s'", escaped->str);
+}
+
+/* Into a folder of its own, so that replaying a finding does not replace the report that has it. */
+static const char *replay_command(const Campaign *campaign, const GPtrArray *command,
+                                  const char *rule)
+{
+    g_autoptr(GString) replay = g_string_new(campaign->environment->len ? "env " : "");
+
+    EACH (const char *, assignment, campaign->environment)
+        g_string_append_printf(replay, "%s ", shell_word(assignment));
+    g_string_append(replay, "commfault run");
+    if (rule)
+        g_string_append_printf(replay, " --inject %s", shell_word(rule));
+    if (campaign->uses_valgrind)
+        g_string_append(replay, " --valgrind");
+    if (campaign->timeout > 0)
+        g_string_append_printf(replay, " --timeout %g", campaign->timeout);
+    g_string_append(replay, " -o commfault-replay --");
+    EACH (const char *, word, command)
+        g_string_append_printf(replay, " %s", shell_word(word));
+    return text_of(replay->str);
+}
+
+Task *task_new(const Campaign *campaign, const char *id, GPtrArray *command, const char *rule)
+{
+    Task *task = g_new0(Task, 1);
+
+    task->scenario = record_new(&scenario_shape);
+    task->scenario->id = text_of(id);
+    task->scenario->rule = text_of(rule);
+    task->scenario->replay = replay_command(campaign, command, rule);
+    task->command = g_ptr_array_ref(command);
+    task->settings = g_ptr_array_new();
+    task->timeout = campaign->timeout;
+    return task;
+}
+
+void task_free(void *data)
+{
+    Task *task = data;
+
+    record_unref(task->scenario);
+    if (task->command)
+        g_ptr_array_unref(task->command);
+    g_ptr_array_unref(task->settings);
+    g_free(task);
+}
+
+void task_set(Task *task, const char *name, const char *value)
+{
+    g_autofree char *assignment = g_strconcat(name, "=", value, NULL);
+
+    g_ptr_array_add(task->settings, (char *)g_intern_string(assignment));
+}

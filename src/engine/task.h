@@ -1,0 +1,23 @@
+/* One launch: a scenario and how to run it. */
+#pragma once
+
+#include "src/input/campaign.h"
+
+typedef struct {
+    Scenario *scenario;
+    GPtrArray *command;        /* NULL for a site that the unharmed run never reached */
+    GPtrArray *settings;       /* NAME=VALUE for the shim, besides the rule and the folder */
+    guint rank_count;          /* 0 when it is not known */
+    double timeout;            /* 0: none */
+    bool forks;                /* its rule is applied in forked children, not in the job itself */
+    const char *forked_ledger; /* its ledger's name, if it can be forked off the unharmed run */
+} Task;
+
+Task *task_new(const Campaign *campaign, const char *id, GPtrArray *command, const char *rule);
+void task_free(void *task);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)
+
+void task_set(Task *task, const char *name, const char *value);
+
+/* A word as bash reads it back, in printable text. */
+const char *shell_word(const char *word);

@@ -1,0 +1,246 @@
+#include "src/input/campaign.h"
+
+#include "inject/rule.h"
+#include "src/input/input_file.h"
+
+#define MEMBER(type, campaign, setting) G_STRUCT_MEMBER(type, campaign, (setting)->offset)
+
+Campaign *campaign_new(enum mode mode)
+{
+    Campaign *campaign = g_new(Campaign, 1);
+
+    *campaign = (Campaign){.mode = mode,
+                           .command = g_ptr_array_new(),
+                           .environment = g_ptr_array_new(),
+                           .rules = g_ptr_array_new(),
+                           .matrix_rules = g_ptr_array_new(),
+                           .rank_counts = g_array_new(false, false, sizeof(guint)),
+                           .mpirun = "mpirun",
+                           .output = "commfault-out",
+                           .shard = 1,
+                           .shard_count = 1,
+                           .render = render_text};
+    return campaign;
+}
+
+void campaign_free(Campaign *campaign)
+{
+    g_ptr_array_unref(campaign->command);
+    g_ptr_array_unref(campaign->environment);
+    g_ptr_array_unref(campaign->rules);
+    g_ptr_array_unref(campaign->matrix_rules);
+    g_array_unref(campaign->rank_counts);
+    g_free(campaign);
+}
+
+bool campaign_takes_site(const Campaign *campaign, unsigned site)
+{
+    return campaign->sites ? campaign->sites & 1U << site : site_specs[site].by_default;
+}
+
+bool add_rule(GPtrArray *rules, const char *text, GError **error)
+{
+    g_autofree struct rule_set *set = g_new(struct rule_set, 1);
+    g_autofree char *stripped = g_strstrip(g_strdup(text));
+
+    if (!rules_parse(set, text))
+        return refuse_input(error, "%s", set->message);
+    if (set->count == 0)
+        return refuse_input(error, "an empty rule; write one such as activate:call=MPI_Comm_dup");
+    g_ptr_array_add(rules, (char *)g_intern_string(stripped));
+    return true;
+}
+
+static bool set_rule(Campaign *campaign, const struct setting *setting, const char *value,
+                     GError **error)
+{
+    (void)setting;
+    return add_rule(campaign->rules, value, error);
+}
+
+static bool set_text(Campaign *campaign, const struct setting *setting, const char *value,
+                     GError **error)
+{
+    MEMBER(const char *, campaign, setting) = g_intern_string(value);
+    return *value || refuse_input(error, "'%s' needs a value", setting->name);
+}
+
+static bool set_repository(Campaign *campaign, const struct setting *setting, const char *value,
+                           GError **error)
+{
+    g_autofree char *address = g_strdup(value);
+
+    if (!g_regex_match_simple("^https?://[^@/]+(/|$)", text_of(value), 0, 0))
+        return refuse_input(
+            error,
+            "bad repository; give its web address, such as https://github.com/open-mpi/ompi");
+    if (g_str_has_suffix(address, "/"))
+        address[strlen(address) - 1] = '\0';
+    if (g_str_has_suffix(address, ".git"))
+        address[strlen(address) - strlen(".git")] = '\0';
+    return set_text(campaign, setting, address, error);
+}
+
+static bool set_folder(Campaign *campaign, const struct setting *setting, const char *value,
+                       GError **error)
+{
+    g_autofree char *absolute = g_canonicalize_filename(value, NULL);
+
+    return set_text(campaign, setting, absolute, error);
+}
+
+static bool set_switch(Campaign *campaign, const struct setting *setting, const char *value,
+                       GError **error)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", NULL};
+    int index = choose_word("value", value, words, error);
+
+    MEMBER(bool, campaign, setting) = index % 2 == 1;
+    return index >= 0;
+}
+
+static bool read_count(const char *text, guint most, guint *count)
+{
+    g_autofree char *stripped = g_strstrip(g_strdup(text));
+    guint64 number = 0;
+    bool is_valid = g_ascii_string_to_unsigned(stripped, 10, 1, most, &number, NULL);
+
+    *count = (guint)number;
+    return is_valid;
+}
+
+static bool set_jobs(Campaign *campaign, const struct setting *setting, const char *value,
+                     GError **error)
+{
+    (void)setting;
+    return read_count(value, 4096, &campaign->jobs) ||
+           refuse_input(error, "bad jobs '%.60s'; use a whole number from 1 to 4096", value);
+}
+
+static bool set_timeout(Campaign *campaign, const struct setting *setting, const char *value,
+                        GError **error)
+{
+    char *end;
+
+    (void)setting;
+    campaign->timeout = g_ascii_strtod(value, &end);
+    while (g_ascii_isspace(*end))
+        end++;
+    return (!*end && campaign->timeout > 0 && campaign->timeout < 1e9) ||
+           refuse_input(error, "bad timeout '%.60s'; use a number of seconds, such as 60", value);
+}
+
+static bool set_shard(Campaign *campaign, const struct setting *setting, const char *value,
+                      GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(value, "/", -1);
+
+    (void)setting;
+    return (g_strv_length(parts) == 2 &&
+            read_count(parts[1], MAX_SCENARIOS, &campaign->shard_count) &&
+            read_count(parts[0], campaign->shard_count, &campaign->shard)) ||
+           refuse_input(error, "bad shard '%.60s'; use I/N with I from 1 to N, such as 2/4", value);
+}
+
+static bool set_rank_counts(Campaign *campaign, const struct setting *setting, const char *value,
+                            GError **error)
+{
+    enum {
+        MOST_COUNTS = 64
+    };
+    g_auto(GStrv) parts = g_strsplit(value, ",", -1);
+
+    (void)setting;
+    g_array_set_size(campaign->rank_counts, 0);
+    for (char **part = parts; *part; part++) {
+        guint count;
+        bool is_repeat = false;
+        if (!read_count(*part, 1 << 24, &count) || part - parts == MOST_COUNTS)
+            return refuse_input(
+                error, "bad np '%.60s'; use up to %d whole numbers from 1, such as 4 or 2,4", *part,
+                MOST_COUNTS);
+        for (guint index = 0; index < campaign->rank_counts->len; index++)
+            is_repeat |= g_array_index(campaign->rank_counts, guint, index) == count;
+        if (!is_repeat)
+            g_array_append_val(campaign->rank_counts, count);
+    }
+    return *parts || refuse_input(error, "'np' needs a value");
+}
+
+static bool set_sites(Campaign *campaign, const struct setting *setting, const char *value,
+                      GError **error)
+{
+    const char *names[SITE_COUNT + 2] = {[SITE_COUNT] = "all"};
+    g_auto(GStrv) parts = g_strsplit(value, ",", -1);
+
+    (void)setting;
+    for (int site = 0; site < SITE_COUNT; site++)
+        names[site] = site_specs[site].name;
+    campaign->sites = 0;
+    for (char **part = parts; *part; part++) {
+        int site = choose_word("site", *part, names, error);
+        if (site < 0)
+            return false;
+        campaign->sites |= site == SITE_COUNT ? (1U << SITE_COUNT) - 1 : 1U << site;
+    }
+    return *parts || refuse_input(error, "'sites' needs a value");
+}
+
+static bool set_format(Campaign *campaign, const struct setting *setting, const char *value,
+                       GError **error)
+{
+    static const char *const names[] = {"text", "json", "markdown", "sarif", "junit", "html", NULL};
+    static renderer *const renderers[] = {render_text,  render_json,  render_markdown,
+                                          render_sarif, render_junit, render_html};
+    int index = choose_word(setting->name, value, names, error);
+
+    campaign->render = renderers[MAX(index, 0)];
+    return index >= 0;
+}
+
+enum {
+    RUN = 1 << MODE_RUN,
+    AUDIT = 1 << MODE_AUDIT,
+    RULES = 1 << MODE_RULES,
+    FINDS_POINTS = 1 << MODE_SWEEP | AUDIT,
+    MANY = FINDS_POINTS | RULES,
+    LAUNCHES = RUN | MANY,
+    REPORTS = LAUNCHES | 1 << MODE_REPORT,
+};
+
+#define AT(member) offsetof(Campaign, member)
+
+/* clang-format off */
+const struct setting settings[] = {
+    {"inject", 0, RUN, "RULE", "Fail a step, as in activate:call=MPI_Comm_dup; may be repeated", set_rule, 0},
+    {"sites", 0, FINDS_POINTS, "A,B", "Sites to fail, or 'all' (default: all but alloc)", set_sites, 0},
+    {"calls", 0, FINDS_POINTS, "GLOB,GLOB", "Fail only these MPI functions", set_text, AT(calls)},
+    {"repeats", 0, 1 << MODE_SWEEP, NULL, "Fail every pass of a loop, not only the first", set_switch, AT(tries_repeats)},
+    {"mpirun", 0, AUDIT | 1 << MODE_DOCTOR, "PATH", "The launcher of the Open MPI to test", set_text, AT(mpirun)},
+    {"np", 0, AUDIT | RULES, "N", "Number of ranks (an audit's default: 4); N,M runs both", set_rank_counts, 0},
+    {"valgrind", 0, LAUNCHES, NULL, "Run the ranks under Memcheck", set_switch, AT(uses_valgrind)},
+    {"history", 0, LAUNCHES, NULL, "Replay findings to list their retains and releases", set_switch, AT(wants_history)},
+    {"output", 'o', LAUNCHES, "DIR", "Where results go (default: commfault-out)", set_text, AT(output)},
+    {"timeout", 0, LAUNCHES, "SECONDS", "Stop a launch after this long", set_timeout, 0},
+    {"jobs", 'j', LAUNCHES, "N", "Launches side by side (default: as many as fit the cores)", set_jobs, 0},
+    {"resume", 0, LAUNCHES, NULL, "Keep the finished scenarios of the same campaign", set_switch, AT(resumes)},
+    {"shard", 0, MANY, "I/N", "Run the Ith of N parts, counting from 1", set_shard, 0},
+    {"format", 0, 1 << MODE_REPORT, "NAME", "text, json, markdown, sarif, junit or html", set_format, 0},
+    {"baseline", 0, REPORTS, "DIR_OR_JSON", "Fail only on findings that are new or have grown", set_text, AT(baseline)},
+    {"suppressions", 0, REPORTS, "FILE", "Set aside the findings that this file matches", set_text, AT(suppressions)},
+    {"write-suppressions", 0, REPORTS, "FILE", "Write a new file that matches the current findings", set_text, AT(new_suppressions)},
+    {"repository", 0, REPORTS, "URL", "With --commit, link frames to their lines", set_repository, AT(links.repository)},
+    {"commit", 0, REPORTS, "SHA", "The commit that was built", set_text, AT(links.commit)},
+    {"source-root", 0, REPORTS, "DIR", "The repository's top folder (default: the current one)", set_folder, AT(links.source_root)},
+    {0},
+};
+/* clang-format on */
+
+const struct setting *setting_named(const char *name)
+{
+    for (const struct setting *setting = settings; setting->name; setting++) {
+        if (g_str_equal(setting->name, name) || (name[0] && name[0] == setting->letter && !name[1]))
+            return setting;
+    }
+    return NULL;
+}

@@ -1,0 +1,116 @@
+#include "src/judge/history.h"
+
+#include "reports/describe.h"
+
+enum {
+    MAX_KEPT_CHANGES = 2000
+};
+
+bool finding_can_have_history(const Finding *finding)
+{
+    enum object_class class = class_from_name(finding->class);
+
+    if (class == CLASS_NONE || class >= CLASS_PEER || finding->kind == KIND_WRONG_RESULT)
+        return false;
+    /* For a handle that the program forgot, the stack already names the line. */
+    return finding->owner == OWNER_MPI ||
+           (finding->kind != KIND_LEAK && finding->kind != KIND_REF_LEAK);
+}
+
+static int by_sequence(const void *left, const void *right)
+{
+    guint32 first = (*(const struct ledger_event *const *)left)->history.sequence;
+    guint32 second = (*(const struct ledger_event *const *)right)->history.sequence;
+
+    return (first > second) - (first < second);
+}
+
+static GPtrArray *changes_of(const Finding *finding, const Ledger *ledger)
+{
+    GPtrArray *events = g_ptr_array_new();
+
+    EACH_EVENT(event, ledger, RECORD_HISTORY)
+    {
+        if (class_name(event->kind) == finding->class &&
+            event->history.ordinal == finding->subject_ordinal)
+            g_ptr_array_add(events, (void *)event);
+    }
+    g_ptr_array_sort(events, by_sequence);
+    return events;
+}
+
+static CountChange *add_change(Finding *finding, const Ledger *ledger,
+                               const struct ledger_event *event)
+{
+    CountChange *change = record_append_new(finding->history, &count_change_shape);
+    bool is_past_counter = false;
+
+    change->change = event->history.change;
+    change->count = event->count;
+    change->call = ledger_text(ledger, event->call);
+    EACH (const Frame *, frame, ledger_stack(ledger, event->stack)) {
+        /* The innermost frames are the inline functions that do the arithmetic. */
+        is_past_counter |= !frame->function || !g_regex_match_simple("^opal_(obj|thread|atomic)_",
+                                                                     frame->function, 0, 0);
+        if (is_past_counter)
+            g_ptr_array_add(change->stack, record_ref(frame));
+    }
+    return change;
+}
+
+/* A release undoes the latest retain. If that leaves nothing in the direction of the defect, a
+ * holder's retain was taken for the stray release's partner, so all of that direction are shown. */
+static void fold_pairs(const GPtrArray *suspects, int direction)
+{
+    g_autoptr(GPtrArray) retains = g_ptr_array_new();
+    bool has_culprit = false;
+
+    EACH (CountChange *, change, suspects) {
+        if (change->change > 0) {
+            g_ptr_array_add(retains, change);
+        } else if (retains->len > 0) {
+            CountChange *retain = g_ptr_array_steal_index(retains, retains->len - 1);
+            change->is_folded = retain->is_folded = true;
+        }
+    }
+    EACH (const CountChange *, change, suspects)
+        has_culprit |= !change->is_folded && change->change * direction > 0;
+    EACH (CountChange *, change, suspects) {
+        if (change->change * direction < 0)
+            change->is_folded = true;
+        else if (!has_culprit)
+            change->is_folded = false;
+    }
+}
+
+void history_read(Finding *finding, const Ledger *ledger)
+{
+    g_autoptr(GPtrArray) events = changes_of(finding, ledger);
+    g_autoptr(GPtrArray) suspects = g_ptr_array_new();
+    guint64 guilty_call = (guint64)finding->subject_serial;
+    bool is_sampled = ledger->header.flags & LEDGER_NO_WATCHPOINTS;
+    guint unbalanced = 0;
+
+    /* In every other call the count moved in step with the holders. */
+    EACH (const struct ledger_event *, event, events) {
+        guilty_call = guilty_call ? guilty_call : event->serial;
+        bool is_suspect = event->serial == guilty_call;
+        if (finding->history->len >= MAX_KEPT_CHANGES * (is_suspect ? 2U : 1U))
+            continue;
+        CountChange *change = add_change(finding, ledger, event);
+        change->is_folded = !is_suspect;
+        if (is_suspect)
+            g_ptr_array_add(suspects, change);
+    }
+    if (!is_sampled)
+        fold_pairs(suspects, finding->kind == KIND_LEAK || finding->kind == KIND_REF_LEAK ? 1 : -1);
+    EACH (const CountChange *, change, suspects)
+        unbalanced += !change->is_folded;
+    finding->history_note = text_printf(
+        "%s%s on rank %" G_GINT64_FORMAT ", of which %u balance and are folded%s",
+        is_sampled
+            ? "watchpoints are not available here, so the count was read at each hooked step: "
+            : "",
+        counted(events->len, "change"), finding->subject_rank, events->len - unbalanced,
+        ledger->header.flags & LEDGER_CUT_SHORT ? "; later ones were not recorded" : "");
+}

@@ -1,0 +1,184 @@
+#include "src/judge/object_graph.h"
+
+enum {
+    MAX_DEPTH = 8,
+    MAX_NODES = 24
+};
+
+static const struct ledger_event *live_object(const Ledger *ledger, uint32_t slot)
+{
+    const struct ledger_event *object = ledger_event(ledger, slot, RECORD_OBJECT);
+
+    return object && !(object->flags & FLAG_DEAD) ? object : NULL;
+}
+
+static struct standing *standing_of(const ObjectGraph *graph, const struct ledger_event *object)
+{
+    return &graph->of[ledger_slot(graph->ledger, object)];
+}
+
+static void count_holders(const ObjectGraph *graph)
+{
+    const Ledger *ledger = graph->ledger;
+
+    EACH_EVENT(object, ledger, RECORD_OBJECT)
+    {
+        if (object->flags & FLAG_DEAD)
+            continue;
+        standing_of(graph, object)->handles +=
+            (object->flags & (FLAG_GIVEN | FLAG_INTERNAL)) == FLAG_GIVEN;
+        for (int edge = 0; edge < EDGE_STRONG_COUNT; edge++) {
+            if (live_object(ledger, object->object.edges[edge]))
+                graph->of[object->object.edges[edge]].holders++;
+        }
+    }
+    EACH_EVENT(handle, ledger, RECORD_HANDLE)
+    {
+        if (live_object(ledger, handle->target))
+            graph->of[handle->target].handles += !(handle->flags & FLAG_INTERNAL);
+    }
+    EACH_EVENT(imbalance, ledger, RECORD_IMBALANCE)
+    {
+        if (!ledger_event(ledger, imbalance->target, RECORD_OBJECT))
+            continue;
+        struct standing *standing = &graph->of[imbalance->target];
+        const struct ledger_event *first =
+            ledger_event(ledger, standing->first_surplus, RECORD_IMBALANCE);
+        standing->excess += imbalance->imbalance.excess;
+        if (imbalance->imbalance.excess > 0 && (!first || imbalance->serial < first->serial))
+            standing->first_surplus = ledger_slot(ledger, imbalance);
+    }
+}
+
+/* Components keep working communicators in fields that the shim cannot see. Such a one counts as
+ * held for as long as the object that it was made for or from is alive, and as lost after that. */
+static void find_keepers(const ObjectGraph *graph)
+{
+    EACH_EVENT(object, graph->ledger, RECORD_OBJECT)
+    {
+        struct standing *standing = standing_of(graph, object);
+        if ((object->flags & (FLAG_ACTIVATED | FLAG_DEAD)) != FLAG_ACTIVATED || standing->holders)
+            continue;
+        for (int edge = EDGE_CONTAINER; edge >= EDGE_PARENT && !standing->keeper; edge--) {
+            if (live_object(graph->ledger, object->object.edges[edge]))
+                standing->keeper = object->object.edges[edge];
+        }
+        if (standing->keeper) {
+            standing->next_kept = graph->of[standing->keeper].first_kept;
+            graph->of[standing->keeper].first_kept = ledger_slot(graph->ledger, object);
+        }
+    }
+}
+
+ObjectGraph *object_graph_new(const Ledger *ledger)
+{
+    ObjectGraph *graph = g_new(ObjectGraph, 1);
+
+    *graph = (ObjectGraph){ledger, g_new0(struct standing, ledger->header.slots)};
+    count_holders(graph);
+    find_keepers(graph);
+    return graph;
+}
+
+void object_graph_free(ObjectGraph *graph)
+{
+    g_free(graph->of);
+    g_free(graph);
+}
+
+bool object_is_lost(const ObjectGraph *graph, const struct ledger_event *object)
+{
+    const struct standing *standing = standing_of(graph, object);
+
+    return object->kind < CLASS_PEER && object->kind != CLASS_PROC &&
+           !(object->flags & (FLAG_DEAD | FLAG_INITIAL | FLAG_UNSETTLED | FLAG_BUSY)) &&
+           !standing->holders && !standing->handles && !standing->keeper;
+}
+
+const char *object_name(const Ledger *ledger, const struct ledger_event *object)
+{
+    if (object->kind == CLASS_PROC)
+        return text_printf("proc %u", object->object.ordinal);
+    return ledger_text(ledger, object->object.name);
+}
+
+/* Of ledger_event, each once. Predefined error handlers are on everything, and say nothing. */
+static GPtrArray *held_objects(const ObjectGraph *graph, const struct ledger_event *holder)
+{
+    GPtrArray *held = g_ptr_array_new();
+
+    for (int edge = 0; edge < EDGE_STRONG_COUNT; edge++) {
+        const struct ledger_event *target =
+            ledger_event(graph->ledger, holder->object.edges[edge], RECORD_OBJECT);
+        if (target && target->kind != CLASS_NONE && target->kind < CLASS_COUNT &&
+            !g_ptr_array_find(held, target, NULL) &&
+            !(target->kind == CLASS_ERRHANDLER && target->flags & FLAG_PREDEFINED))
+            g_ptr_array_add(held, (void *)target);
+    }
+    for (uint32_t kept = standing_of(graph, holder)->first_kept; kept;
+         kept = graph->of[kept].next_kept)
+        g_ptr_array_add(held, (void *)&graph->ledger->records[kept].event);
+    return held;
+}
+
+static bool lives_anyway(const ObjectGraph *graph, const struct ledger_event *object)
+{
+    return object->flags & FLAG_INITIAL || standing_of(graph, object)->handles;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH */
+static void add_holds(const ObjectGraph *graph, const struct ledger_event *holder, GPtrArray *holds,
+                      int depth)
+{
+    if (holder->kind >= CLASS_PEER)
+        return;
+    g_autoptr(GPtrArray) held = held_objects(graph, holder);
+
+    if (holder->kind == CLASS_GROUP)
+        tally_add(holds, class_name(CLASS_PROC), holder->object.extent);
+    EACH (const struct ledger_event *, target, held) {
+        struct standing *standing = standing_of(graph, target);
+        if (standing->counted_in == holds || !class_name(target->kind))
+            continue;
+        standing->counted_in = holds;
+        tally_add(holds, class_name(target->kind), 1);
+        if (depth < MAX_DEPTH && !lives_anyway(graph, target))
+            add_holds(graph, target, holds, depth + 1);
+    }
+}
+
+void object_add_holds(const ObjectGraph *graph, const struct ledger_event *object, GPtrArray *holds)
+{
+    add_holds(graph, object, holds, 0);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NODES */
+static void draw(const ObjectGraph *graph, const struct ledger_event *object, GPtrArray *nodes,
+                 guint holder)
+{
+    gint64 actual = MAX(object->count, 1);
+    Node *node = record_append_new(nodes, &node_shape);
+    guint place = nodes->len;
+
+    *node = (Node){class_name(object->kind), object_name(graph->ledger, object), holder,
+                   holder ? actual - standing_of(graph, object)->excess : 0, actual};
+    if (holder && lives_anyway(graph, object)) {
+        node->label = node->label ? node->label : text_of("(shared)");
+        return;
+    }
+    if (object->kind == CLASS_GROUP && object->object.extent)
+        *(Node *)record_append_new(nodes, &node_shape) =
+            (Node){class_name(CLASS_PROC), text_of("references"), place, object->object.extent,
+                   object->object.extent};
+    g_autoptr(GPtrArray) held = held_objects(graph, object);
+    EACH (const struct ledger_event *, target, held) {
+        if (nodes->len < MAX_NODES)
+            draw(graph, target, nodes, place);
+    }
+}
+
+void object_draw(const ObjectGraph *graph, const struct ledger_event *object, GPtrArray *nodes)
+{
+    if (object->kind < CLASS_PEER)
+        draw(graph, object, nodes, 0);
+}

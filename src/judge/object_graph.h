@@ -1,0 +1,37 @@
+/* Who holds each object of one ledger. */
+#pragma once
+
+#include "src/judge/ledger_reader.h"
+
+struct standing {
+    uint32_t holders;
+    uint32_t handles; /* the program's */
+    gint64 excess;
+    uint32_t first_surplus; /* slots */
+    uint32_t keeper;        /* a live communicator, window or file that may keep it unseen */
+    uint32_t first_kept;
+    uint32_t next_kept;
+    const void *counted_in; /* the last list of holds that it was added to */
+};
+
+typedef struct {
+    const Ledger *ledger;
+    struct standing *of; /* by slot */
+} ObjectGraph;
+
+ObjectGraph *object_graph_new(const Ledger *ledger);
+void object_graph_free(ObjectGraph *graph);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ObjectGraph, object_graph_free)
+
+/* Alive, with no handle and no holder: nobody can free it any more. */
+bool object_is_lost(const ObjectGraph *graph, const struct ledger_event *object);
+
+/* NULL for an object without one. */
+const char *object_name(const Ledger *ledger, const struct ledger_event *object);
+
+/* Adds what the object keeps alive or retains to a list of Tally. */
+void object_add_holds(const ObjectGraph *graph, const struct ledger_event *object,
+                      GPtrArray *holds);
+
+/* Appends the object and what it holds to a list of Node. */
+void object_draw(const ObjectGraph *graph, const struct ledger_event *object, GPtrArray *nodes);
