@@ -121,6 +121,7 @@ enum record_flag {
     FLAG_SWALLOWED = 1 << 10,  /* fault: the call returned success */
     FLAG_BY_PROGRAM = 1 << 11, /* the program freed a handle that it did not hold */
     FLAG_SAMPLED = 1 << 12,    /* history: read at a hooked step, not at the write */
+    FLAG_OTHER_JOB = 1 << 13,  /* a proc that was spawned or connected to */
 };
 
 enum module_role {
@@ -164,8 +165,8 @@ struct ledger_event {
     union {
         struct {
             uint32_t edges[EDGE_COUNT];
-            uint32_t extent;  /* a group's proc references; otherwise the size in bytes */
-            uint32_t ordinal; /* among the births of its class; a proc's rank in its job */
+            uint32_t extent;  /* a group's proc references, a proc's rank, or else bytes */
+            uint32_t ordinal; /* among the births of its class */
             uint32_t name;    /* text */
         } object;
         struct {

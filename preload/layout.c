@@ -104,11 +104,6 @@ static const struct communicator_links *links_of(const void *communicator)
     return (const void *)((const char *)communicator + offsets.communicator_links);
 }
 
-bool layout_has_attributes(const void *communicator)
-{
-    return links_of(communicator)->attributes != NULL;
-}
-
 static size_t communicator_fields(const void *communicator, struct field *fields)
 {
     const struct communicator_links *links = links_of(communicator);
@@ -159,8 +154,10 @@ size_t layout_fields(enum object_class class, const void *object, struct field *
                 (struct field){word_at(object, type->size - back * WORD), CLASS_ERRHANDLER};
         return 2;
     case CLASS_PEER:
-    case CLASS_CONTACT: /* the proc is the first field of their own */
-        fields[0] = (struct field){word_at(object, type->parent->size), CLASS_PROC};
+        fields[0] = (struct field){word_at(object, offsets.header), CLASS_PROC};
+        return 1;
+    case CLASS_CONTACT: /* they start with a list item, whatever their class says */
+        fields[0] = (struct field){word_at(object, offsets.list_item), CLASS_PROC};
         return 1;
     default:
         return 0;

@@ -70,7 +70,6 @@ void layout_revive(void *object, struct opal_class *class);
 
 struct group_view layout_group(const void *group);
 size_t layout_fields(enum object_class class, const void *object, struct field *fields);
-bool layout_has_attributes(const void *communicator);
 
 static inline bool layout_is_sentinel(const void *proc)
 {

@@ -24,6 +24,7 @@
 enum phase phase;
 const struct call_spec *finalizing_call;
 uint64_t finalize_serial;
+uint32_t own_job;
 
 static unsigned instances; /* the world model and the open sessions */
 
@@ -121,6 +122,7 @@ static void take_up_position(const struct world_place *place)
 {
     if (ledger->rank < 0)
         ledger->job = job_identity(place->name.job);
+    own_job = place->name.job;
     ledger->rank = (int32_t)place->name.rank;
     ledger->size = place->size ? (uint32_t)place->size : size_from_launcher();
     ledger->flags |= layout_threads_run() ? LEDGER_THREADS : 0;

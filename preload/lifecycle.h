@@ -14,6 +14,7 @@ enum phase {
 extern enum phase phase;
 extern const struct call_spec *finalizing_call; /* NULL unless finalizing */
 extern uint64_t finalize_serial;
+extern uint32_t own_job;
 
 /* Not under the guard. Switches the shim on, once, unless this MPI or the settings are unusable. */
 void lifecycle_first_call(void);

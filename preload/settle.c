@@ -5,7 +5,6 @@
 #include "preload/holders.h"
 #include "preload/layout.h"
 #include "preload/lifecycle.h"
-#include "preload/watch.h"
 
 /* With rules in force, jobs up to this size have every count checked after every call. */
 enum {
@@ -52,9 +51,10 @@ static void read_object(struct object *object)
 {
     if (!object_is_readable(object))
         return;
-    if (object_class(object) == CLASS_PROC && object_has(object, FLAG_UNSETTLED)) {
-        object->record->object.ordinal = layout_proc_name(object_address(object)).rank;
-        watch_consider(object);
+    if (object_class(object) == CLASS_PROC) {
+        struct proc_name name = layout_proc_name(object_address(object));
+        object->record->object.extent = name.rank;
+        object->record->flags |= name.job == own_job ? 0 : FLAG_OTHER_JOB;
     }
     holders_scan(object);
 }

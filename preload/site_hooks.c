@@ -204,8 +204,7 @@ static int begin_free(const void *communicator)
     if (thread_calls.depth > 0)
         settle_later(object);
     /* Only a delete callback can refuse, and Open MPI's temporary communicators have none. */
-    if (!faults_are_set ||
-        (object->held[HOLDER_HANDLES] == 0 && !layout_has_attributes(communicator)))
+    if (!faults_are_set || object->held[HOLDER_HANDLES] == 0)
         return 0;
     return fault_at(SITE_FREE, object->creation);
 }

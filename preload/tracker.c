@@ -53,8 +53,7 @@ void tracker_birth(enum object_class class, void *address)
     } else if (class == CLASS_WINDOW || class == CLASS_FILE) {
         creation_set_container(object);
     }
-    if (class != CLASS_PROC)
-        watch_consider(object);
+    watch_consider(object);
     guard_leave();
 }
 

@@ -170,8 +170,7 @@ const char *report_verdict(const Report *report)
 static const Frame *first_source_line(const GPtrArray *stack, enum origin origin)
 {
     EACH (const Frame *, frame, stack) {
-        bool is_plumbing = g_str_equal(base_name(frame->file), "opal_object.h");
-        if (frame->origin == origin && frame->file && frame->line && !is_plumbing)
+        if (frame->origin == origin && frame->file && frame->line)
             return frame;
     }
     return NULL;
@@ -242,7 +241,7 @@ GArray *finding_facts(const Finding *finding)
     add_fact(facts, "detail", finding->detail);
     add_fact(facts, "holds", tallies_text(finding->holds));
     add_fact(facts, "references", references_text(finding));
-    add_fact(facts, "called from", finding->location);
+    add_fact(facts, "in the program", finding->library ? finding->location : NULL);
     add_fact(facts, "made by", finding->library);
     add_fact(facts, "path", finding->path);
     add_fact(facts, "seen in", finding->scenarios->len > 1 ? listing(finding->scenarios) : NULL);

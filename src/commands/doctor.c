@@ -69,7 +69,7 @@ static const char *run_examination(struct examination *examination, const struct
     Task *task = task_new(examination->campaign, "doctor", command, NULL);
     task->timeout = TIMEOUT_SECONDS;
     task_set(task, "COMMFAULT_TRACE", sites->str);
-    task_set(task, "COMMFAULT_WATCH", text_printf("%d:0", CLASS_PROC));
+    task_set(task, "COMMFAULT_WATCH", text_printf("%d:1", CLASS_PROC));
     g_ptr_array_add(tasks, task);
     if (!launch_all(examination->campaign, tasks, examine, examination))
         return "Interrupted.";

@@ -94,7 +94,7 @@ bool fault_was_partial(const Attendance *attendance)
         if (spared)
             return true;
     }
-    return false;
+    return attendance->fired_rules && attendance->has_spared_rank;
 }
 
 /* A waiting rank is somewhere in Open MPI's polling loop, and where exactly is chance. */
@@ -166,6 +166,7 @@ void attendance_add(Attendance *attendance, const Ledger *ledger)
                                                         header->rank));
     if (!attendance->rules)
         attendance->rules = ledger_text(ledger, header->rules);
+    attendance->has_spared_rank |= !header->fired_rules;
     if (header->rank < 0) {
         attendance->has_unstarted = true;
         return;

@@ -8,8 +8,9 @@ typedef struct {
     const char *rules;
     guint fired_rules;
     bool has_crash;
-    bool has_exit;       /* some rank aborted, or exited without finalizing */
-    bool has_stuck_rank; /* one that has not come back from its own fault */
+    bool has_exit;        /* some rank aborted, or exited without finalizing */
+    bool has_stuck_rank;  /* one that has not come back from its own fault */
+    bool has_spared_rank; /* one on which no rule fired */
     bool has_unstarted;
     GArray *unfinished; /* ranks */
     GHashTable *faults; /* by creation: how many participants were spared */
@@ -33,7 +34,7 @@ void attendance_close(Attendance *attendance);
 /* The first problem stands. */
 void attendance_note_problem(Attendance *attendance, const char *problem);
 
-/* Whether some rank went into a collective step that another rank failed before entering. */
+/* Whether some rank was spared a fault that others had, and may be waiting for them. */
 bool fault_was_partial(const Attendance *attendance);
 
 /* Appends a LabelledStack for each place where unfinished ranks stand. */

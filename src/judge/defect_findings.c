@@ -157,8 +157,7 @@ static bool follows_from(const Finding *effect, const Finding *cause)
 
     switch (cause->kind) {
     case KIND_SWALLOWED_ERROR:
-        return is_fatal || is_misuse ||
-               (effect->kind == KIND_OVER_RELEASE && effect->call == cause->call);
+        return is_misuse || (effect->kind == KIND_OVER_RELEASE && effect->call == cause->call);
     case KIND_USE_AFTER_FREE:
         return is_fatal || (is_misuse && cause->class && !effect->class);
     case KIND_MEMORY_ERROR:

@@ -43,18 +43,11 @@ static CountChange *add_change(Finding *finding, const Ledger *ledger,
                                const struct ledger_event *event)
 {
     CountChange *change = record_append_new(finding->history, &count_change_shape);
-    bool is_past_counter = false;
 
     change->change = event->history.change;
     change->count = event->count;
     change->call = ledger_text(ledger, event->call);
-    EACH (const Frame *, frame, ledger_stack(ledger, event->stack)) {
-        /* The innermost frames are the inline functions that do the arithmetic. */
-        is_past_counter |= !frame->function || !g_regex_match_simple("^opal_(obj|thread|atomic)_",
-                                                                     frame->function, 0, 0);
-        if (is_past_counter)
-            g_ptr_array_add(change->stack, record_ref(frame));
-    }
+    record_append_all(change->stack, ledger_stack(ledger, event->stack));
     return change;
 }
 

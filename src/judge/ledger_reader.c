@@ -231,6 +231,19 @@ const GPtrArray *ledger_frames_in(const Ledger *ledger, const char *module_path,
     return NULL;
 }
 
+/* Every object is made, counted and destroyed by the same few inline functions. */
+static void drop_object_plumbing(GPtrArray *stack)
+{
+    while (stack->len > 1) {
+        const Frame *frame = g_ptr_array_index(stack, 0);
+        if (!frame->function || !(g_str_has_prefix(frame->function, "opal_obj_") ||
+                                  g_str_has_prefix(frame->function, "opal_thread_") ||
+                                  g_str_has_prefix(frame->function, "opal_atomic_")))
+            return;
+        g_ptr_array_remove_index(stack, 0);
+    }
+}
+
 /* The C library's frames at the bottom, and the entry point below them, say nothing. */
 static void drop_start_up_frames(GPtrArray *stack)
 {
@@ -266,6 +279,7 @@ const GPtrArray *ledger_stack(const Ledger *ledger, uint32_t slot)
         }
         chain = chain_at(ledger, chain->next, RECORD_STACK);
     }
+    drop_object_plumbing(stack);
     drop_start_up_frames(stack);
     return stack;
 }

@@ -70,6 +70,35 @@ static void find_keepers(const ObjectGraph *graph)
     }
 }
 
+static bool is_beyond_reach(const ObjectGraph *graph, const struct ledger_event *object)
+{
+    const struct standing *standing = standing_of(graph, object);
+
+    return object->kind < CLASS_PEER && object->kind != CLASS_PROC &&
+           !(object->flags & (FLAG_DEAD | FLAG_INITIAL | FLAG_UNSETTLED | FLAG_BUSY)) &&
+           standing->holders == standing->lost_holders && !standing->handles && !standing->keeper;
+}
+
+static void count_lost_holders(const ObjectGraph *graph)
+{
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+
+    EACH_EVENT(object, graph->ledger, RECORD_OBJECT)
+    {
+        if (is_beyond_reach(graph, object))
+            g_ptr_array_add(waiting, (void *)object);
+    }
+    EACH (const struct ledger_event *, holder, waiting) {
+        for (int edge = 0; edge < EDGE_STRONG_COUNT; edge++) {
+            const struct ledger_event *target =
+                live_object(graph->ledger, holder->object.edges[edge]);
+            if (target && ++standing_of(graph, target)->lost_holders &&
+                is_beyond_reach(graph, target))
+                g_ptr_array_add(waiting, (void *)target);
+        }
+    }
+}
+
 ObjectGraph *object_graph_new(const Ledger *ledger)
 {
     ObjectGraph *graph = g_new(ObjectGraph, 1);
@@ -77,6 +106,7 @@ ObjectGraph *object_graph_new(const Ledger *ledger)
     *graph = (ObjectGraph){ledger, g_new0(struct standing, ledger->header.slots)};
     count_holders(graph);
     find_keepers(graph);
+    count_lost_holders(graph);
     return graph;
 }
 
@@ -89,16 +119,16 @@ void object_graph_free(ObjectGraph *graph)
 bool object_is_lost(const ObjectGraph *graph, const struct ledger_event *object)
 {
     const struct standing *standing = standing_of(graph, object);
+    bool has_own_surplus = standing->excess > 0 && object->kind != CLASS_COMMUNICATOR;
 
-    return object->kind < CLASS_PEER && object->kind != CLASS_PROC &&
-           !(object->flags & (FLAG_DEAD | FLAG_INITIAL | FLAG_UNSETTLED | FLAG_BUSY)) &&
-           !standing->holders && !standing->handles && !standing->keeper;
+    return is_beyond_reach(graph, object) && (!standing->holders || has_own_surplus);
 }
 
 const char *object_name(const Ledger *ledger, const struct ledger_event *object)
 {
     if (object->kind == CLASS_PROC)
-        return text_printf("proc %u", object->object.ordinal);
+        return text_printf("proc %u%s", object->object.extent,
+                           object->flags & FLAG_OTHER_JOB ? " of another job" : "");
     return ledger_text(ledger, object->object.name);
 }
 

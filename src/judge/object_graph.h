@@ -5,7 +5,8 @@
 
 struct standing {
     uint32_t holders;
-    uint32_t handles; /* the program's */
+    uint32_t lost_holders; /* those of them that are lost, or held only by lost objects */
+    uint32_t handles;      /* the program's */
     gint64 excess;
     uint32_t first_surplus; /* slots */
     uint32_t keeper;        /* a live communicator, window or file that may keep it unseen */
@@ -23,7 +24,8 @@ ObjectGraph *object_graph_new(const Ledger *ledger);
 void object_graph_free(ObjectGraph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ObjectGraph, object_graph_free)
 
-/* Alive, with no handle and no holder: nobody can free it any more. */
+/* Nobody can free it any more: it has no handle and no holder, or else a surplus reference that
+ * would keep it alive even if the lost objects that hold it were freed. */
 bool object_is_lost(const ObjectGraph *graph, const struct ledger_event *object);
 
 /* NULL for an object without one. */
