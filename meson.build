@@ -37,7 +37,7 @@ shim = shared_module('commfault', shim_sources, inject_sources,
   c_args: ['-ftls-model=initial-exec', '-fno-plt', '-fno-builtin-malloc', '-fno-builtin-free'],
   link_args: ['-Wl,-z,now', '-Wl,--no-undefined'],
   gnu_symbol_visibility: 'hidden',
-  override_options: in_rank + ['b_lto=true'],
+  override_options: in_rank + ['b_lto=' + (cc.get_id() == 'gcc').to_string()],
   install: true,
   install_dir: private_dir)
 
@@ -73,7 +73,17 @@ command_dependencies = [
 command_library = static_library('commfault-core',
   command_sources, report_sources, inject_sources, page_resources,
   include_directories: root,
+  c_args: get_option('fuzzers') ? ['-fsanitize=fuzzer-no-link'] : [],
   dependencies: command_dependencies)
 core = declare_dependency(link_with: command_library, include_directories: root,
   dependencies: command_dependencies)
 command = executable('commfault', main_sources, dependencies: core, install: true)
+
+install_man('data/commfault.1')
+install_data('data/commfault.bash', rename: 'commfault',
+  install_dir: get_option('datadir') / 'bash-completion' / 'completions')
+doc_dir = get_option('datadir') / 'doc' / 'commfault'
+install_data('README.md', 'LICENSE', 'inject/campaigns/example.yaml', install_dir: doc_dir)
+install_subdir('docs', install_dir: doc_dir)
+
+subdir('tests')

@@ -65,7 +65,7 @@ void object_call_begin(struct interception *interception)
     interception->serial = call ? call->serial : 0;
     watch_sample();
     if (call && call->subject && object_has(call->subject, FLAG_DEAD))
-        quarantine_record_misuse(call->subject, !stack_capture(NULL)->called_by_mpi);
+        quarantine_record_misuse(call->subject, !stack_capture(NULL)->called_by_mpi, NULL);
     bool ends_mpi = call && spec->traits & ENDS_MPI && lifecycle_before_end(call);
     guard_leave();
     if (ends_mpi)

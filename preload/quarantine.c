@@ -4,6 +4,7 @@
 #include "preload/guard.h"
 #include "preload/heap_hooks.h"
 #include "preload/layout.h"
+#include "preload/lifecycle.h"
 #include "preload/stacks.h"
 #include "preload/symbols.h"
 
@@ -49,7 +50,7 @@ void quarantine_expect_free(struct object *object, void *address)
     quarantine_expected_address = address;
 }
 
-static void record_misuse(struct ledger_event *event)
+static void record_misuse(const void *function, struct ledger_event *event)
 {
     static unsigned misuse_count;
     const struct call *origin = frame_origin();
@@ -57,22 +58,22 @@ static void record_misuse(struct ledger_event *event)
     if (misuse_count == MAX_MISUSES)
         return;
     misuse_count++;
-    event->call = ledger_call_name(origin ? origin->spec : NULL);
-    event->stack = stack_capture(NULL)->slot;
+    event->call = ledger_call_name(origin ? origin->spec : finalizing_call);
+    event->stack = function ? stack_capture_entering(function) : stack_capture(NULL)->slot;
     event->serial = origin ? origin->serial : ledger->serial;
     ledger_add_event(RECORD_MISUSE, event);
 }
 
-void quarantine_record_misuse(struct object *dead, bool by_program)
+void quarantine_record_misuse(struct object *dead, bool by_program, const void *function)
 {
     if (dead->was_misused)
         return;
     dead->was_misused = true;
-    record_misuse(
-        &(struct ledger_event){.kind = dead->record->kind,
-                               .flags = by_program ? FLAG_BY_PROGRAM : 0,
-                               .misuse = {dead->record->stack, dead->death_stack,
-                                          dead->record->object.ordinal, dead->death_serial}});
+    record_misuse(function, &(struct ledger_event){
+                                .kind = dead->record->kind,
+                                .flags = by_program ? FLAG_BY_PROGRAM : 0,
+                                .misuse = {dead->record->stack, dead->death_stack,
+                                           dead->record->object.ordinal, dead->death_serial}});
 }
 
 /* Releases are inlined and cannot be hooked. A dead object is therefore given one reference and a
@@ -83,7 +84,7 @@ static void release_of_the_dead(void *address)
         guard_enter();
         struct object *dead = object_find(CLASS_NONE, address);
         if (dead)
-            quarantine_record_misuse(dead, false);
+            quarantine_record_misuse(dead, false, NULL);
         guard_leave();
     }
     quarantine_expect_free(NULL, address);
@@ -124,7 +125,7 @@ static bool hold_block(void *block)
     if (!shim_is_on || inside_guard || !(is_held || thread_holds_blocks) || !guard_try_enter())
         return is_held;
     if (is_held) {
-        record_misuse(&(struct ledger_event){.misuse.death_stack = place->free_stack});
+        record_misuse(NULL, &(struct ledger_event){.misuse.death_stack = place->free_stack});
     } else {
         evicted = place->address;
         *place = (struct held_block){block, stack_capture(NULL)->slot};

@@ -13,7 +13,8 @@ bool quarantine_admits(struct object *object);
 /* Needs no guard. */
 void quarantine_expect_free(struct object *object, void *address);
 
-void quarantine_record_misuse(struct object *dead, bool by_program);
+/* `function` is the one that a hook is about to pass the object to, or NULL. */
+void quarantine_record_misuse(struct object *dead, bool by_program, const void *function);
 
 /* From a fault to the end of its call, plain blocks that this thread frees are held too. */
 void quarantine_hold_blocks(bool hold);

@@ -192,12 +192,12 @@ EXPORT int mca_coll_base_comm_select(void *communicator)
     return result;
 }
 
-static int begin_free(const void *communicator)
+static int begin_free(const void *communicator, const void *real_free)
 {
     struct object *object = object_find_exact(CLASS_COMMUNICATOR, communicator);
 
     if (object && object_has(object, FLAG_DEAD))
-        quarantine_record_misuse(object, false);
+        quarantine_record_misuse(object, false, real_free);
     if (!object || !object_is_readable(object) || phase == PHASE_STARTING)
         return 0;
     /* It may outlive the call, through a pending request, without its local communicator. */
@@ -211,14 +211,15 @@ static int begin_free(const void *communicator)
 
 EXPORT int ompi_comm_free(void **communicator)
 {
+    __typeof__(ompi_comm_free) *real = NEXT(ompi_comm_free);
     int error = 0;
 
     if (shim_is_on) {
         guard_enter();
-        error = begin_free(*communicator);
+        error = begin_free(*communicator, real);
         guard_leave();
     }
-    return error ? error : NEXT(ompi_comm_free)(communicator);
+    return error ? error : real(communicator);
 }
 
 static void *ompi_proc_for_name(struct proc_name name)

@@ -115,6 +115,15 @@ __attribute__((noinline)) const struct stack *stack_capture(const void *hint)
     return stack;
 }
 
+uint32_t stack_capture_entering(const void *function)
+{
+    void *addresses[MAX_DEPTH];
+    int found = unwinder_backtrace(addresses, MAX_DEPTH);
+
+    addresses[0] = (char *)function + 1; /* in place of our own frame, and like a return address */
+    return intern(addresses, found > 0 ? (unsigned)found : 1)->slot;
+}
+
 uint32_t stack_capture_interrupted(bool stopped_before_instruction)
 {
     void *addresses[MAX_DEPTH];

@@ -16,6 +16,9 @@ struct stack {
 /* `hint` is any address that tends to differ between call sites; it affects only speed. */
 const struct stack *stack_capture(const void *hint);
 
+/* From a hook: the stack as it will be inside the function that the hook stands in front of. */
+uint32_t stack_capture_entering(const void *function);
+
 /* From a signal handler: the stack of the code that was interrupted. */
 uint32_t stack_capture_interrupted(bool stopped_before_instruction);
 

@@ -146,17 +146,18 @@ static void translates(void)
     int answer;
     MPI_Group world;
     MPI_Group one;
-    MPI_Group combined[3];
+    MPI_Group combined[4];
 
     MPI_Comm_group(MPI_COMM_WORLD, &world);
     MPI_Group_incl(world, 1, &peer, &one);
+    MPI_Group_incl(world, 1, &peer, &combined[3]);
     MPI_Group_translate_ranks(one, 1, (int[]){0}, world, &answer);
-    MPI_Group_compare(one, world, &answer);
+    MPI_Group_compare(one, combined[3], &answer);
     MPI_Group_union(one, world, &combined[0]);
     MPI_Group_intersection(one, world, &combined[1]);
     MPI_Group_difference(one, world, &combined[2]);
     use(MPI_COMM_WORLD);
-    for (int index = 0; index < 3; index++)
+    for (int index = 0; index < 4; index++)
         MPI_Group_free(&combined[index]);
     MPI_Group_free(&one);
     MPI_Group_free(&world);

@@ -1,0 +1,29 @@
+# Copy this to .github/workflows/. It expects commfault's source in tools/commfault, as a submodule.
+name: commfault
+on: pull_request
+
+permissions:
+  contents: read
+  pull-requests: write
+  security-events: write
+
+jobs:
+  leaks:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          submodules: true
+      - name: Build the program, with -g
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y libopenmpi-dev openmpi-bin
+          make CFLAGS=-g
+      - uses: ./tools/commfault/action
+        with:
+          campaign: ci/campaign.yaml
+          baseline: ci/baseline.json
+      - if: always() && hashFiles('commfault-out/report.sarif') != ''
+        uses: github/codeql-action/upload-sarif@v3
+        with:
+          sarif_file: commfault-out/report.sarif

@@ -1,0 +1,46 @@
+import os
+import subprocess
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import PROGRAMS, ROOT, User, processes_in, wait_until  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """An installed tree, moved away from the prefix that it was configured for."""
+    staging = tmp_path_factory.mktemp("installed")
+    subprocess.run(["meson", "install", "--quiet", "--no-rebuild", "--destdir", staging,
+                    "-C", os.environ.get("COMMFAULT_BUILD", ROOT / "build")], check=True, timeout=120)
+    return next(staging.rglob("bin/commfault")).parent.parent
+
+
+@pytest.fixture(scope="session")
+def program(tmp_path_factory):
+    """Builds a program of tests/programs, once for each set of flags."""
+    built = {}
+
+    def build(source, *flags):
+        if (source, flags) not in built:
+            name, suffix = source.split(".")
+            compiler = {"c": "mpicc", "cpp": "mpicxx", "F90": "mpifort"}[suffix]
+            folder = tmp_path_factory.mktemp(name)
+            subprocess.run([compiler, "-g", "-pthread", PROGRAMS / source, "-o", name, *flags],
+                           cwd=folder, check=True, timeout=120)
+            built[source, flags] = folder / name
+        return built[source, flags]
+
+    return build
+
+
+@pytest.fixture
+def user(prefix, tmp_path):
+    yield User(prefix, tmp_path)
+    wait_until(lambda: not processes_in(tmp_path), seconds=10)
+
+
+@pytest.fixture(scope="module")
+def module_user(prefix, tmp_path_factory):
+    return User(prefix, tmp_path_factory.mktemp("module"))

@@ -1,0 +1,112 @@
+"""Two hosts made of network namespaces, which are connected only to each other."""
+import os
+import pathlib
+import subprocess
+
+import pytest
+
+from harness import summary, unavailable, wait_until
+from open_mpis import OpenMpi, conda
+
+ADDRESSES = {"near": "192.0.2.1", "far": "192.0.2.2"}
+OVER_THE_LINK = {"OMPI_MCA_btl_tcp_if_include": "link0", "OMPI_MCA_oob_tcp_if_include": "link0"}
+DEBIAN = pathlib.Path("/usr")
+
+
+def ip(*words):
+    subprocess.run(["ip", *words], check=True, timeout=30)
+
+
+@pytest.fixture
+def hosts(user):
+    if os.geteuid() != 0:
+        unavailable("making network namespaces needs root")
+    near, far = spaces = [f"commfault-{os.getpid()}-{host}" for host in ADDRESSES]
+    try:
+        for space in spaces:
+            ip("netns", "add", space)
+        ip("-n", near, "link", "add", "link0", "type", "veth", "peer", "link0", "netns", far)
+        for space, address in zip(spaces, ADDRESSES.values()):
+            ip("-n", space, "address", "add", f"{address}/24", "dev", "link0")
+            ip("-n", space, "link", "set", "link0", "up")
+            ip("-n", space, "link", "set", "lo", "up")
+        # As ssh would: another host name, and none of our environment.
+        user.write("agent", f"#!/bin/sh\nshift\nexec env -i PATH=/usr/sbin:/usr/bin HOME=/ ip netns exec {far} "
+                            'unshare --uts sh -c "hostname far; $*"\n').chmod(0o755)
+        user.wrapper = ["ip", "netns", "exec", near, "unshare", "--uts", "sh", "-c", 'hostname near; exec "$@"', "sh"]
+        yield user
+    finally:
+        for space in spaces:
+            subprocess.run(["ip", "netns", "delete", space], timeout=30)
+
+
+def across(user, open_mpi, per_host, *words):
+    placement = ["--mca", "plm_rsh_agent", user.folder / "agent", "--bind-to", "none",
+                 "--host", f"near:{per_host},{ADDRESSES['far']}:{per_host}"]
+    return open_mpi.job(2 * per_host, *placement, *words, btl="self,vader,tcp")
+
+
+@pytest.mark.parametrize("han_priority", ["0", "100"])
+def test_sentinels_first_contacts_and_sub_communicators_are_no_findings(hosts, program, han_priority):
+    env = {**OVER_THE_LINK, "OMPI_MCA_coll_han_priority": han_priority}
+    for behaviour in ["constructors", "groups"]:
+        hosts.run(across(hosts, OpenMpi(DEBIAN), 2, program("correct.c"), behaviour), env=env).assert_clean()
+    finding = hosts.run(across(hosts, OpenMpi(DEBIAN), 2, program("forgetful.c"), "communicator"), env=env).finding
+    assert (finding["owner"], finding["ranks"]) == ("application", [0, 1, 2, 3])
+    assert ("communicator" in [held["class"] for held in finding["holds"]]) == (han_priority == "100")
+
+
+def test_open_mpi_5_across_hosts(hosts, program):
+    env = {**OVER_THE_LINK, **conda("5.0.11").env, "PRTE_MCA_prte_if_include": "link0"}
+    hosts.run(across(hosts, conda("5.0.11"), 2, program("correct.c"), "constructors"), env=env).assert_clean()
+
+
+def test_a_rule_reaches_remote_ranks(hosts, program):
+    job = across(hosts, OpenMpi(DEBIAN), 2, program("fallible.c"), "loop", 1)
+    result = hosts.inject("activate:ranks=2-3", job, env=OVER_THE_LINK)
+    assert (summary([result.finding]), result.finding["ranks"]) == (["leak:communicator"], [2, 3])
+    assert len(list(hosts.folder.rglob("far.*.ledger"))) == 2
+
+
+@pytest.mark.parametrize("call", ["translate_ranks", "compare", "union", "intersection", "difference"])
+def test_a_sentinel_beside_a_pointer(hosts, program, call):
+    def run(open_mpi):
+        job = across(hosts, open_mpi, 1, program("fallible.c"), "translates")
+        return hosts.inject(f"proc_resolve:call=MPI_Group_{call}", job, env=OVER_THE_LINK)
+
+    run(OpenMpi(DEBIAN)).assert_clean()
+    finding = run(conda("4.0.5")).finding
+    assert (finding["kind"], finding["call"]) == ("wrong-result", f"MPI_Group_{call}")
+    if call == "translate_ranks":
+        assert finding["detail"] == "Open MPI answered MPI_UNDEFINED; by process names the answer is 1."
+
+
+def test_srun(hosts, program):
+    folder = hosts.folder
+    hosts.environment["SLURM_CONF"] = str(hosts.write("slurm.conf", f"""
+ClusterName=test
+SlurmctldHost=near({ADDRESSES['near']})
+AuthType=auth/none
+CredType=cred/none
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SlurmdParameters=config_overrides
+StateSaveLocation={folder}/state
+SlurmdSpoolDir={folder}/spool
+SlurmctldPidFile={folder}/slurmctld.pid
+SlurmdPidFile={folder}/slurmd.pid
+NodeName=near NodeAddr={ADDRESSES['near']} CPUs=2
+PartitionName=all Nodes=near Default=YES State=UP
+"""))
+    (folder / "state").mkdir()
+    (folder / "spool").mkdir()
+    daemons = [hosts.start(name, "-D") for name in ["slurmctld", "slurmd"]]
+    try:
+        wait_until(lambda: hosts.shell("sinfo", "--noheader", "--format=%t").stdout.strip() == "idle")
+        job = ["srun", "--mpi=pmix", "-n", 2, program("fallible.c"), "loop", 1]
+        hosts.run(job).assert_clean()
+        assert hosts.inject("activate", job).finding["ranks"] == [0, 1]
+    finally:
+        for daemon in daemons:
+            daemon.terminate()
+            daemon.wait(timeout=30)

@@ -1,0 +1,106 @@
+/* Puts bytes through a reader, and through all that then uses its result. The fuzzers and the
+ * seeded unit tests share these. Each returns whether the input was accepted. */
+#pragma once
+
+#include "reports/baseline.h"
+#include "reports/suppress.h"
+#include "src/engine/results.h"
+#include "src/input/campaign_file.h"
+#include "src/input/input_file.h"
+#include "src/input/suppression_file.h"
+#include "src/judge/attendance.h"
+#include "src/judge/defect_findings.h"
+#include "src/judge/leak_findings.h"
+
+typedef bool exercise(GBytes *bytes, GError **error);
+
+static inline void render_every_way(const Report *report)
+{
+    renderer *const renderers[] = {render_text,  render_json,  render_markdown,
+                                   render_sarif, render_junit, render_html};
+    struct render_options options = {true, "/src", "https://example.org/a/b", "abc"};
+
+    for (size_t index = 0; index < G_N_ELEMENTS(renderers); index++) {
+        g_autoptr(GString) out = g_string_new(NULL);
+        renderers[index](out, report, &options);
+        g_assert(g_utf8_validate(out->str, (gssize)out->len, NULL));
+        g_assert(renderers[index] != render_markdown || out->len <= 65536);
+    }
+}
+
+static inline bool exercise_report(GBytes *bytes, GError **error)
+{
+    g_autoptr(Report) report = report_file_parse("input", bytes, error);
+    g_autoptr(Report) baseline = report ? report_file_parse("input", bytes, error) : NULL;
+
+    if (!report)
+        return false;
+    render_every_way(report);
+    report_suppress(report, baseline->suppressions);
+    report_compare(report, baseline);
+    render_every_way(report);
+    return true;
+}
+
+static inline bool exercise_journal(GBytes *bytes, GError **error)
+{
+    g_autoptr(Journal) journal = journal_parse("no-such-folder", bytes, error);
+    g_autoptr(Report) report = journal ? report_of_journal(journal) : NULL;
+
+    if (report)
+        render_every_way(report);
+    return report != NULL;
+}
+
+static inline bool exercise_ledger(GBytes *bytes, GError **error)
+{
+    g_autoptr(Ledger) ledger = ledger_parse(bytes, error);
+
+    if (!ledger)
+        return false;
+    g_autoptr(Report) report = record_new(&report_shape);
+    g_autoptr(Collector) findings = collector_new(report->findings);
+    g_autoptr(Collector) live = collector_new(report->live);
+    g_autoptr(ObjectGraph) graph = object_graph_new(ledger);
+    g_autoptr(Attendance) attendance = attendance_new();
+    attendance_add(attendance, ledger);
+    find_leaks(graph, findings, live);
+    find_defects(graph, findings);
+    fold_consequences(report->findings);
+    render_every_way(report);
+    return true;
+}
+
+static inline bool exercise_campaign(GBytes *bytes, GError **error)
+{
+    g_autoptr(YamlFile) file = yaml_file_parse("input", bytes, error);
+    g_autoptr(Campaign) campaign = campaign_new(MODE_RULES);
+
+    return file && campaign_read(campaign, file, error);
+}
+
+static inline bool exercise_suppressions(GBytes *bytes, GError **error)
+{
+    g_autoptr(YamlFile) file = yaml_file_parse("input", bytes, error);
+    g_autoptr(GPtrArray) suppressions = record_list_new();
+
+    return file && suppressions_read(file, suppressions, error);
+}
+
+static inline void discard_message(const char *message)
+{
+    (void)message;
+}
+
+/* Input is either accepted, or refused with a message. */
+static inline bool try_input(exercise *run, const void *data, size_t size)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new(data, size);
+    g_autoptr(GError) error = NULL;
+
+    g_set_printerr_handler(discard_message);
+    g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+    bool is_accepted = run(bytes, &error);
+    g_assert(is_accepted == (error == NULL));
+    return is_accepted;
+}

@@ -1,0 +1,32 @@
+if get_option('fuzzers')
+  foreach name : ['rules', 'ledger', 'campaign', 'suppressions', 'report', 'journal']
+    executable('fuzz-' + name, 'fuzz' / name + '.c',
+      dependencies: core, link_args: '-fsanitize=fuzzer')
+  endforeach
+endif
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  foreach name : ['rules', 'decisions', 'readers', 'identity']
+    test(name, executable('test-' + name, 'unit' / name + '.c', dependencies: [core, cmocka]),
+      suite: 'unit', workdir: meson.current_source_dir() / 'fixtures' / 'format-1')
+  endforeach
+endif
+
+# The tests build these themselves. They are listed so that the compiler's warnings and the
+# linters cover them.
+if get_option('tests').enabled()
+  static_library('test-programs',
+    files('programs/correct.c', 'programs/fallible.c', 'programs/forgetful.c',
+      'programs/no_watchpoints.c', 'programs/profiler.c', 'programs/sessions.c',
+      'programs/threads.c', 'bench/work.c'),
+    dependencies: mpi_header)
+endif
+
+pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
+if pytest.found()
+  test('jobs', pytest, args: ['--quiet', 'tests/jobs'],
+    suite: 'jobs', workdir: meson.project_source_root(), is_parallel: false, timeout: 900,
+    env: {'COMMFAULT_BUILD': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'},
+    depends: [command, shim, workload, workload_cases])
+endif
