@@ -122,6 +122,7 @@ enum record_flag {
     FLAG_BY_PROGRAM = 1 << 11, /* the program freed a handle that it did not hold */
     FLAG_SAMPLED = 1 << 12,    /* history: read at a hooked step, not at the write */
     FLAG_OTHER_JOB = 1 << 13,  /* a proc that was spawned or connected to */
+    FLAG_PART = 1 << 14,       /* an intercommunicator's local communicator */
 };
 
 enum module_role {

@@ -18,6 +18,7 @@ static _Thread_local struct {
     struct creation creation;
     struct object *parent;
     bool is_open;
+    bool is_part;
     struct object *container;
     uint64_t container_serial;
 } coming;
@@ -81,6 +82,7 @@ const struct creation *creation_begin(const void *parent, void *const *groups, s
     coming.creation = (struct creation){0};
     coming.parent = is_part_of_another ? NULL : parent_object;
     coming.is_open = true;
+    coming.is_part = is_part_of_another;
     if (faults_are_set)
         identify(&coming.creation, parent_object, groups, group_count);
     return &coming.creation;
@@ -107,6 +109,7 @@ void creation_adopt(struct object *communicator)
     if (!coming.is_open)
         return;
     coming.is_open = false;
+    communicator->record->flags |= coming.is_part ? FLAG_PART : 0;
     holders_set_keeper(communicator, EDGE_PARENT, coming.parent);
     if (coming.parent && origin && origin->serial == coming.container_serial)
         holders_set_keeper(communicator, EDGE_CONTAINER, coming.container);

@@ -1,4 +1,4 @@
-/* What a report says. docs/reports.md describes each field as report.json has it. */
+/* What a report says. docs/findings.md describes each field as report.json has it. */
 #pragma once
 
 #include "reports/record.h"

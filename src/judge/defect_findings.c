@@ -161,7 +161,8 @@ static bool follows_from(const Finding *effect, const Finding *cause)
     case KIND_USE_AFTER_FREE:
         return is_fatal || (is_misuse && cause->class && !effect->class);
     case KIND_OVER_RELEASE:
-        return is_misuse && effect->class == cause->class && effect->subject_ordinal == cause->subject_ordinal;
+        return is_misuse && effect->class == cause->class &&
+               effect->subject_ordinal == cause->subject_ordinal;
     case KIND_MEMORY_ERROR:
         return is_fatal;
     default:

@@ -18,6 +18,7 @@ struct site_key {
 struct site {
     struct site_key key;
     Finding *finding;
+    const char *aspect;
     guint64 first_serial;
     guint64 last_serial;
     gint64 births[GROWTH_POINTS];
@@ -69,6 +70,11 @@ static struct site *site_for(const struct survey *survey, const struct site_key 
                                 ledger_stack(ledger, key->stack));
     site->finding->class = class_name(key->class);
     site->finding->count = 0;
+    /* Made by the same function as the intercommunicator, but lost for other reasons. */
+    if (key->owner == OWNER_MPI && object->flags & FLAG_PART) {
+        site->aspect = "part";
+        site->finding->detail = text_of("It is an intercommunicator's local communicator.");
+    }
     if (key->kind == KIND_LEAK)
         object_draw(survey->graph, object, site->finding->graph);
     g_hash_table_add(survey->by_key, site);
@@ -186,6 +192,6 @@ void find_leaks(const ObjectGraph *graph, Collector *findings, Collector *live)
     g_ptr_array_sort(sites, by_first_birth);
     EACH (const struct site *, site, sites) {
         judge_growth(ledger, site);
-        collect(site->key.is_certain ? findings : live, site->finding, NULL);
+        collect(site->key.is_certain ? findings : live, site->finding, site->aspect);
     }
 }

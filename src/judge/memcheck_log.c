@@ -9,9 +9,10 @@ struct memcheck_error {
     const char *what;
     guint64 bytes;
     guint64 blocks;
-    GPtrArray *stacks; /* labelled; the first is the error's own */
-    const char *label; /* of the next stack */
-    const char *call;  /* the outermost wrapper on the first stack */
+    GPtrArray *stacks;  /* labelled; the first is the error's own */
+    const char *label;  /* of the next stack */
+    const char *call;   /* the outermost wrapper on the first stack */
+    bool is_in_handler; /* a fatal handler does not tidy up before it ends the job */
 };
 
 struct reading {
@@ -39,6 +40,7 @@ static void add_frame(struct reading *reading)
         const char *call = reading->function ? strstr(reading->function, "MPI") : NULL;
         if (call && stacks->len == 1)
             reading->error.call = text_of(call);
+        reading->error.is_in_handler |= g_strcmp0(reading->function, "ompi_errhandler_invoke") == 0;
         return;
     }
     const GPtrArray *frames =
@@ -81,7 +83,8 @@ static bool is_ours(const struct reading *reading, bool is_leak)
     if (reading->is_past_end || error->stacks->len == 0)
         return false;
     if (is_leak)
-        return call_was_failed(reading->graph->ledger, error->call) && !is_tracked_object(reading);
+        return !error->is_in_handler && call_was_failed(reading->graph->ledger, error->call) &&
+               !is_tracked_object(reading);
     bool is_start = error->call && (g_str_has_prefix(error->call, "MPI_Init") ||
                                     g_str_equal(error->call, "MPI_Session_init"));
     return (g_str_has_prefix(error->kind, "Invalid") ||

@@ -27,13 +27,11 @@ class OpenMpi:
 
     @property
     def env(self):
-        """Open MPI 5 refuses a setting of the older launcher's, and has its own."""
-        if not (self.prefix / "bin/prterun").exists():
-            return {}
-        return {"OMPI_MCA_oob_tcp_if_include": None, "PRTE_MCA_prte_if_include": "lo"}
+        """Open MPI 5's launcher refuses to be kept to loopback; on one host it connects nowhere."""
+        return {"OMPI_MCA_oob_tcp_if_include": None} if (self.prefix / "bin/prterun").exists() else {}
 
     def job(self, ranks, *words, btl="self,vader"):
-        return [self.mpirun, "--oversubscribe", "--mca", "btl", btl, "-x", f"LD_LIBRARY_PATH={self.prefix}/lib",
+        return [self.mpirun, "--allow-run-as-root", "--oversubscribe", "--mca", "btl", btl, "-x", f"LD_LIBRARY_PATH={self.prefix}/lib",
                 "-n", ranks, *words]
 
     def audit(self, user, *flags, env=None, **options):

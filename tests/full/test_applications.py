@@ -41,7 +41,7 @@ def test_lammps(user):
 def test_scalapack(user):
     shutil.copy(packaged_file(user, "scalapack-mpi-test", "/LU.dat$"), user.folder)
     job = mpirun(4, packaged_file(user, "scalapack-mpi-test", "openmpi.*/xdlu$"))
-    bare, observed = results_bare_and_observed(user, job, r"(\S+) +(PASSED|FAILED)")
+    bare, observed = results_bare_and_observed(user, job, r"^WALL((?: +\d+){7}).* (PASSED|FAILED)")
     assert bare == observed and len(bare) > 200
 
 

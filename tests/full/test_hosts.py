@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from harness import summary, unavailable, wait_until
-from open_mpis import OpenMpi, conda
+from open_mpis import DENSE_GROUPS, Edit, OpenMpi, build_variant, conda
 
 ADDRESSES = {"near": "192.0.2.1", "far": "192.0.2.2"}
 OVER_THE_LINK = {"OMPI_MCA_btl_tcp_if_include": "link0", "OMPI_MCA_oob_tcp_if_include": "link0"}
@@ -68,17 +68,25 @@ def test_a_rule_reaches_remote_ranks(hosts, program):
     assert len(list(hosts.folder.rglob("far.*.ledger"))) == 2
 
 
-@pytest.mark.parametrize("call", ["translate_ranks", "compare", "union", "intersection", "difference"])
-def test_a_sentinel_beside_a_pointer(hosts, program, call):
-    def run(open_mpi):
-        job = across(hosts, open_mpi, 1, program("fallible.c"), "translates")
-        return hosts.inject(f"proc_resolve:call=MPI_Group_{call}", job, env=OVER_THE_LINK)
+def resolve_a_proc_in(call, hosts, program, open_mpi):
+    job = across(hosts, open_mpi, 1, program("fallible.c"), "translates")
+    return hosts.inject(f"proc_resolve:call=MPI_Group_{call}", job, env=OVER_THE_LINK)
 
-    run(OpenMpi(DEBIAN)).assert_clean()
-    finding = run(conda("4.0.5")).finding
-    assert (finding["kind"], finding["call"]) == ("wrong-result", f"MPI_Group_{call}")
-    if call == "translate_ranks":
-        assert finding["detail"] == "Open MPI answered MPI_UNDEFINED; by process names the answer is 1."
+
+def test_a_sentinel_beside_a_pointer(hosts, program):
+    finding = resolve_a_proc_in("translate_ranks", hosts, program, conda("4.0.5")).finding
+    assert (finding["kind"], finding["call"]) == ("wrong-result", "MPI_Group_translate_ranks")
+    assert finding["detail"] == "Open MPI answered MPI_UNDEFINED; by process names the answer is 1."
+
+
+def test_every_group_operations_answer_is_checked(hosts, program):
+    blind = build_variant(hosts.folder / "variant", [
+        Edit(f"group/{file}.c", line, r"0 == opal_compare_proc\(.*?\)", "0")
+        for file, line in [("group", 118), ("group", 472), ("group", 532), ("group_plist", 49)]])
+    hosts.environment.update(DENSE_GROUPS)
+    for call in ["translate_ranks", "compare", "union", "intersection", "difference"]:
+        resolve_a_proc_in(call, hosts, program, OpenMpi(DEBIAN)).assert_clean()
+        assert summary(resolve_a_proc_in(call, hosts, program, blind).findings) == ["wrong-result:group"]
 
 
 def test_srun(hosts, program):
@@ -98,11 +106,12 @@ SlurmdPidFile={folder}/slurmd.pid
 NodeName=near NodeAddr={ADDRESSES['near']} CPUs=2
 PartitionName=all Nodes=near Default=YES State=UP
 """))
+    hosts.write("cgroup.conf", "CgroupPlugin=cgroup/v1\n")  # which, unused, needs no mount
     (folder / "state").mkdir()
     (folder / "spool").mkdir()
     daemons = [hosts.start(name, "-D") for name in ["slurmctld", "slurmd"]]
     try:
-        wait_until(lambda: hosts.shell("sinfo", "--noheader", "--format=%t").stdout.strip() == "idle")
+        wait_until(lambda: hosts.shell("sinfo", "--noheader", "--format=%t").stdout.strip() == "idle", seconds=20)
         job = ["srun", "--mpi=pmix", "-n", 2, program("fallible.c"), "loop", 1]
         hosts.run(job).assert_clean()
         assert hosts.inject("activate", job).finding["ranks"] == [0, 1]

@@ -31,9 +31,9 @@ def test_doctor_and_a_short_audit(user, version):
     doctor = user.commfault("doctor", "--mpirun", open_mpi.mpirun, env=open_mpi.env)
     assert doctor.status == 0 and f"Open MPI {version} is supported" in doctor.out
     assert re.search(r"fill_rest +no: unreachable" if version >= "5" else r"fill_rest +works", doctor.out)
-    audit = open_mpi.audit(user, "--np", 2, "--calls", "MPI_Comm_create", "--sites", "activate,add_comm")
+    audit = open_mpi.audit(user, "--np", 2, "--calls", "MPI_Comm_create", "--sites", "activate,comm_set")
     assert summary(audit.findings_of("MPI_Comm_create/activate")) == ["leak:communicator"]
-    assert audit.scenarios["MPI_Comm_create/add_comm"]["outcome"] == "clean"
+    assert audit.scenarios["MPI_Comm_create/comm_set"]["outcome"] == "clean"
 
 
 def test_every_known_result_of_5(user):

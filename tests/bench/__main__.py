@@ -1,0 +1,16 @@
+"""Usage: bench BUILD_FOLDER [NAME...]. Run it through ./dev bench, on an idle machine."""
+import pathlib
+import sys
+import tempfile
+
+import campaigns
+import ledgers
+import overhead
+from rig import Rig
+
+BENCHMARKS = {"shim": overhead.measure, "report": ledgers.measure,
+              "audit": campaigns.measure_audit, "alloc": campaigns.measure_alloc}
+
+for name in sys.argv[2:] or BENCHMARKS:
+    with tempfile.TemporaryDirectory() as folder:
+        BENCHMARKS[name](Rig(pathlib.Path(sys.argv[1]).resolve(), pathlib.Path(folder)))
