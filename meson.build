@@ -37,7 +37,7 @@ shim = shared_module('commfault', shim_sources, inject_sources,
   c_args: ['-ftls-model=initial-exec', '-fno-plt', '-fno-builtin-malloc', '-fno-builtin-free'],
   link_args: ['-Wl,-z,now', '-Wl,--no-undefined'],
   gnu_symbol_visibility: 'hidden',
-  override_options: in_rank + ['b_lto=' + (cc.get_id() == 'gcc').to_string()],
+  override_options: in_rank + ['optimization=3', 'b_lto=' + (cc.get_id() == 'gcc').to_string()],
   install: true,
   install_dir: private_dir)
 

@@ -13,7 +13,12 @@ enum {
 };
 
 static uint32_t touched;
-static struct object *anchors[MAX_ANCHORS];
+/* With all that a look needs in one place, since every constructor looks at all of them. */
+static struct anchor {
+    const int32_t *count;
+    int32_t last_count;
+    uint32_t slot;
+} anchors[MAX_ANCHORS];
 static unsigned anchor_count;
 
 void balance_touch_first(struct object *object)
@@ -36,8 +41,21 @@ static struct object *take_touched(void)
 
 void balance_touch_anchors(void)
 {
-    for (unsigned index = 0; index < anchor_count; index++)
-        balance_touch(anchors[index]);
+    /* One whose holders have changed is touched already. */
+    for (struct anchor *anchor = anchors; anchor < anchors + anchor_count; anchor++) {
+        int32_t count = __atomic_load_n(anchor->count, __ATOMIC_RELAXED);
+        if (count != anchor->last_count)
+            balance_touch(object_at(anchor->slot));
+        anchor->last_count = count;
+    }
+}
+
+void balance_drop_anchor(const struct object *object)
+{
+    for (unsigned index = 0; index < anchor_count; index++) {
+        if (anchors[index].slot == object->slot)
+            anchors[index] = anchors[--anchor_count];
+    }
 }
 
 static int32_t expected_count(const struct object *object)
@@ -197,18 +215,20 @@ void balance_accept_initial_counts(void)
     unsigned procs = 0;
 
     balance_skip();
-    while (anchor_count > 0)
-        object_unpin(anchors[--anchor_count]);
+    anchor_count = 0;
     EACH (object) {
         enum object_class class = object_class(object);
+        /* A session is about to be given to the program, and transports' counts are not followed.
+         */
         if (!object_is_readable(object) || !object_has(object, FLAG_INITIAL) ||
-            class == CLASS_PEER || class == CLASS_CONTACT)
+            class >= CLASS_SESSION)
             continue;
         if (class == CLASS_PROC)
             confirm_contacts(object);
         object->held[HOLDER_LIBRARY] += new_excess(object);
         object->record->count = actual_count(object);
         if (anchor_count < MAX_ANCHORS && (class != CLASS_PROC || procs++ < ANCHORED_PROCS))
-            anchors[anchor_count++] = object_pin(object);
+            anchors[anchor_count++] = (struct anchor){layout_count_address(object_address(object)),
+                                                      object->record->count, object->slot};
     }
 }

@@ -14,6 +14,7 @@ static inline void balance_touch(struct object *object)
 
 /* The predefined objects and the first procs, which constructors change without being given. */
 void balance_touch_anchors(void);
+void balance_drop_anchor(const struct object *object);
 
 /* Blames the call for whatever changed on the touched objects. */
 void balance_check(const struct call *call);

@@ -16,6 +16,15 @@ _Thread_local bool inside_guard;
 
 static atomic_flag lock = ATOMIC_FLAG_INIT;
 static int saved_errno;
+static _Thread_local int *errno_place; /* errno itself is a function call */
+
+__attribute__((cold, noinline)) static void mute_memcheck(bool mute)
+{
+    if (mute)
+        VALGRIND_DISABLE_ERROR_REPORTING;
+    else
+        VALGRIND_ENABLE_ERROR_REPORTING;
+}
 
 bool guard_try_enter(void)
 {
@@ -25,15 +34,17 @@ bool guard_try_enter(void)
         inside_guard = false;
         return false;
     }
-    saved_errno = errno;
+    if (!errno_place)
+        errno_place = &errno;
+    saved_errno = *errno_place;
     if (under_valgrind)
-        VALGRIND_DISABLE_ERROR_REPORTING;
+        mute_memcheck(true);
     if (ledger)
         ledger->progress++;
     return true;
 }
 
-void guard_enter(void)
+__attribute__((cold, noinline)) static void wait_for_guard(void)
 {
     enum {
         YIELDS_BEFORE_SLEEP = 64
@@ -50,14 +61,20 @@ void guard_enter(void)
     }
 }
 
+void guard_enter(void)
+{
+    if (!guard_try_enter())
+        wait_for_guard();
+}
+
 void guard_leave(void)
 {
     /* Readers trust a finalized ledger only with its seal, and infos can outlive MPI. */
     if (ledger && ledger->state == LEDGER_FINALIZED)
         ledger_seal();
     if (under_valgrind)
-        VALGRIND_ENABLE_ERROR_REPORTING;
-    errno = saved_errno;
+        mute_memcheck(false);
+    *errno_place = saved_errno;
     atomic_flag_clear_explicit(&lock, memory_order_release);
     atomic_signal_fence(memory_order_seq_cst);
     inside_guard = false;

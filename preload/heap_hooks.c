@@ -40,12 +40,18 @@ static inline bool is_ready(void)
     return __atomic_load_n(&real.free, __ATOMIC_ACQUIRE) || find_real_functions();
 }
 
-static inline bool may_allocate(void)
+__attribute__((cold, noinline)) static bool may_allocate_after_all(void)
 {
     if (is_ready() && !(heap_is_a_site && fault_in_allocation()))
         return true;
     errno = ENOMEM;
     return false;
+}
+
+static inline bool may_allocate(void)
+{
+    return (__atomic_load_n(&real.free, __ATOMIC_ACQUIRE) && !heap_is_a_site) ||
+           may_allocate_after_all();
 }
 
 EXPORT void *malloc(size_t size)
@@ -81,11 +87,18 @@ void heap_real_free(void *block)
         real.free(block);
 }
 
+__attribute__((noinline)) static void free_unless_held(void *block)
+{
+    if (block && !quarantine_takes(block))
+        heap_real_free(block);
+}
+
 EXPORT void free(void *ptr)
 {
-    if (ptr && (ptr == quarantine_expected_address || quarantine_holds_blocks) &&
-        quarantine_takes(ptr))
-        return;
-    if (is_ready())
-        real.free(ptr);
+    __typeof__(free) *real_free = __atomic_load_n(&real.free, __ATOMIC_ACQUIRE);
+
+    if (ptr == quarantine_expected_address || quarantine_holds_blocks || !real_free)
+        free_unless_held(ptr);
+    else
+        real_free(ptr);
 }

@@ -39,7 +39,7 @@ static void tally(const struct object *holder, struct object *target, int change
     balance_touch(target);
 }
 
-static void set_edge(struct object *holder, unsigned edge, struct object *target)
+static void move_edge(struct object *holder, unsigned edge, struct object *target)
 {
     uint32_t *slot = &holder->record->object.edges[edge];
     struct object *previous = *slot ? object_at(*slot) : NULL;
@@ -51,6 +51,14 @@ static void set_edge(struct object *holder, unsigned edge, struct object *target
         tally(holder, previous, -1);
     *slot = object_pin(target) ? target->slot : 0;
     object_unpin(previous);
+}
+
+static inline void set_edge(struct object *holder, unsigned edge, struct object *target)
+{
+    if (holder->record->object.edges[edge] != (target ? target->slot : 0))
+        move_edge(holder, edge, target);
+    else if (target)
+        balance_touch(target);
 }
 
 void holders_set_keeper(struct object *communicator, unsigned edge, struct object *keeper)
@@ -179,10 +187,8 @@ static void uncount_procs(struct object *group)
 
 void holders_drop(struct object *holder)
 {
-    for (unsigned edge = 0; edge < EDGE_COUNT; edge++) {
-        if (holder->record->object.edges[edge])
-            set_edge(holder, edge, NULL);
-    }
+    for (unsigned edge = 0; edge < EDGE_COUNT; edge++)
+        set_edge(holder, edge, NULL);
     if (object_class(holder) == CLASS_GROUP)
         uncount_procs(holder);
 }

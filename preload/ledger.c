@@ -87,7 +87,7 @@ static int extend_file(int flags, uint32_t slots)
     return error;
 }
 
-static void grow(void)
+__attribute__((cold)) static void grow(void)
 {
     uint32_t slots = file_slots + MIN(file_slots, LEDGER_CHUNK_SLOTS);
     size_t chunk = (slots - 1) / LEDGER_CHUNK_SLOTS;
@@ -254,7 +254,7 @@ uint32_t ledger_call_name(const struct call_spec *spec)
     return *name;
 }
 
-void ledger_seal(void)
+__attribute__((cold)) void ledger_seal(void)
 {
     /* The seal counts only once `progress` reaches it, after the checksum is in place. */
     struct ledger_header sealed = *ledger;

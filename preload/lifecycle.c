@@ -204,7 +204,7 @@ void lifecycle_after_end(void)
     /* What survived the teardown is out of reach, whatever a later session does. */
     struct object *object;
     struct object *following;
-    HASH_ITER (hh, listed_objects, object, following) {
+    DL_FOREACH_SAFE (listed_objects, object, following) {
         if (object_is_readable(object) && object_class(object) != CLASS_ERRHANDLER) {
             object->is_frozen = true;
             object_unlist(object);

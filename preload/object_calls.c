@@ -23,7 +23,8 @@ static void close_top(int result, bool goes_on_later)
 
     call->went_wrong |= result != 0;
     if (call->subject) {
-        settle_later(call->subject);
+        if (call->spec->class == CLASS_ERRHANDLER) /* the one field that programs can change */
+            settle_later(call->subject);
         balance_touch(call->subject);
     }
     settle(call);

@@ -1,12 +1,16 @@
-/* Addresses differ in their middle bits, which one multiplication spreads well enough. */
-#define HASH_FUNCTION(key, size, hash)                                                             \
-    ((hash) = (unsigned)((*(const uintptr_t *)(key)*0x9e3779b97f4a7c15U) >> 32))
-
+/* Finding an object is most of the shim's time, so this table is made for it: a word for a key,
+ * and at least as many buckets as objects. */
 #include "preload/objects.h"
 
 enum {
-    CLASS_BITS = 4
+    CLASS_BITS = 4,
+    FIRST_BUCKET_BITS = 11
 };
+
+static struct object *first_buckets[1 << FIRST_BUCKET_BITS];
+static struct object **buckets = first_buckets;
+static unsigned bucket_bits = FIRST_BUCKET_BITS;
+static size_t listed_count;
 
 struct object *object_chunks[LEDGER_MAX_CHUNKS];
 struct object *listed_objects;
@@ -29,19 +33,42 @@ struct object *object_reserve(enum object_class class)
     if (!*chunk)
         *chunk = arena_alloc(LEDGER_CHUNK_SLOTS * sizeof **chunk);
     struct object *object = object_at(slot);
-    memset(object, 0, offsetof(struct object, hh));
+    memset(object, 0, offsetof(struct object, next_in_bucket));
     object->slot = slot;
     object->record = ledger_event(slot);
     object->record->kind = (uint8_t) class;
     return object;
 }
 
+static struct object **bucket_of(uintptr_t key)
+{
+    return &buckets[key * 0x9e3779b97f4a7c15U >> (64 - bucket_bits)];
+}
+
+static void add_to_bucket(struct object *object)
+{
+    struct object **bucket = bucket_of(object->key);
+
+    object->next_in_bucket = *bucket;
+    *bucket = object;
+}
+
+__attribute__((cold)) static void double_buckets(void)
+{
+    if (buckets != first_buckets)
+        arena_free(buckets, sizeof(void *) << bucket_bits);
+    buckets = arena_alloc(sizeof(void *) << ++bucket_bits);
+    EACH (object)
+        add_to_bucket(object);
+}
+
 struct object *object_find(enum object_class class, const void *address)
 {
     uintptr_t key = key_of(class, address);
-    struct object *object;
+    struct object *object = *bucket_of(key);
 
-    HASH_FIND(hh, listed_objects, &key, sizeof key, object);
+    while (object && object->key != key)
+        object = object->next_in_bucket;
     return object;
 }
 
@@ -60,13 +87,22 @@ void object_list(struct object *object, const void *address)
         object_unlist(previous);
     object->key = key_of(object_class(object), address);
     object->is_listed = true;
-    HASH_ADD(hh, listed_objects, key, sizeof object->key, object);
+    add_to_bucket(object);
+    DL_APPEND(listed_objects, object);
+    if (++listed_count >> bucket_bits)
+        double_buckets();
 }
 
 void object_unlist(struct object *object)
 {
-    if (object->is_listed)
-        HASH_DELETE(hh, listed_objects, object);
+    if (!object->is_listed)
+        return;
+    struct object **link = bucket_of(object->key);
+    while (*link != object)
+        link = &(*link)->next_in_bucket;
+    *link = object->next_in_bucket;
+    DL_DELETE(listed_objects, object);
+    listed_count--;
     object->is_listed = false;
 }
 
@@ -81,5 +117,5 @@ void object_unpin(struct object *object)
 
 size_t objects_listed(void)
 {
-    return HASH_COUNT(listed_objects);
+    return listed_count;
 }

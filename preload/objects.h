@@ -38,13 +38,15 @@ struct object {
         struct creation *creation;
         uint64_t death_serial;
     };
-    UT_hash_handle hh;
+    struct object *next_in_bucket;
+    struct object *prev; /* among the listed ones */
+    struct object *next;
 };
 
 extern struct object *object_chunks[LEDGER_MAX_CHUNKS];
 extern struct object *listed_objects;
 
-#define EACH(object) for (struct object *object = listed_objects; object; object = object->hh.next)
+#define EACH(object) for (struct object *object = listed_objects; object; object = object->next)
 
 static inline struct object *object_at(uint32_t slot)
 {

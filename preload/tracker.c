@@ -104,6 +104,8 @@ void tracker_death(void *address, object_hook *destructor)
     predefined_communicators_dying += ends_predefined;
     if (object)
         watch_stop(object);
+    if (object && object_has(object, FLAG_INITIAL))
+        balance_drop_anchor(object);
     if (is_predefined && object_class(object) == CLASS_GROUP && phase == PHASE_FINALIZING)
         forking_end_child(); /* the communicators are gone, and the rest needs the launcher */
     if (object && is_swept(object)) {

@@ -62,6 +62,9 @@ def test_sessions_without_mpi_init(user, program):
     finding = user.run([*job, "forget"], env=open_mpi.env).finding
     assert (summary([finding]), finding["count"]) == (["leak:group"], 2)
     assert finding["stack"][0]["line"] == marked_line("sessions.c", "sessions")
+    # Open MPI 5 never releases a session's error handler, which shows while MPI stays up.
+    finding = user.run([*job, "overlap"], env=open_mpi.env).finding
+    assert (summary([finding]), finding["call"]) == (["ref-leak:errhandler"], "MPI_Session_finalize")
 
 
 def test_the_default_audit(user):
