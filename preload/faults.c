@@ -146,8 +146,11 @@ static int reach(enum site site, const struct creation *creation, const struct s
     if (firing && site == SITE_ALLOC && forking_is_wanted()) {
         if (!forking_split(spec->name, hit.hit.nth))
             return 0;
+        /* The child is a job with this one rule, which has now fired. */
         int error = fire(&hit, firing);
+        ledger->fired_rules = 1;
         rules.count = 0;
+        heap_is_a_site = false;
         return error;
     }
     return firing ? fire(&hit, firing) : 0;

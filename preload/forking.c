@@ -17,8 +17,9 @@
 
 enum {
     TICK_MS = 10,
+    ANSWER_TICKS = 50,
     SPINNING_MS = 60, /* of processor time in one call without any change: a hang */
-    IDLE_TICKS = 30,  /* asleep in a call: it waits for a thread that fork did not copy */
+    IDLE_TICKS = 5,   /* asleep in a call: it waits for a thread that fork did not copy */
 };
 
 static bool is_child;
@@ -78,7 +79,7 @@ static void mark_hung(pid_t child, int child_handle, int file)
     struct ledger_header header;
 
     kill(child, LEDGER_STACK_SIGNAL);
-    for (int tick = 0; tick < IDLE_TICKS && !ends_within_tick(child_handle); tick++) {
+    for (int tick = 0; tick < ANSWER_TICKS && !ends_within_tick(child_handle); tick++) {
         if (pread(file, &header, sizeof header, 0) != sizeof header || !header.waiting_stack)
             continue;
         header.flags |= LEDGER_HUNG;

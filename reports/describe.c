@@ -294,7 +294,8 @@ const char *suppression_text(const Suppression *entry)
 bool scenario_needs_attention(const Scenario *scenario)
 {
     return scenario->note && (scenario->outcome == OUTCOME_ERROR || scenario->must_fire ||
-                              (!scenario->site && scenario->outcome == OUTCOME_NOT_REACHED));
+                              (!scenario->site && scenario->outcome == OUTCOME_NOT_REACHED) ||
+                              g_str_has_prefix(scenario->note, NOT_TRIED));
 }
 
 void append_printable(GString *out, const char *text)

@@ -55,6 +55,9 @@ enum change {
     CHANGE_NOT_COMPARED,
 };
 
+/* Starts the note of a scenario that could have been run, which reports then show. */
+#define NOT_TRIED "Not tried: "
+
 enum outcome {
     OUTCOME_ERROR,
     OUTCOME_CLEAN,

@@ -120,8 +120,7 @@ static void record_unreached(const struct engine *engine, const GPtrArray *tasks
         if (task->command || !is_due(engine, task))
             continue;
         g_autoptr(Report) result =
-            result_without_run(task->scenario, OUTCOME_NOT_REACHED,
-                               "The run without a fault never reached this site.");
+            result_without_run(task->scenario, OUTCOME_NOT_REACHED, task->scenario->note);
         journal_add_result(engine->journal, result, 0);
     }
 }

@@ -173,6 +173,12 @@ static const char *point_name(const char *call, const char *qualifier, enum site
                        site_specs[site].name);
 }
 
+/* Through the launcher, which a forked child cannot reach. */
+static bool starts_processes(const char *call)
+{
+    return call && g_str_has_prefix(call, "MPI_Comm_spawn");
+}
+
 static void add_point(const struct family *family, const Point *point)
 {
     const Campaign *campaign = family->campaign;
@@ -181,13 +187,14 @@ static void add_point(const struct family *family, const Point *point)
     Task *task = add_fault(family, point_name(point->call, qualifier, point->site), point->rule);
 
     task->scenario->call = point->call;
-    if (point->site == SITE_ALLOC && family->rank_count == 1 && !campaign->uses_valgrind)
+    if (point->site == SITE_ALLOC && family->rank_count == 1 && !campaign->uses_valgrind &&
+        !starts_processes(point->call))
         task->forked_ledger =
             text_printf(FORKED_LEDGER_NAME LEDGER_SUFFIX, point->call, point->nth);
 }
 
 /* So that the report shows what was not tried. */
-static void add_unreached(const struct family *family, enum site site)
+static void add_untried(const struct family *family, enum site site, const char *reason)
 {
     const Scenario *unharmed = family->unharmed->scenario;
     const char *name = site_specs[site].name;
@@ -195,7 +202,14 @@ static void add_unreached(const struct family *family, enum site site)
         add_fault(family, point_name(unharmed->call ? unharmed->call : "any call", NULL, site),
                   unharmed->call ? text_printf("%s:call=%s", name, unharmed->call) : name);
 
+    task->scenario->note = text_of(reason);
     g_clear_pointer(&task->command, g_ptr_array_unref);
+}
+
+static bool is_too_slow_for_alloc(const Campaign *campaign, const char *audited_call)
+{
+    return campaign_takes_site(campaign, SITE_ALLOC) && !campaign->calls &&
+           starts_processes(audited_call);
 }
 
 static bool add_points(const struct family *family, GError **error)
@@ -208,13 +222,19 @@ static bool add_points(const struct family *family, GError **error)
 
     for (enum site site = 0; points && site < SITE_COUNT; site++) {
         guint before = family->tasks->len;
+        if (site == SITE_ALLOC && is_too_slow_for_alloc(campaign, unharmed->call)) {
+            add_untried(family, site,
+                        NOT_TRIED "each allocation of this call needs a launch of two jobs. Name "
+                                  "the call with --calls to try them.");
+            continue;
+        }
         EACH (const Point *, point, points) {
             if (point->site == site)
                 add_point(family, point);
         }
         if (family->tasks->len == before && campaign_takes_site(campaign, site) &&
             !unharmed->variant)
-            add_unreached(family, site);
+            add_untried(family, site, "The run without a fault never reached this site.");
     }
     return points != NULL;
 }

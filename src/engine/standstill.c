@@ -48,6 +48,20 @@ static bool someone_is_abandoned(const GArray *headers)
     return false;
 }
 
+/* The failed ranks are out of their call, and a spared one, such as a spawned child, is not. */
+static bool only_spared_ranks_wait(const GArray *headers)
+{
+    bool has_spared_rank = false;
+
+    for (guint index = 0; index < headers->len; index++) {
+        const struct ledger_header *header = &g_array_index(headers, struct ledger_header, index);
+        if (rank_is_active(header) && is_in_failed_call(header))
+            return false;
+        has_spared_rank |= rank_is_active(header) && !header->fired_rules && header->creation;
+    }
+    return has_spared_rank;
+}
+
 bool standstill_is_reached(struct standstill *standstill, const GArray *headers)
 {
     gint64 now = g_get_monotonic_time();
@@ -58,7 +72,8 @@ bool standstill_is_reached(struct standstill *standstill, const GArray *headers)
 
     for (guint index = 0; index < headers->len; index++) {
         const struct ledger_header *header = &g_array_index(headers, struct ledger_header, index);
-        progress += header->progress;
+        /* Not its own `progress`, which a wait loop that allocates would keep raising. */
+        progress += header->serial + header->creation + header->state + header->call;
         has_fired |= header->fired_rules != 0;
         someone_waits |= rank_is_active(header);
         someone_may_compute |=
@@ -68,6 +83,8 @@ bool standstill_is_reached(struct standstill *standstill, const GArray *headers)
         standstill->last_change = now;
     standstill->progress = progress;
     double quiet = (double)(now - standstill->last_change) / G_USEC_PER_SEC / standstill->scale;
-    return (quiet > CERTAIN_WAIT_SECONDS && someone_is_abandoned(headers)) ||
+    return (quiet > CERTAIN_WAIT_SECONDS &&
+            (someone_is_abandoned(headers) ||
+             (standstill->never_computes && only_spared_ranks_wait(headers)))) ||
            (quiet > DEADLOCK_SECONDS && someone_waits && !someone_may_compute);
 }
