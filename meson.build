@@ -76,6 +76,7 @@ command_library = static_library('commfault-core',
   c_args: get_option('fuzzers') ? ['-fsanitize=fuzzer-no-link'] : [],
   dependencies: command_dependencies)
 core = declare_dependency(link_with: command_library, include_directories: root,
+  link_args: get_option('fuzzers') ? ['-fsanitize=fuzzer-no-link'] : [],
   dependencies: command_dependencies)
 command = executable('commfault', main_sources, dependencies: core, install: true)
 

@@ -27,14 +27,27 @@ def run_campaign(output: pathlib.Path) -> tuple[int, str]:
     baseline = os.environ.get("INPUT_BASELINE")
     # The job under test is the pull request's code, which has no use for the token.
     environment = {name: value for name, value in os.environ.items() if name != "INPUT_TOKEN"}
-    status = subprocess.run(["commfault", "campaign", "--output", output, *links,
-                             *(["--baseline", baseline] if baseline else []),
-                             "--", os.environ["INPUT_CAMPAIGN"]], env=environment).returncode
+    status = subprocess.run(
+        [
+            "commfault",
+            "campaign",
+            "--output",
+            output,
+            *links,
+            *(["--baseline", baseline] if baseline else []),
+            "--",
+            os.environ["INPUT_CAMPAIGN"],
+        ],
+        env=environment,
+    ).returncode
     if status == 2 or not (output / "report.md").exists():
         return status, "**commfault:** the campaign could not run. The step's log says why.\n"
     for form, name in FORMATS.items():
         with open(output / name, "wb") as file:
-            subprocess.run(["commfault", "report", "--format", form, *links, output / "report.json"], stdout=file)
+            subprocess.run(
+                ["commfault", "report", "--format", form, *links, output / "report.json"],
+                stdout=file,
+            )
     return status, (output / "report.md").read_text(encoding="utf-8")
 
 
@@ -43,15 +56,21 @@ def call_github(method: str, path: str, body: str | None = None) -> Any:
         f"{os.environ['GITHUB_API_URL']}/repos/{os.environ['GITHUB_REPOSITORY']}/issues/{path}",
         method=method,
         data=None if body is None else json.dumps({"body": body}).encode(),
-        headers={"Authorization": f"Bearer {os.environ['INPUT_TOKEN']}",
-                 "Accept": "application/vnd.github+json", "Content-Type": "application/json"})
+        headers={
+            "Authorization": f"Bearer {os.environ['INPUT_TOKEN']}",
+            "Accept": "application/vnd.github+json",
+            "Content-Type": "application/json",
+        },
+    )
     with urllib.request.urlopen(request, timeout=60) as response:
         return json.load(response)
 
 
 def find_comment(pull_request: int, marker: str) -> int | None:
     page = 1
-    while comments := call_github("GET", f"{pull_request}/comments?per_page={PAGE_SIZE}&page={page}"):
+    while comments := call_github(
+        "GET", f"{pull_request}/comments?per_page={PAGE_SIZE}&page={page}"
+    ):
         for comment in comments:
             # People quote comments, marker and all.
             if comment["user"]["type"] == "Bot" and comment["body"].startswith(marker):
@@ -70,8 +89,10 @@ def update_comment(pull_request: int, markdown: str) -> None:
         else:
             call_github("PATCH", f"comments/{comment}", body)
     except urllib.error.URLError as error:
-        print(f"::warning::The pull request's comment was not updated ({error}). "
-              "Tokens for pull requests from forks cannot write; see the step summary.")
+        print(
+            f"::warning::The pull request's comment was not updated ({error}). "
+            "Tokens for pull requests from forks cannot write; see the step summary."
+        )
 
 
 def main() -> None:

@@ -48,11 +48,6 @@ static inline enum call_id call_id(const struct call_spec *spec)
     return (enum call_id)(spec - call_specs);
 }
 
-static inline bool class_is_handle_only(enum object_class class)
-{
-    return class >= CLASS_INFO;
-}
-
 static inline bool call_can_be_failed(const struct call_spec *spec)
 {
     return !class_is_handle_only(spec->class) && !(spec->traits & (STARTS_MPI | ENDS_MPI));

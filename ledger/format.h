@@ -4,6 +4,7 @@
 #pragma once
 
 #include <assert.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -30,13 +31,25 @@ enum object_class {
     CLASS_SESSION,
     CLASS_PEER,    /* the PML's state for one rank of one communicator: always retains the proc */
     CLASS_CONTACT, /* a transport's state for one proc: retains it on some paths only */
-    CLASS_INFO,    /* from here on only the program's handles are followed, not the objects */
+    CLASS_INFO,
     CLASS_DATATYPE,
     CLASS_OPERATION,
     CLASS_KEYVAL,
     CLASS_REQUEST,
     CLASS_COUNT,
 };
+
+/* Its reference count is held against its holders. */
+static inline bool class_is_counted(unsigned class)
+{
+    return class > CLASS_NONE && class <= CLASS_SESSION;
+}
+
+/* Only the program's handles are followed, not the objects behind them. */
+static inline bool class_is_handle_only(unsigned class)
+{
+    return class >= CLASS_INFO && class <= CLASS_REQUEST;
+}
 
 enum ledger_state {
     LEDGER_STARTING,

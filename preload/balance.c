@@ -221,7 +221,7 @@ void balance_accept_initial_counts(void)
         /* A session is about to be given to the program, and transports' counts are not followed.
          */
         if (!object_is_readable(object) || !object_has(object, FLAG_INITIAL) ||
-            class >= CLASS_SESSION)
+            !class_is_counted(class) || class == CLASS_SESSION)
             continue;
         if (class == CLASS_PROC)
             confirm_contacts(object);

@@ -16,7 +16,7 @@
 static const char *const options[] = {
     "--tool=memcheck",
     "--xml=yes",
-    "--xml-file=%q{COMMFAULT_OUT}/%p.%q{COMMFAULT_HOST}" MEMCHECK_SUFFIX,
+    ("--xml-file=%q{COMMFAULT_OUT}/%p.%q{COMMFAULT_HOST}" MEMCHECK_SUFFIX),
     "--quiet",
     "--trace-children=yes",
     "--child-silent-after-fork=yes",

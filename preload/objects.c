@@ -3,7 +3,7 @@
 #include "preload/objects.h"
 
 enum {
-    CLASS_BITS = 4,
+    CLASS_BITS = 6,
     FIRST_BUCKET_BITS = 11
 };
 

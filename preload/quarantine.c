@@ -37,7 +37,8 @@ void quarantine_start(void)
 
 bool quarantine_admits(struct object *object)
 {
-    if (is_working && object_class(object) < CLASS_PEER && !object_has(object, FLAG_PREDEFINED))
+    if (is_working && class_is_counted(object_class(object)) &&
+        !object_has(object, FLAG_PREDEFINED))
         return true;
     object_unlist(object);
     object_unpin(object);

@@ -83,7 +83,7 @@ static void read_queue(const struct call *call)
             object->record->flags |= FLAG_FAULTED;
         object->record->flags &= ~FLAG_UNSETTLED;
         object->is_queued = false;
-        if (object_class(object) < CLASS_PEER)
+        if (class_is_counted(object_class(object)))
             balance_touch(object);
         object_unpin(object);
     }
@@ -96,7 +96,7 @@ static void read_all(void)
         if (!object_is_readable(object) || object->is_queued)
             continue;
         holders_scan(object);
-        if (object_class(object) < CLASS_PEER)
+        if (class_is_counted(object_class(object)))
             balance_touch(object);
     }
 }

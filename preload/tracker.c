@@ -28,7 +28,7 @@ static void describe_birth(struct object *object, void *address)
     record->object.ordinal = ++births[class];
     if (class != CLASS_GROUP)
         record->object.extent = (uint32_t)layout_class_of(address)->size;
-    if (class < CLASS_PEER)
+    if (class_is_counted(class))
         record->stack = stack_capture((const char *)(origin ? origin->caller : NULL) + class)->slot;
     if (phase != PHASE_RUNNING && module_of_code(address))
         record->flags |= FLAG_PREDEFINED | FLAG_INITIAL;
@@ -82,14 +82,14 @@ static void mark_dead(struct object *object)
         object->held[HOLDER_LIBRARY] = 0;
         balance_withdraw_surpluses(object);
     }
-    if (class < CLASS_PEER) {
+    if (class_is_counted(class)) {
         object->death_stack =
             stack_capture((const char *)(call ? call->caller : NULL) - class)->slot;
         object->death_serial = call ? call->origin->serial : ledger->serial;
     }
     object->record->flags |= FLAG_DEAD;
     /* Outside a call nobody would look soon, and an object that nothing holds needs no look. */
-    if (class < CLASS_PEER && (call || object->pins > 1))
+    if (class_is_counted(class) && (call || object->pins > 1))
         balance_touch(object);
 }
 

@@ -98,11 +98,20 @@ void *record_copy(const void *record)
     return copy;
 }
 
+const char *intern(const char *bytes)
+{
+    static GStringChunk *texts;
+
+    if (!texts)
+        texts = g_string_chunk_new(1 << 16);
+    return bytes ? g_string_chunk_insert_const(texts, bytes) : NULL;
+}
+
 const char *text_of(const char *bytes)
 {
     g_autofree char *valid = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
 
-    return g_intern_string(valid);
+    return intern(valid);
 }
 
 const char *text_printf(const char *format, ...)

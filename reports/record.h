@@ -60,6 +60,9 @@ json_t *record_to_json(const void *record);
 /* Unknown fields are ignored, so that later releases can add some. */
 void *record_from_json(const struct shape *shape, const json_t *json, GError **error);
 
+/* The one lasting copy of these bytes, so that equal texts are equal pointers. Takes NULL. */
+const char *intern(const char *bytes);
+
 /* Interns text for a record, replacing invalid UTF-8. Takes NULL. */
 const char *text_of(const char *bytes);
 G_GNUC_PRINTF(1, 2) const char *text_printf(const char *format, ...);

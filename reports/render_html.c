@@ -4,8 +4,10 @@
 
 #include "reports/describe.h"
 #include "reports/matrix.h"
-#include "reports/page_resources.h"
 #include "reports/render.h"
+
+/* Generated from page/resources.xml. */
+GResource *page_get_resource(void);
 
 static json_t *shown(const char *text)
 {

@@ -12,8 +12,20 @@ from harness import PROGRAMS, ROOT, User, processes_in, wait_until  # noqa: E402
 def prefix(tmp_path_factory):
     """An installed tree, moved away from the prefix that it was configured for."""
     staging = tmp_path_factory.mktemp("installed")
-    subprocess.run(["meson", "install", "--quiet", "--no-rebuild", "--destdir", staging,
-                    "-C", os.environ.get("COMMFAULT_BUILD", ROOT / "build")], check=True, timeout=120)
+    subprocess.run(
+        [
+            "meson",
+            "install",
+            "--quiet",
+            "--no-rebuild",
+            "--destdir",
+            staging,
+            "-C",
+            os.environ.get("COMMFAULT_BUILD", ROOT / "build"),
+        ],
+        check=True,
+        timeout=120,
+    )
     return next(staging.rglob("bin/commfault")).parent.parent
 
 
@@ -27,8 +39,12 @@ def program(tmp_path_factory):
             name, suffix = source.split(".")
             compiler = {"c": "mpicc", "cpp": "mpicxx", "F90": "mpifort"}[suffix]
             folder = tmp_path_factory.mktemp(name)
-            subprocess.run([compiler, "-g", "-pthread", PROGRAMS / source, "-o", name, *flags],
-                           cwd=folder, check=True, timeout=120)
+            subprocess.run(
+                [compiler, "-g", "-pthread", PROGRAMS / source, "-o", name, *flags],
+                cwd=folder,
+                check=True,
+                timeout=120,
+            )
             built[source, flags] = folder / name
         return built[source, flags]
 

@@ -133,8 +133,13 @@ class User:
         merged = {**self.environment, **(env or {})}
         return subprocess.Popen(
             [word if isinstance(word, bytes) else str(word) for word in [*self.wrapper, *words]],
-            cwd=self.folder, env={k: v for k, v in merged.items() if v is not None},
-            stdin=subprocess.DEVNULL, text=True, errors="replace", **options)
+            cwd=self.folder,
+            env={k: v for k, v in merged.items() if v is not None},
+            stdin=subprocess.DEVNULL,
+            text=True,
+            errors="replace",
+            **options,
+        )
 
     def shell(self, *words, env=None, timeout=900):
         process = self.start(*words, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
@@ -172,7 +177,9 @@ class User:
         """The launch command of a job that is preloaded by hand."""
         shim = self.shell("commfault", "--shim-path").stdout.strip()
         settings = ["-x", f"LD_PRELOAD={shim}", "-x", f"COMMFAULT_OUT={folder}"]
-        return mpirun(ranks, *settings, *(["-x", f"COMMFAULT_INJECT={rule}"] if rule else []), *words)
+        return mpirun(
+            ranks, *settings, *(["-x", f"COMMFAULT_INJECT={rule}"] if rule else []), *words
+        )
 
     def write(self, name, content):
         path = self.folder / name

@@ -1,9 +1,11 @@
-if get_option('fuzzers')
-  foreach name : ['rules', 'ledger', 'campaign', 'suppressions', 'report', 'journal']
-    executable('fuzz-' + name, 'fuzz' / name + '.c',
-      dependencies: core, link_args: '-fsanitize=fuzzer')
-  endforeach
-endif
+foreach name : ['rules', 'ledger', 'campaign', 'suppressions', 'report', 'journal']
+  source = 'fuzz' / name + '.c'
+  if get_option('fuzzers')
+    executable('fuzz-' + name, source, dependencies: core, link_args: '-fsanitize=fuzzer')
+  elif get_option('tests').enabled()
+    static_library('fuzz-' + name, source, dependencies: core) # for the warnings and the linters
+  endif
+endforeach
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()

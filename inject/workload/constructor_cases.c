@@ -26,7 +26,6 @@ static int duplicate_with_info(const struct setting *setting, MPI_Comm *result)
 
 static int finish(int error, MPI_Request *request)
 {
-    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Comm_idup */
     return error ? error : MPI_Wait(request, MPI_STATUS_IGNORE);
 }
 

@@ -93,7 +93,6 @@ static MPI_Comm make_cart(void)
     return cart;
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature */
 static void ignore_error(MPI_Comm *communicator, int *error, ...)
 {
     (void)communicator;

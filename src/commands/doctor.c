@@ -114,9 +114,9 @@ static void print_classes(const struct examination *examination)
         const char *absent = class == CLASS_SESSION ? "sessions need Open MPI 5"
                                                     : "its births were not seen; please report "
                                                       "this Open MPI's version and configuration";
-        if (class >= CLASS_INFO)
+        if (class_is_handle_only(class))
             print_row(class_name(class), true, "the program's handles only");
-        else if (class < CLASS_PEER)
+        else if (class_is_counted(class))
             print_row(class_name(class), works, works ? NULL : absent);
     }
 }

@@ -15,7 +15,7 @@ static gboolean note_flag(const char *name, const char *value, void *data, GErro
 
     (void)error;
     g_ptr_array_add(flags->given, (void *)setting_named(name + strspn(name, "-")));
-    g_ptr_array_add(flags->given, (char *)g_intern_string(value ? value : "true"));
+    g_ptr_array_add(flags->given, (char *)intern(value ? value : "true"));
     return true;
 }
 

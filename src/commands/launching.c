@@ -41,7 +41,7 @@ enum exit_status command_launch(const struct command *command, char **argv, GErr
         return EXIT_BAD_INPUT;
     }
     for (char **word = flags->operands; *word; word++)
-        g_ptr_array_add(campaign->command, (char *)g_intern_string(*word));
+        g_ptr_array_add(campaign->command, (char *)intern(*word));
     return execute(campaign, error);
 }
 

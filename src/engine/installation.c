@@ -13,7 +13,7 @@ const char *installed_file(const char *name)
     g_autofree char *relative = g_build_filename(PRIVATE_DIR_FROM_BIN, name, NULL);
     g_autofree char *installed = g_canonicalize_filename(relative, folder);
 
-    return g_intern_string(g_file_test(built, G_FILE_TEST_IS_REGULAR) ? built : installed);
+    return intern(g_file_test(built, G_FILE_TEST_IS_REGULAR) ? built : installed);
 }
 
 static bool refuse(GError **error, const char *mpirun, const char *reason)
@@ -59,7 +59,7 @@ static const char *interface_beside(const char *core)
     for (size_t index = 0; !found && index < neighbours.gl_pathc; index++) {
         if (is_mpi_interface(neighbours.gl_pathv[index]) &&
             file_has_symbol(neighbours.gl_pathv[index], "ompi_mpi_comm_null", false))
-            found = g_intern_string(neighbours.gl_pathv[index]);
+            found = intern(neighbours.gl_pathv[index]);
     }
     globfree(&neighbours);
     return found;
@@ -80,7 +80,7 @@ static const char *find_library(const char *mpirun)
         g_autofree char *found = g_match_info_fetch(match, 1);
         g_autofree char *path = g_canonicalize_filename(found, NULL);
         if (file_has_symbol(path, "ompi_mpi_init", true))
-            return is_mpi_interface(path) ? g_intern_string(path) : interface_beside(path);
+            return is_mpi_interface(path) ? intern(path) : interface_beside(path);
     }
     return NULL;
 }
@@ -98,7 +98,7 @@ bool open_mpi_find(struct open_mpi *mpi, const char *mpirun, GError **error)
     if (!version || !(strstr(version, "Open MPI") || strstr(version, "OpenRTE")))
         return refuse(error, mpirun,
                       "this is not Open MPI's launcher, and no other MPI is supported");
-    mpi->mpirun = g_intern_string(absolute);
+    mpi->mpirun = intern(absolute);
     mpi->library = find_library(absolute);
     return mpi->library || refuse(error, mpirun,
                                   "the ompi_info beside it loads no shared Open MPI library; a "
@@ -131,7 +131,7 @@ GPtrArray *workload_command(const struct open_mpi *mpi, guint rank_count)
 
     for (size_t index = 0; index < G_N_ELEMENTS(words); index++) {
         if (words[index])
-            g_ptr_array_add(command, (char *)g_intern_string(words[index]));
+            g_ptr_array_add(command, (char *)intern(words[index]));
     }
     return command;
 }

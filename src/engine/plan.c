@@ -20,7 +20,7 @@ static const char *joined(const GPtrArray *texts, const char *separator)
 
     EACH (const char *, one, texts)
         g_string_append_printf(text, "%s%s", index_one ? separator : "", one);
-    return g_intern_string(text->str);
+    return intern(text->str);
 }
 
 const char *campaign_identity(const Campaign *campaign)
@@ -96,7 +96,7 @@ static void add_program(const Campaign *campaign, GPtrArray *tasks, guint rank_c
         g_autoptr(GString) filled = g_string_new(word);
         if (rank_count)
             g_string_replace(filled, RANK_COUNT_MARK, text_printf("%u", rank_count), 0);
-        g_ptr_array_add(command, (char *)g_intern_string(filled->str));
+        g_ptr_array_add(command, (char *)intern(filled->str));
     }
     add_first_run(campaign, tasks, "no fault", command, rank_count);
 }

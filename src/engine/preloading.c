@@ -31,7 +31,7 @@ bool shim_is_usable(GError **error)
 static void forward(struct builder *builder, const char *name, const char *value)
 {
     builder->environment = g_environ_setenv(builder->environment, name, value, true);
-    g_ptr_array_add(builder->forwarded, (char *)g_intern_string(name));
+    g_ptr_array_add(builder->forwarded, (char *)intern(name));
 }
 
 static void forward_all(struct builder *builder, const GPtrArray *assignments)
@@ -123,8 +123,8 @@ static GStrv build_argv(struct builder *builder, const GPtrArray *command)
 {
     const char *env_list = g_environ_getenv(builder->environment, "OMPI_MCA_mca_base_env_list");
     /* mpirun refuses -x together with that list. */
-    bool uses_env_list = env_list || g_ptr_array_find((GPtrArray *)command,
-                                                      g_intern_string("mca_base_env_list"), NULL);
+    bool uses_env_list =
+        env_list || g_ptr_array_find((GPtrArray *)command, intern("mca_base_env_list"), NULL);
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     bool is_past_launcher = false;
 

@@ -69,5 +69,5 @@ void task_set(Task *task, const char *name, const char *value)
 {
     g_autofree char *assignment = g_strconcat(name, "=", value, NULL);
 
-    g_ptr_array_add(task->settings, (char *)g_intern_string(assignment));
+    g_ptr_array_add(task->settings, (char *)intern(assignment));
 }

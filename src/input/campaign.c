@@ -47,7 +47,7 @@ bool add_rule(GPtrArray *rules, const char *text, GError **error)
         return refuse_input(error, "%s", set->message);
     if (set->count == 0)
         return refuse_input(error, "an empty rule; write one such as activate:call=MPI_Comm_dup");
-    g_ptr_array_add(rules, (char *)g_intern_string(stripped));
+    g_ptr_array_add(rules, (char *)intern(stripped));
     return true;
 }
 
@@ -61,7 +61,7 @@ static bool set_rule(Campaign *campaign, const struct setting *setting, const ch
 static bool set_text(Campaign *campaign, const struct setting *setting, const char *value,
                      GError **error)
 {
-    MEMBER(const char *, campaign, setting) = g_intern_string(value);
+    MEMBER(const char *, campaign, setting) = intern(value);
     return *value || refuse_input(error, "'%s' needs a value", setting->name);
 }
 

@@ -23,12 +23,12 @@ static bool read_command(Campaign *campaign, const YamlFile *file, const yaml_no
         if ((size += strlen(text)) > MOST_BYTES)
             return yaml_refuse(file, item, error, "the command is longer than 1 MiB");
         if (item != node)
-            g_ptr_array_add(campaign->command, (char *)g_intern_string(text));
+            g_ptr_array_add(campaign->command, (char *)intern(text));
         else if (!g_shell_parse_argv(text, NULL, &words, error))
             return yaml_locate_error(file, node, error);
     }
     for (char **word = words; word && *word; word++)
-        g_ptr_array_add(campaign->command, (char *)g_intern_string(*word));
+        g_ptr_array_add(campaign->command, (char *)intern(*word));
     return true;
 }
 

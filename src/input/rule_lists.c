@@ -49,7 +49,7 @@ static void add_combinations(const GPtrArray *axes, guint64 count, GPtrArray *ru
                 g_string_append_c(rule, index_axis == 1 ? ':' : ',');
             g_string_append(rule, g_ptr_array_index(axis, combination / span % axis->len));
         }
-        g_ptr_array_add(rules, (char *)g_intern_string(rule->str));
+        g_ptr_array_add(rules, (char *)intern(rule->str));
     }
 }
 

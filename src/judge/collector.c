@@ -82,7 +82,6 @@ static void absorb(Finding *into, const Finding *other)
 
 void collect(Collector *collector, Finding *finding, const char *aspect)
 {
-    g_autoptr(Finding) owned = finding;
     bool is_fatal = finding->kind == KIND_CRASH || finding->kind == KIND_HANG;
 
     finding_identify(finding, aspect, collector->spans_calls && is_fatal);
@@ -98,4 +97,5 @@ void collect(Collector *collector, Finding *finding, const char *aspect)
     share->count = finding->count + (share->rank == finding->subject_rank ? share->count : 0);
     share->rank = finding->subject_rank;
     share->finding->most_per_rank = MAX(share->finding->most_per_rank, share->count);
+    record_unref(finding);
 }

@@ -10,7 +10,7 @@ bool finding_can_have_history(const Finding *finding)
 {
     enum object_class class = class_from_name(finding->class);
 
-    if (class == CLASS_NONE || class >= CLASS_PEER || finding->kind == KIND_WRONG_RESULT)
+    if (!class_is_counted(class) || finding->kind == KIND_WRONG_RESULT)
         return false;
     /* For a handle that the program forgot, the stack already names the line. */
     return finding->owner == OWNER_MPI ||

@@ -108,7 +108,7 @@ static void count_handle(const struct survey *survey, const struct ledger_event 
                          const struct ledger_event *object)
 {
     const Ledger *ledger = survey->graph->ledger;
-    bool has_other_owners = object->kind < CLASS_PEER && handle != object &&
+    bool has_other_owners = class_is_counted(object->kind) && handle != object &&
                             (object->flags & (FLAG_INITIAL | FLAG_GIVEN) ||
                              survey->graph->of[ledger_slot(ledger, object)].holders);
 

@@ -21,7 +21,7 @@ static const char *const class_names[CLASS_COUNT] = {
 
 const char *class_name(unsigned class)
 {
-    return class < CLASS_COUNT ? g_intern_static_string(class_names[class]) : NULL;
+    return class < CLASS_COUNT ? intern(class_names[class]) : NULL;
 }
 
 enum object_class class_from_name(const char *name)

@@ -148,7 +148,7 @@ static void end_element(void *context, const char *name)
     else if (g_str_equal(name, "ip"))
         reading->address = g_ascii_strtoull(text, NULL, 16);
     else if (g_str_equal(name, "obj"))
-        reading->module = g_intern_string(text);
+        reading->module = intern(text);
     else if (g_str_equal(name, "fn"))
         reading->function = text_of(text);
     else if (g_str_equal(name, "frame"))

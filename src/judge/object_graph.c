@@ -74,7 +74,7 @@ static bool is_beyond_reach(const ObjectGraph *graph, const struct ledger_event 
 {
     const struct standing *standing = standing_of(graph, object);
 
-    return object->kind < CLASS_PEER && object->kind != CLASS_PROC &&
+    return class_is_counted(object->kind) && object->kind != CLASS_PROC &&
            !(object->flags & (FLAG_DEAD | FLAG_INITIAL | FLAG_UNSETTLED | FLAG_BUSY)) &&
            standing->holders == standing->lost_holders && !standing->handles && !standing->keeper;
 }
@@ -156,11 +156,10 @@ static bool lives_anyway(const ObjectGraph *graph, const struct ledger_event *ob
     return object->flags & FLAG_INITIAL || standing_of(graph, object)->handles;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH */
 static void add_holds(const ObjectGraph *graph, const struct ledger_event *holder, GPtrArray *holds,
                       int depth)
 {
-    if (holder->kind >= CLASS_PEER)
+    if (!class_is_counted(holder->kind))
         return;
     g_autoptr(GPtrArray) held = held_objects(graph, holder);
 
@@ -182,7 +181,6 @@ void object_add_holds(const ObjectGraph *graph, const struct ledger_event *objec
     add_holds(graph, object, holds, 0);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NODES */
 static void draw(const ObjectGraph *graph, const struct ledger_event *object, GPtrArray *nodes,
                  guint holder)
 {
@@ -209,6 +207,6 @@ static void draw(const ObjectGraph *graph, const struct ledger_event *object, GP
 
 void object_draw(const ObjectGraph *graph, const struct ledger_event *object, GPtrArray *nodes)
 {
-    if (object->kind < CLASS_PEER)
+    if (class_is_counted(object->kind))
         draw(graph, object, nodes, 0);
 }

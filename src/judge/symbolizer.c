@@ -104,7 +104,7 @@ Module *module_get(const char *path, const guint8 *build_id, size_t build_id_len
     Module *module = g_hash_table_lookup(modules, key);
     if (!module) {
         module = g_new(Module, 1);
-        *module = (Module){.path = g_intern_string(path),
+        *module = (Module){.path = intern(path),
                            .origin = origin,
                            .build_id = g_bytes_new(build_id, build_id_length),
                            .exports = g_hash_table_new(g_str_hash, g_str_equal),

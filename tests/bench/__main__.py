@@ -8,8 +8,12 @@ import ledgers
 import overhead
 from rig import Rig
 
-BENCHMARKS = {"shim": overhead.measure, "report": ledgers.measure,
-              "audit": campaigns.measure_audit, "alloc": campaigns.measure_alloc}
+BENCHMARKS = {
+    "shim": overhead.measure,
+    "report": ledgers.measure,
+    "audit": campaigns.measure_audit,
+    "alloc": campaigns.measure_alloc,
+}
 
 for name in sys.argv[2:] or BENCHMARKS:
     with tempfile.TemporaryDirectory() as folder:

@@ -11,7 +11,7 @@ def reseal(ledger):
     struct.pack_into("Q", ledger, CHECKSUM, 0)
     checksum = 1
     for word in memoryview(ledger).cast("Q"):
-        checksum = (checksum ^ word) * 0x9e3779b97f4a7c15 % 2**64
+        checksum = (checksum ^ word) * 0x9E3779B97F4A7C15 % 2**64
         checksum ^= checksum >> 29
     struct.pack_into("Q", ledger, CHECKSUM, checksum)
 
@@ -19,22 +19,43 @@ def reseal(ledger):
 def time_report(rig, original, ranks):
     folder = rig.folder / str(ranks)
     folder.mkdir()
-    ledger = bytearray(original[:struct.unpack_from("I", original, SLOTS)[0] * SLOT])
+    ledger = bytearray(original[: struct.unpack_from("I", original, SLOTS)[0] * SLOT])
     for rank in range(ranks):
         struct.pack_into("iI", ledger, RANK_AND_SIZE, rank, ranks)
         reseal(ledger)
         (folder / f"{rank}.ledger").write_bytes(ledger)
-    measured = "import resource, subprocess, sys; subprocess.run(sys.argv[1:]); " \
-               "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    measured = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:]); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
     output = rig.run("python3", "-c", measured, "commfault", "report", folder)[0].stdout
     assert f"on ranks 0-{ranks - 1}" in output and "Inconclusive" not in output, output
-    return min(rig.run("commfault", "report", folder)[1] for _ in range(3)), int(output.split()[-1]) / 2**20
+    return (
+        min(rig.run("commfault", "report", folder)[1] for _ in range(3)),
+        int(output.split()[-1]) / 2**20,
+    )
 
 
 def measure(rig):
     rig.compile_work()
-    rig.run("mpirun", "--mca", "btl", "self,vader", "-n", 2, *rig.preload("real"), "./work", "communicators", 100, 20)
+    rig.run(
+        "mpirun",
+        "--mca",
+        "btl",
+        "self,vader",
+        "-n",
+        2,
+        *rig.preload("real"),
+        "./work",
+        "communicators",
+        100,
+        20,
+    )
     original = next((rig.folder / "real").iterdir()).read_bytes()
-    (few, _), (many, gibibytes) = time_report(rig, original, 1000), time_report(rig, original, 10000)
-    print_row("report over 10,000 ranks against 1,000", f"{few:.2f} s and {many:.2f} s", many / few, 12)
+    (few, _), (many, gibibytes) = time_report(rig, original, 1000), time_report(
+        rig, original, 10000
+    )
+    print_row(
+        "report over 10,000 ranks against 1,000", f"{few:.2f} s and {many:.2f} s", many / few, 12
+    )
     print_row("its memory in GiB", "", gibibytes, 1)

@@ -4,8 +4,13 @@ import pathlib
 import subprocess
 import time
 
-SETTINGS = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "OMPI_MCA_pml": "ob1",
-            "OMPI_MCA_oob_tcp_if_include": "lo", "OMPI_MCA_btl_tcp_if_include": "lo"}
+SETTINGS = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
+}
 
 
 class Rig:
@@ -17,18 +22,30 @@ class Rig:
     def run(self, *words, timeout=3600):
         """Returns the finished process and its seconds."""
         start = time.perf_counter()
-        process = subprocess.run([str(word) for word in words], cwd=self.folder, env=self.environment,
-                                 stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=timeout)
+        process = subprocess.run(
+            [str(word) for word in words],
+            cwd=self.folder,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
         return process, time.perf_counter() - start
 
     def preload(self, output):
         return ["-x", f"LD_PRELOAD={self.shim}", "-x", f"COMMFAULT_OUT={output}"]
 
     def compile_work(self):
-        self.run("mpicc", "-O2", "-g", pathlib.Path(__file__).with_name("work.c"), "-o", "work")[0].check_returncode()
+        self.run("mpicc", "-O2", "-g", pathlib.Path(__file__).with_name("work.c"), "-o", "work")[
+            0
+        ].check_returncode()
 
 
 def print_row(subject, figures, value, target, at_least=False):
     holds = value >= target if at_least else value <= target
-    print(f"{subject:<42}{figures:<66}{value:8.2f}  {'≥' if at_least else '≤'} {target:<5} "
-          f"{'holds' if holds else 'MISSED'}", flush=True)
+    print(
+        f"{subject:<42}{figures:<66}{value:8.2f}  {'≥' if at_least else '≤'} {target:<5} "
+        f"{'holds' if holds else 'MISSED'}",
+        flush=True,
+    )

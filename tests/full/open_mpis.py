@@ -28,14 +28,29 @@ class OpenMpi:
     @property
     def env(self):
         """Open MPI 5's launcher refuses to be kept to loopback; on one host it connects nowhere."""
-        return {"OMPI_MCA_oob_tcp_if_include": None} if (self.prefix / "bin/prterun").exists() else {}
+        return (
+            {"OMPI_MCA_oob_tcp_if_include": None} if (self.prefix / "bin/prterun").exists() else {}
+        )
 
     def job(self, ranks, *words, btl="self,vader"):
-        return [self.mpirun, "--allow-run-as-root", "--oversubscribe", "--mca", "btl", btl, "-x", f"LD_LIBRARY_PATH={self.prefix}/lib",
-                "-n", ranks, *words]
+        return [
+            self.mpirun,
+            "--allow-run-as-root",
+            "--oversubscribe",
+            "--mca",
+            "btl",
+            btl,
+            "-x",
+            f"LD_LIBRARY_PATH={self.prefix}/lib",
+            "-n",
+            ranks,
+            *words,
+        ]
 
     def audit(self, user, *flags, env=None, **options):
-        return user.commfault("audit", "--mpirun", self.mpirun, *flags, env={**self.env, **(env or {})}, **options)
+        return user.commfault(
+            "audit", "--mpirun", self.mpirun, *flags, env={**self.env, **(env or {})}, **options
+        )
 
 
 def conda(version):
@@ -45,6 +60,7 @@ def conda(version):
 @dataclasses.dataclass
 class Edit:
     """Rewrites one line, so that the others keep their numbers."""
+
     file: str
     line: int
     pattern: str
@@ -72,7 +88,9 @@ def apply(edit):
         saved.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, saved)
     lines = path.read_text().split("\n")
-    lines[edit.line - 1], count = re.subn(edit.pattern, edit.replacement, lines[edit.line - 1], count=1)
+    lines[edit.line - 1], count = re.subn(
+        edit.pattern, edit.replacement, lines[edit.line - 1], count=1
+    )
     assert count == 1, edit
     path.write_text("\n".join(lines))
 
@@ -85,7 +103,12 @@ def build_variant(prefix, edits):
         for edit in edits:
             apply(edit)
         for folder, target in [("mca/topo", "all"), ("mpi/c", "all"), (".", "libmpi.la")]:
-            subprocess.run(["make", "-j2", "-C", TREE / folder, target], check=True, timeout=600, capture_output=True)
+            subprocess.run(
+                ["make", "-j2", "-C", TREE / folder, target],
+                check=True,
+                timeout=600,
+                capture_output=True,
+            )
     finally:
         restore_tree()
     (prefix / "lib").mkdir(parents=True)
@@ -97,10 +120,19 @@ def build_variant(prefix, edits):
 
 
 CART = "mca/topo/base/topo_base_cart_create.c"
-WITHOUT_CART_CLEAN_UP = [drop(CART, 167, "free"), drop(CART, 168), drop(CART, 172, "ompi_comm_free")]
+WITHOUT_CART_CLEAN_UP = [
+    drop(CART, 167, "free"),
+    drop(CART, 168),
+    drop(CART, 172, "ompi_comm_free"),
+]
 
 # After a late failure of activate the communicator is already gone, and the pointer says so.
 FREE_ON_ERROR = "if (OMPI_SUCCESS != rc && NULL != newcomp && MPI_COMM_NULL != newcomp) ompi_comm_free(&newcomp);"
-SPLIT_FIX = [Edit("communicator/comm.c", 622, r"^", FREE_ON_ERROR),
-             Edit("communicator/comm.c", 634, r"NULL != newcomp", r"\g<0> && MPI_COMM_NULL != newcomp")]
-DUP_FIX = [Edit("communicator/comm.c", line, r"return rc;", FREE_ON_ERROR + r" \g<0>") for line in (1021, 1037)]
+SPLIT_FIX = [
+    Edit("communicator/comm.c", 622, r"^", FREE_ON_ERROR),
+    Edit("communicator/comm.c", 634, r"NULL != newcomp", r"\g<0> && MPI_COMM_NULL != newcomp"),
+]
+DUP_FIX = [
+    Edit("communicator/comm.c", line, r"return rc;", FREE_ON_ERROR + r" \g<0>")
+    for line in (1021, 1037)
+]

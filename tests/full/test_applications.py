@@ -22,7 +22,11 @@ run 100
 
 
 def packaged_file(user, package, pattern):
-    return next(path for path in user.shell("dpkg", "-L", package).stdout.split() if re.search(pattern, path))
+    return next(
+        path
+        for path in user.shell("dpkg", "-L", package).stdout.split()
+        if re.search(pattern, path)
+    )
 
 
 def results_bare_and_observed(user, job, pattern):
@@ -34,7 +38,9 @@ def results_bare_and_observed(user, job, pattern):
 
 def test_lammps(user):
     user.write("melt.in", MELT)
-    bare, observed = results_bare_and_observed(user, mpirun(4, "lmp", "-in", "melt.in"), r"^ +\d+( +[-.\d]+){5} *$")
+    bare, observed = results_bare_and_observed(
+        user, mpirun(4, "lmp", "-in", "melt.in"), r"^ +\d+( +[-.\d]+){5} *$"
+    )
     assert bare == observed and len(bare) == 5
 
 

@@ -31,9 +31,23 @@ def hosts(user):
             ip("-n", space, "link", "set", "link0", "up")
             ip("-n", space, "link", "set", "lo", "up")
         # As ssh would: another host name, and none of our environment.
-        user.write("agent", f"#!/bin/sh\nshift\nexec env -i PATH=/usr/sbin:/usr/bin HOME=/ ip netns exec {far} "
-                            'unshare --uts sh -c "hostname far; $*"\n').chmod(0o755)
-        user.wrapper = ["ip", "netns", "exec", near, "unshare", "--uts", "sh", "-c", 'hostname near; exec "$@"', "sh"]
+        user.write(
+            "agent",
+            f"#!/bin/sh\nshift\nexec env -i PATH=/usr/sbin:/usr/bin HOME=/ ip netns exec {far} "
+            'unshare --uts sh -c "hostname far; $*"\n',
+        ).chmod(0o755)
+        user.wrapper = [
+            "ip",
+            "netns",
+            "exec",
+            near,
+            "unshare",
+            "--uts",
+            "sh",
+            "-c",
+            'hostname near; exec "$@"',
+            "sh",
+        ]
         yield user
     finally:
         for space in spaces:
@@ -41,24 +55,41 @@ def hosts(user):
 
 
 def across(user, open_mpi, per_host, *words):
-    placement = ["--mca", "plm_rsh_agent", user.folder / "agent", "--bind-to", "none",
-                 "--host", f"near:{per_host},{ADDRESSES['far']}:{per_host}"]
+    placement = [
+        "--mca",
+        "plm_rsh_agent",
+        user.folder / "agent",
+        "--bind-to",
+        "none",
+        "--host",
+        f"near:{per_host},{ADDRESSES['far']}:{per_host}",
+    ]
     return open_mpi.job(2 * per_host, *placement, *words, btl="self,vader,tcp")
 
 
 @pytest.mark.parametrize("han_priority", ["0", "100"])
-def test_sentinels_first_contacts_and_sub_communicators_are_no_findings(hosts, program, han_priority):
+def test_sentinels_first_contacts_and_sub_communicators_are_no_findings(
+    hosts, program, han_priority
+):
     env = {**OVER_THE_LINK, "OMPI_MCA_coll_han_priority": han_priority}
     for behaviour in ["constructors", "groups"]:
-        hosts.run(across(hosts, OpenMpi(DEBIAN), 2, program("correct.c"), behaviour), env=env).assert_clean()
-    finding = hosts.run(across(hosts, OpenMpi(DEBIAN), 2, program("forgetful.c"), "communicator"), env=env).finding
+        hosts.run(
+            across(hosts, OpenMpi(DEBIAN), 2, program("correct.c"), behaviour), env=env
+        ).assert_clean()
+    finding = hosts.run(
+        across(hosts, OpenMpi(DEBIAN), 2, program("forgetful.c"), "communicator"), env=env
+    ).finding
     assert (finding["owner"], finding["ranks"]) == ("application", [0, 1, 2, 3])
-    assert ("communicator" in [held["class"] for held in finding["holds"]]) == (han_priority == "100")
+    assert ("communicator" in [held["class"] for held in finding["holds"]]) == (
+        han_priority == "100"
+    )
 
 
 def test_open_mpi_5_across_hosts(hosts, program):
     env = {**OVER_THE_LINK, **conda("5.0.11").env, "PRTE_MCA_prte_if_include": "link0"}
-    hosts.run(across(hosts, conda("5.0.11"), 2, program("correct.c"), "constructors"), env=env).assert_clean()
+    hosts.run(
+        across(hosts, conda("5.0.11"), 2, program("correct.c"), "constructors"), env=env
+    ).assert_clean()
 
 
 def test_a_rule_reaches_remote_ranks(hosts, program):
@@ -80,18 +111,27 @@ def test_a_sentinel_beside_a_pointer(hosts, program):
 
 
 def test_every_group_operations_answer_is_checked(hosts, program):
-    blind = build_variant(hosts.folder / "variant", [
-        Edit(f"group/{file}.c", line, r"0 == opal_compare_proc\(.*?\)", "0")
-        for file, line in [("group", 118), ("group", 472), ("group", 532), ("group_plist", 49)]])
+    blind = build_variant(
+        hosts.folder / "variant",
+        [
+            Edit(f"group/{file}.c", line, r"0 == opal_compare_proc\(.*?\)", "0")
+            for file, line in [("group", 118), ("group", 472), ("group", 532), ("group_plist", 49)]
+        ],
+    )
     hosts.environment.update(DENSE_GROUPS)
     for call in ["translate_ranks", "compare", "union", "intersection", "difference"]:
         resolve_a_proc_in(call, hosts, program, OpenMpi(DEBIAN)).assert_clean()
-        assert summary(resolve_a_proc_in(call, hosts, program, blind).findings) == ["wrong-result:group"]
+        assert summary(resolve_a_proc_in(call, hosts, program, blind).findings) == [
+            "wrong-result:group"
+        ]
 
 
 def test_srun(hosts, program):
     folder = hosts.folder
-    hosts.environment["SLURM_CONF"] = str(hosts.write("slurm.conf", f"""
+    hosts.environment["SLURM_CONF"] = str(
+        hosts.write(
+            "slurm.conf",
+            f"""
 ClusterName=test
 SlurmctldHost=near({ADDRESSES['near']})
 AuthType=auth/none
@@ -105,13 +145,18 @@ SlurmctldPidFile={folder}/slurmctld.pid
 SlurmdPidFile={folder}/slurmd.pid
 NodeName=near NodeAddr={ADDRESSES['near']} CPUs=2
 PartitionName=all Nodes=near Default=YES State=UP
-"""))
+""",
+        )
+    )
     hosts.write("cgroup.conf", "CgroupPlugin=cgroup/v1\n")  # which, unused, needs no mount
     (folder / "state").mkdir()
     (folder / "spool").mkdir()
     daemons = [hosts.start(name, "-D") for name in ["slurmctld", "slurmd"]]
     try:
-        wait_until(lambda: hosts.shell("sinfo", "--noheader", "--format=%t").stdout.strip() == "idle", seconds=20)
+        wait_until(
+            lambda: hosts.shell("sinfo", "--noheader", "--format=%t").stdout.strip() == "idle",
+            seconds=20,
+        )
         job = ["srun", "--mpi=pmix", "-n", 2, program("fallible.c"), "loop", 1]
         hosts.run(job).assert_clean()
         assert hosts.inject("activate", job).finding["ranks"] == [0, 1]

@@ -26,17 +26,40 @@ def test_the_installed_tree_stands_alone(source):
             shutil.rmtree(folder / "source")
             shutil.unpack_archive(next(folder.glob("packing/meson-dist/*.tar.xz")), folder)
             next(folder.glob("commfault-*")).rename(folder / "source")
-        run("meson", "setup", "--prefix", folder / "my tools", "-Dtests=disabled", "source/build", "source", cwd=folder)
+        run(
+            "meson",
+            "setup",
+            "--prefix",
+            folder / "my tools",
+            "-Dtests=disabled",
+            "source/build",
+            "source",
+            cwd=folder,
+        )
         run("meson", "install", "-C", "source/build", cwd=folder)
         shutil.rmtree(folder / "source")
 
         user = User(folder / "my tools", folder)
         if os.geteuid() == 0:
-            user.wrapper = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "env", f"HOME={folder}"]
+            user.wrapper = [
+                "setpriv",
+                "--reuid=65534",
+                "--regid=65534",
+                "--clear-groups",
+                "env",
+                f"HOME={folder}",
+            ]
         audit = user.commfault("audit", "--calls", "MPI_Comm_dup_with_info")
-        assert audit.status == 1 and user.replay(audit.finding).finding["id"] == audit.finding["id"], audit
+        assert (
+            audit.status == 1 and user.replay(audit.finding).finding["id"] == audit.finding["id"]
+        ), audit
         assert user.commfault("--version").out.startswith("commfault 0.")
         completion = next(user.prefix.rglob("completions/commfault"))
-        offered = user.shell("bash", "-c", '. "$0"; COMP_WORDS=(commfault audit --si) COMP_CWORD=2; _commfault; '
-                                           'echo "${COMPREPLY[@]}"', completion)
+        offered = user.shell(
+            "bash",
+            "-c",
+            '. "$0"; COMP_WORDS=(commfault audit --si) COMP_CWORD=2; _commfault; '
+            'echo "${COMPREPLY[@]}"',
+            completion,
+        )
         assert offered.stdout == "--sites\n"

@@ -40,8 +40,13 @@ MUTATIONS = [
 ]
 
 
-@pytest.mark.parametrize("edit, case, site", MUTATIONS,
-                         ids=[f"{e.file}:{e.line}-{'drop' if e.replacement == ';' else 'double'}" for e, *_ in MUTATIONS])
+@pytest.mark.parametrize(
+    "edit, case, site",
+    MUTATIONS,
+    ids=[
+        f"{e.file}:{e.line}-{'drop' if e.replacement == ';' else 'double'}" for e, *_ in MUTATIONS
+    ],
+)
 def test_the_audit_catches_the_edit(user, edit, case, site):
     flags = ["--np", 2, "--calls", case, "--sites", site]
     assert OpenMpi(STOCK).audit(user, *flags, env=DENSE_GROUPS, output="stock").findings == []

@@ -16,8 +16,16 @@ from harness import mpirun, wait_until
 def browser():
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
-    for flag in ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
-                 "disable-component-update", "disable-sync", *(["no-sandbox"] if os.geteuid() == 0 else [])]:
+    for flag in [
+        "headless",
+        "disable-gpu",
+        "disable-quic",
+        "no-first-run",
+        "disable-background-networking",
+        "disable-component-update",
+        "disable-sync",
+        *(["no-sandbox"] if os.geteuid() == 0 else []),
+    ]:
         options.add_argument("--" + flag)
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
@@ -51,21 +59,35 @@ def test_a_cell_shows_its_findings_with_their_graph_and_history(browser, audited
     cell = browser.find_element("css selector", "[data-call=MPI_Comm_split][data-site=activate]")
     cell.click()
     assert (cell.text, titles(browser)) == ("leak", ["leak: communicator lost in MPI_Comm_split"])
-    assert texts(browser, ".graph text")[:4] == ["communicator", "expected 0 ≠ actual 1", "group", "expected 2 = actual 2"]
+    assert texts(browser, ".graph text")[:4] == [
+        "communicator",
+        "expected 0 ≠ actual 1",
+        "group",
+        "expected 2 = actual 2",
+    ]
     assert "Every retain and release (1)" in texts(browser, "#findings summary")
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
 
 
 def test_the_keyboard_is_enough(browser, audited):
     show(browser, audited, "audit")
-    webdriver.ActionChains(browser).send_keys(Keys.TAB, Keys.TAB, Keys.DOWN, *[Keys.RIGHT] * 3, Keys.ENTER).perform()
-    assert browser.switch_to.active_element.get_attribute("aria-label") == "MPI_Cart_create at activate: UAF"
+    webdriver.ActionChains(browser).send_keys(
+        Keys.TAB, Keys.TAB, Keys.DOWN, *[Keys.RIGHT] * 3, Keys.ENTER
+    ).perform()
+    assert (
+        browser.switch_to.active_element.get_attribute("aria-label")
+        == "MPI_Cart_create at activate: UAF"
+    )
     assert len(titles(browser)) == 1
 
 
 def test_filters(browser, audited):
     show(browser, audited, "audit", "--baseline", "baseline")
-    for name, value, count in [("kind", "use-after-free", 2), ("class", "topology", 1), ("owner", "mpi", 5)]:
+    for name, value, count in [
+        ("kind", "use-after-free", 2),
+        ("class", "topology", 1),
+        ("owner", "mpi", 5),
+    ]:
         Select(browser.find_element("name", name)).select_by_visible_text(value)
         assert len(titles(browser)) == count
         browser.find_element("css selector", "[type=reset]").click()
@@ -91,6 +113,8 @@ def test_ten_thousand_scenarios_make_a_small_page(browser, audited):
     report["scenarios"] += [{**leaky, "id": f"copy {number}"} for number in range(10000)]
     audited.write("large.json", json.dumps(report))
     show(browser, audited, "large.json")
-    browser.find_element("css selector", f"[data-call={leaky['call']}][data-site={leaky['site']}]").click()
+    browser.find_element(
+        "css selector", f"[data-call={leaky['call']}][data-site={leaky['site']}]"
+    ).click()
     assert "Show more (9901 left)" in texts(browser, "#scenarios button")
     assert browser.execute_script("return document.querySelectorAll('*').length") < 1000

@@ -16,8 +16,18 @@ def test_a_rank_killed_at_a_random_moment_is_never_clean(user, program):
         return [path for path in user.folder.rglob(f"{attempt}/**/*.ledger") if path.stat().st_size]
 
     for attempt in range(200):
-        run = user.start("commfault", "run", "-o", attempt, "--timeout", 60, "--", *job,
-                         stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        run = user.start(
+            "commfault",
+            "run",
+            "-o",
+            attempt,
+            "--timeout",
+            60,
+            "--",
+            *job,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
         wait_until(lambda: len(ledgers()) == 2)
         time.sleep(chance.uniform(0.005, 0.12))
         (pid,) = struct.unpack_from("i", chance.choice(ledgers()).read_bytes(), 32)
@@ -33,7 +43,9 @@ def test_eight_threads_for_a_minute(user, program):
 
 def test_32_ranks(user, program):
     user.run(mpirun(32, program("correct.c"), "constructors")).assert_clean()
-    assert user.inject("activate", mpirun(32, program("fallible.c"), "loop", 1)).finding["ranks"] == list(range(32))
+    assert user.inject("activate", mpirun(32, program("fallible.c"), "loop", 1)).finding[
+        "ranks"
+    ] == list(range(32))
 
 
 def test_full_and_read_only_folders(user, program):
@@ -42,7 +54,14 @@ def test_full_and_read_only_folders(user, program):
     (user.folder / "disk").mkdir()
     job = mpirun(2, program("forgetful.c"), "growing", 3000)
     for options, message, runs in [("size=128k", "incomplete", True), ("ro", "Read-only", False)]:
-        user.wrapper = ["unshare", "--mount", "sh", "-c", f'mount -t tmpfs -o {options} none disk; exec "$@"', "sh"]
+        user.wrapper = [
+            "unshare",
+            "--mount",
+            "sh",
+            "-c",
+            f'mount -t tmpfs -o {options} none disk; exec "$@"',
+            "sh",
+        ]
         result = user.run(job, output="disk/out")
         assert result.status == (3 if runs else 2) and message in result.out + result.err
         assert result.out.startswith("done") == runs

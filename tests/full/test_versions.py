@@ -19,10 +19,14 @@ def test_programs(user, program, version):
         assert result.report["mpi"]["version"] == version
         return result
 
-    run(program("correct.c"), "everything" if version >= "5" else "everything_before_5").assert_clean()
+    run(
+        program("correct.c"), "everything" if version >= "5" else "everything_before_5"
+    ).assert_clean()
     run(program("threads.c"), "tidy", 1).assert_clean()
     for behaviour in ["cart", "window", "request"]:
-        assert run(program("forgetful.c"), behaviour).finding["stack"][0]["line"] == marked_line("forgetful.c", behaviour)
+        assert run(program("forgetful.c"), behaviour).finding["stack"][0]["line"] == marked_line(
+            "forgetful.c", behaviour
+        )
 
 
 @pytest.mark.parametrize("version", VERSIONS)
@@ -30,16 +34,27 @@ def test_doctor_and_a_short_audit(user, version):
     open_mpi = conda(version)
     doctor = user.commfault("doctor", "--mpirun", open_mpi.mpirun, env=open_mpi.env)
     assert doctor.status == 0 and f"Open MPI {version} is supported" in doctor.out
-    assert re.search(r"fill_rest +no: unreachable" if version >= "5" else r"fill_rest +works", doctor.out)
-    audit = open_mpi.audit(user, "--np", 2, "--calls", "MPI_Comm_create", "--sites", "activate,comm_set")
+    assert re.search(
+        r"fill_rest +no: unreachable" if version >= "5" else r"fill_rest +works", doctor.out
+    )
+    audit = open_mpi.audit(
+        user, "--np", 2, "--calls", "MPI_Comm_create", "--sites", "activate,comm_set"
+    )
     assert summary(audit.findings_of("MPI_Comm_create/activate")) == ["leak:communicator"]
     assert audit.scenarios["MPI_Comm_create/comm_set"]["outcome"] == "clean"
 
 
 def test_every_known_result_of_5(user):
     rows = known_results("5.0.11")
-    audit = conda("5.0.11").audit(user, "--np", 2, "--calls", ",".join({row[0] for row in rows}),
-                                  "--sites", "nextcid,fill_rest,activate,coll_select")
+    audit = conda("5.0.11").audit(
+        user,
+        "--np",
+        2,
+        "--calls",
+        ",".join({row[0] for row in rows}),
+        "--sites",
+        "nextcid,fill_rest,activate,coll_select",
+    )
     check_known_results(audit, rows)
     (on_success,) = audit.findings_of("MPI_Intercomm_create")
     assert on_success["owner"] == "mpi" and audit.status == 1
@@ -47,10 +62,22 @@ def test_every_known_result_of_5(user):
 
 
 def test_what_mpi_4_adds(user):
-    audit = conda("5.0.11").audit(user, "--np", 2, "--sites", "comm_set",
-                                  "--calls", "*_from_group*,*idup_with_info,*spawn,*connect")
-    for call in ["Comm_create_from_group", "Intercomm_create_from_groups", "Comm_idup_with_info",
-                 "Comm_spawn", "Comm_connect"]:
+    audit = conda("5.0.11").audit(
+        user,
+        "--np",
+        2,
+        "--sites",
+        "comm_set",
+        "--calls",
+        "*_from_group*,*idup_with_info,*spawn,*connect",
+    )
+    for call in [
+        "Comm_create_from_group",
+        "Intercomm_create_from_groups",
+        "Comm_idup_with_info",
+        "Comm_spawn",
+        "Comm_connect",
+    ]:
         assert audit.scenarios[f"MPI_{call}"]["outcome"] == "clean"
         assert audit.scenarios[f"MPI_{call}/comm_set"]["outcome"] in ("clean", "findings")
 
@@ -64,20 +91,28 @@ def test_sessions_without_mpi_init(user, program):
     assert finding["stack"][0]["line"] == marked_line("sessions.c", "sessions")
     # Open MPI 5 never releases a session's error handler, which shows while MPI stays up.
     finding = user.run([*job, "overlap"], env=open_mpi.env).finding
-    assert (summary([finding]), finding["call"]) == (["ref-leak:errhandler"], "MPI_Session_finalize")
+    assert (summary([finding]), finding["call"]) == (
+        ["ref-leak:errhandler"],
+        "MPI_Session_finalize",
+    )
 
 
 def test_the_default_audit(user):
     audit = user.commfault("audit")
     assert audit.status == 1, audit
-    assert len([s for s in audit.scenarios.values() if not s["site"] and s["outcome"] == "clean"]) == 40
+    assert (
+        len([s for s in audit.scenarios.values() if not s["site"] and s["outcome"] == "clean"])
+        == 40
+    )
     assert len((user.folder / "commfault-out/report.md").read_text()) <= 65536
 
 
 def test_a_library_of_another_name(user):
     stock = OpenMpi(STOCK)
     renamed = shutil.copy(stock.prefix / "lib/libmpi.so.40", user.folder / "librenamed.so.7")
-    result = user.inject("activate", stock.job(2, next(user.prefix.rglob("workload")), renamed, "MPI_Comm_dup"))
+    result = user.inject(
+        "activate", stock.job(2, next(user.prefix.rglob("workload")), renamed, "MPI_Comm_dup")
+    )
     assert result.finding["stack"][0]["module"] == str(renamed) and result.finding["owner"] == "mpi"
 
 
@@ -92,11 +127,22 @@ def test_mpich_is_refused_and_unharmed(user):
 def test_a_static_link_is_refused(user):
     user.shell("mpicc.mpich", "-static-mpi", PROGRAMS / "correct.c", "-o", "app")
     result = user.run(["mpirun.mpich", "-n", 1, "./app", "groups"], env={"UCX_TLS": "self,sm"})
-    assert result.status == 3 and "linked statically" in result.out and result.out.startswith("done")
+    assert (
+        result.status == 3 and "linked statically" in result.out and result.out.startswith("done")
+    )
 
 
 def test_an_unknown_layout_is_refused(user, program):
-    variant = build_variant(user.folder / "variant", [
-        Edit("communicator/comm_init.c", 218, r"&ompi_mpi_errors_are_fatal", "&ompi_mpi_errors_return")])
+    variant = build_variant(
+        user.folder / "variant",
+        [
+            Edit(
+                "communicator/comm_init.c",
+                218,
+                r"&ompi_mpi_errors_are_fatal",
+                "&ompi_mpi_errors_return",
+            )
+        ],
+    )
     result = user.run(variant.job(1, program("correct.c"), "groups"))
     assert result.status == 3 and "unknown layout" in result.out and result.out.startswith("done")

@@ -16,7 +16,7 @@ class Comments(http.server.BaseHTTPRequestHandler):
 
     def do_GET(self):
         page = int(self.path.rpartition("page=")[2])
-        self.answer(200, self.server.comments[(page - 1) * 100:page * 100])
+        self.answer(200, self.server.comments[(page - 1) * 100 : page * 100])
 
     def do_POST(self):
         if self.headers["Authorization"] != "Bearer good":
@@ -24,7 +24,9 @@ class Comments(http.server.BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["body"]
         if self.command == "POST":
             assert self.path == "/repos/a/b/issues/7/comments"
-            self.server.comments.append({"id": len(self.server.comments), "body": body, "user": {"type": "Bot"}})
+            self.server.comments.append(
+                {"id": len(self.server.comments), "body": body, "user": {"type": "Bot"}}
+            )
         else:
             self.server.comments[int(self.path.rpartition("/")[2])]["body"] = body
         self.answer(200, {})
@@ -35,7 +37,10 @@ class Comments(http.server.BaseHTTPRequestHandler):
 @pytest.fixture
 def github():
     with http.server.HTTPServer(("127.0.0.1", 0), Comments) as server:
-        server.comments = [{"id": n, "body": "<!-- commfault: commfault -->", "user": {"type": "User"}} for n in range(120)]
+        server.comments = [
+            {"id": n, "body": "<!-- commfault: commfault -->", "user": {"type": "User"}}
+            for n in range(120)
+        ]
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
@@ -45,11 +50,24 @@ def run_action(user, github, sites, token="good"):
     user.write("campaign.yaml", f"mode: audit\nnp: 1\ncalls: MPI_Comm_split\nsites: [{sites}]\n")
     user.write("event.json", '{"pull_request": {"number": 7}}')
     (user.folder / "outputs").unlink(missing_ok=True)
-    process = user.shell("python3", ROOT / "action/run.py", env={
-        "INPUT_CAMPAIGN": "campaign.yaml", "INPUT_OUTPUT": "out", "INPUT_TOKEN": token, "INPUT_NAME": "commfault",
-        "GITHUB_API_URL": f"http://127.0.0.1:{github.server_port}", "GITHUB_SERVER_URL": "https://example.org",
-        "GITHUB_REPOSITORY": "a/b", "GITHUB_SHA": "abc", "GITHUB_EVENT_PATH": "event.json",
-        "GITHUB_STEP_SUMMARY": "summary.md", "GITHUB_OUTPUT": "outputs", "no_proxy": "127.0.0.1"})
+    process = user.shell(
+        "python3",
+        ROOT / "action/run.py",
+        env={
+            "INPUT_CAMPAIGN": "campaign.yaml",
+            "INPUT_OUTPUT": "out",
+            "INPUT_TOKEN": token,
+            "INPUT_NAME": "commfault",
+            "GITHUB_API_URL": f"http://127.0.0.1:{github.server_port}",
+            "GITHUB_SERVER_URL": "https://example.org",
+            "GITHUB_REPOSITORY": "a/b",
+            "GITHUB_SHA": "abc",
+            "GITHUB_EVENT_PATH": "event.json",
+            "GITHUB_STEP_SUMMARY": "summary.md",
+            "GITHUB_OUTPUT": "outputs",
+            "no_proxy": "127.0.0.1",
+        },
+    )
     assert process.returncode == 0, process.stderr
     return process.stdout, (user.folder / "outputs").read_text()
 
@@ -58,7 +76,9 @@ def test_one_comment_is_kept_up_to_date(user, github):
     assert run_action(user, github, "activate")[1] == "status=1\n"
     assert len(github.comments) == 121 and "communicator lost" in github.comments[120]["body"]
     assert "communicator lost" in (user.folder / "summary.md").read_text()
-    assert {"report.sarif", "report.html", "junit.xml"} < {path.name for path in (user.folder / "out").iterdir()}
+    assert {"report.sarif", "report.html", "junit.xml"} < {
+        path.name for path in (user.folder / "out").iterdir()
+    }
     assert run_action(user, github, "comm_set")[1] == "status=0\n"
     assert len(github.comments) == 121 and "No findings" in github.comments[120]["body"]
     assert run_action(user, github, "nonsense")[1] == "status=2\n"

@@ -4,9 +4,20 @@ import pytest
 
 from harness import ROOT, check_known_results, functions, known_results, other_stack, summary
 
-CALLS = ["MPI_Comm_dup", "MPI_Comm_idup", "MPI_Comm_split", "MPI_Comm_split_type", "MPI_Comm_create",
-         "MPI_Cart_create", "MPI_Graph_create", "MPI_Dist_graph_create_adjacent", "MPI_Intercomm_create",
-         "MPI_Intercomm_merge", "MPI_Comm_free", "MPI_Comm_disconnect"]
+CALLS = [
+    "MPI_Comm_dup",
+    "MPI_Comm_idup",
+    "MPI_Comm_split",
+    "MPI_Comm_split_type",
+    "MPI_Comm_create",
+    "MPI_Cart_create",
+    "MPI_Graph_create",
+    "MPI_Dist_graph_create_adjacent",
+    "MPI_Intercomm_create",
+    "MPI_Intercomm_merge",
+    "MPI_Comm_free",
+    "MPI_Comm_disconnect",
+]
 
 
 @pytest.fixture(scope="module")
@@ -46,14 +57,19 @@ def test_a_late_failure_of_activate_is_a_use_after_free(audit, topology):
     (finding,) = audit.findings_of(f"MPI_{topology}_create/coll_select")
     assert summary([finding]) == ["use-after-free:communicator"]
     assert "ompi_comm_activate" in functions(other_stack(finding, "destroyed at"))
-    assert functions(finding["stack"])[:2] == ["ompi_comm_free", f"mca_topo_base_{topology.lower()}_create"]
+    assert functions(finding["stack"])[:2] == [
+        "ompi_comm_free",
+        f"mca_topo_base_{topology.lower()}_create",
+    ]
     assert "ompi_comm_allocate" in functions(other_stack(finding, "made at"))
 
 
 def test_sites_that_the_known_results_leave_out(audit):
     assert summary(audit.findings_of("MPI_Intercomm_merge/comm_set")) == ["leak:group"]
     assert summary(audit.findings_of("MPI_Comm_disconnect/free")) == ["swallowed-error"]
-    assert summary(audit.findings_of("MPI_Comm_split_type:left-out/activate/2")) == ["leak:communicator"]
+    assert summary(audit.findings_of("MPI_Comm_split_type:left-out/activate/2")) == [
+        "leak:communicator"
+    ]
     for scenario in ["MPI_Comm_dup/attr_copy", "MPI_Comm_dup/add_comm", "MPI_Comm_free/free"]:
         assert audit.scenarios[scenario]["outcome"] == "clean"
 
@@ -71,7 +87,10 @@ def test_it_opens_with_the_matrix_and_shows_progress(audit, module_user):
     assert re.search(r"^MPI_Comm_split +ok +leak +- +leak +ok +ok", audit.out, re.M)
     assert audit.out.index("MPI_Intercomm_merge") < audit.out.index("1. ")
     assert re.search(r"^Faults: (\d+) of \1,", audit.err, re.M) and "\r" not in audit.err
-    assert "| `MPI_Comm_split` | ok | **leak** |" in (module_user.folder / "commfault-out/report.md").read_text()
+    assert (
+        "| `MPI_Comm_split` | ok | **leak** |"
+        in (module_user.folder / "commfault-out/report.md").read_text()
+    )
 
 
 def test_every_replay_gives_its_finding(audit, module_user):

@@ -17,14 +17,22 @@ def ledgers(module_user, program):
     return module_user.folder / "out"
 
 
-@pytest.mark.parametrize("damage, message", [
-    (lambda path: path.unlink(), "is missing"),
-    (lambda path: path.write_bytes(path.read_bytes()[:1000]), "truncated"),
-    (lambda path: path.write_bytes(b""), "not a commfault ledger"),
-    (lambda path: path.write_text("2026-01-01 groceries\n" * 99), "not a commfault ledger"),
-    (lambda path: path.write_bytes(b"CFLEDGER" + struct.pack("I", 2) + path.read_bytes()[12:]), "newer format"),
-    (lambda path: shutil.copy(path, path.with_name("twin.ledger")), "two ledgers"),
-])
+@pytest.mark.parametrize(
+    "damage, message",
+    [
+        (lambda path: path.unlink(), "is missing"),
+        (lambda path: path.write_bytes(path.read_bytes()[:1000]), "truncated"),
+        (lambda path: path.write_bytes(b""), "not a commfault ledger"),
+        (lambda path: path.write_text("2026-01-01 groceries\n" * 99), "not a commfault ledger"),
+        (
+            lambda path: path.write_bytes(
+                b"CFLEDGER" + struct.pack("I", 2) + path.read_bytes()[12:]
+            ),
+            "newer format",
+        ),
+        (lambda path: shutil.copy(path, path.with_name("twin.ledger")), "two ledgers"),
+    ],
+)
 def test_a_damaged_ledger_is_a_clear_error(user, ledgers, damage, message):
     damage(next(shutil.copytree(ledgers, user.folder / "out").iterdir()))
     result = user.report("out")
@@ -36,7 +44,7 @@ def test_any_changed_byte_is_noticed(user, ledgers):
     intact = path.read_bytes()
     used = struct.unpack_from("I", intact, 12)[0] * 64
     for place in [*range(0, 80, 4), *random.Random(1).sample(range(used), 30)]:
-        path.write_bytes(intact[:place] + bytes([intact[place] ^ 0x10]) + intact[place + 1:])
+        path.write_bytes(intact[:place] + bytes([intact[place] ^ 0x10]) + intact[place + 1 :])
         assert user.report("out").status == 3, place
 
 
@@ -51,7 +59,10 @@ def test_ledgers_gathered_from_several_folders_merge(user, ledgers):
 def test_two_jobs_in_one_folder_are_kept_apart(user, program, ledgers):
     shutil.copytree(ledgers, user.folder / "out")
     user.shell(*user.preloaded("out", 2, program("correct.c"), "groups"))
-    assert sorted(s["outcome"] for s in user.report("out").report["scenarios"]) == ["clean", "findings"]
+    assert sorted(s["outcome"] for s in user.report("out").report["scenarios"]) == [
+        "clean",
+        "findings",
+    ]
 
 
 def test_a_second_command_is_refused_the_folder_and_the_first_can_be_read(user, program):
@@ -68,7 +79,9 @@ def test_a_second_command_is_refused_the_folder_and_the_first_can_be_read(user, 
 
 
 def test_a_ledger_that_cannot_grow_harms_nothing(user, program):
-    job = user.preloaded("out", 1, "prlimit", "--fsize=20000", program("forgetful.c"), "growing", 500)
+    job = user.preloaded(
+        "out", 1, "prlimit", "--fsize=20000", program("forgetful.c"), "growing", 500
+    )
     finished = user.shell(*job, env={"PMIX_MCA_gds": "hash"})
     assert (finished.returncode, finished.stdout) == (0, "done\n")
     result = user.report("out")
@@ -88,16 +101,30 @@ def test_a_rebuilt_program_gets_no_wrong_lines(user, program):
     shutil.copy(program("forgetful.c", "-O1"), user.folder / "app")
     result = user.report("out")
     frame = result.finding["stack"][0]
-    assert (frame["function"], frame["line"]) == (None, 0) and "has changed since the run" in result.err
+    assert (frame["function"], frame["line"]) == (
+        None,
+        0,
+    ) and "has changed since the run" in result.err
 
 
 def test_files_of_format_1_still_open(user):
     from_ledger = user.report(FORMAT_1 / "ledgers")
-    assert (summary(from_ledger.findings), from_ledger.finding["count"]) == (["leak:communicator"], 1)
-    assert from_ledger.finding["holds"] == [{"class": "group", "count": 1}, {"class": "proc", "count": 1}]
+    assert (summary(from_ledger.findings), from_ledger.finding["count"]) == (
+        ["leak:communicator"],
+        1,
+    )
+    assert from_ledger.finding["holds"] == [
+        {"class": "group", "count": 1},
+        {"class": "proc", "count": 1},
+    ]
     stored = user.report(FORMAT_1 / "report.json")
     assert summary(stored.findings) == ["leak:communicator"]
     assert user.report(FORMAT_1 / "results").report == stored.report
-    again = user.commfault("campaign", FORMAT_1 / "campaign.yaml", "--baseline", FORMAT_1 / "report.json")
+    again = user.commfault(
+        "campaign", FORMAT_1 / "campaign.yaml", "--baseline", FORMAT_1 / "report.json"
+    )
     assert (again.status, again.finding["change"]) == (0, "unchanged")
-    assert user.report("commfault-out", "--suppressions", FORMAT_1 / "suppressions.yaml").findings == []
+    assert (
+        user.report("commfault-out", "--suppressions", FORMAT_1 / "suppressions.yaml").findings
+        == []
+    )

@@ -9,16 +9,19 @@ def patterns(result):
     return [pattern for _, pattern in sorted(re.findall(r"pattern (\d+) (\S+)", result.out))]
 
 
-@pytest.mark.parametrize("rule, expected", [
-    ("comm_set", "F....."),
-    ("nextcid:nth=2", ".F...."),  # the blocking and the nonblocking form are one hit
-    ("activate:nth=2,times=3", ".FFF.."),
-    ("comm_set:nth=5,times=all", "....FF"),
-    ("comm_set:call=MPI_Comm_d*;attr_copy:nth=2", "F.F..."),
-    ("comm_set:caller=dup_in_*", "...F.."),
-    ("comm_set:caller=fallible,nth=6", ".....F"),
-    ("free:times=2", "......"),
-])
+@pytest.mark.parametrize(
+    "rule, expected",
+    [
+        ("comm_set", "F....."),
+        ("nextcid:nth=2", ".F...."),  # the blocking and the nonblocking form are one hit
+        ("activate:nth=2,times=3", ".FFF.."),
+        ("comm_set:nth=5,times=all", "....FF"),
+        ("comm_set:call=MPI_Comm_d*;attr_copy:nth=2", "F.F..."),
+        ("comm_set:caller=dup_in_*", "...F.."),
+        ("comm_set:caller=fallible,nth=6", ".....F"),
+        ("free:times=2", "......"),
+    ],
+)
 def test_which_calls_a_rule_fails(user, program, rule, expected):
     result = user.inject(rule, mpirun(2, program("fallible.c"), "loop", 6))
     assert patterns(result) == [expected, expected], result
@@ -71,8 +74,14 @@ def test_the_others_wait_for_a_rank_that_failed_alone(user, program):
 
 
 def test_a_hang_after_a_fault_on_every_rank_is_a_finding(user, program):
-    result = user.inject("comm_set", mpirun(2, program("fallible.c"), "deadlocking_recovery"), "--timeout", 2)
-    assert (result.status, summary([result.finding]), result.finding["ranks"]) == (1, ["hang"], [0, 1])
+    result = user.inject(
+        "comm_set", mpirun(2, program("fallible.c"), "deadlocking_recovery"), "--timeout", 2
+    )
+    assert (result.status, summary([result.finding]), result.finding["ranks"]) == (
+        1,
+        ["hang"],
+        [0, 1],
+    )
     assert "deadlocking_recovery" in functions(result.finding["other_stacks"][0]["stack"])
 
 
@@ -82,11 +91,19 @@ def test_a_rule_that_never_fired_is_never_clean(user, program, rule):
     assert (result.status, result.scenario["outcome"]) == (3, "not-reached")
 
 
-@pytest.mark.parametrize("behaviour, kinds", [("aborts", []), ("exits", []), ("crashes", ["crash"])])
+@pytest.mark.parametrize(
+    "behaviour, kinds", [("aborts", []), ("exits", []), ("crashes", ["crash"])]
+)
 def test_a_job_that_fails_without_a_fault_is_inconclusive(user, program, behaviour, kinds):
     result = user.run(mpirun(2, program("fallible.c"), behaviour))
-    assert (result.status, result.scenario["outcome"], summary(result.findings)) == (3, "error", kinds)
-    assert [site["call"] for site in result.report.get("live", [])] == ["MPI_Comm_dup"] * (behaviour == "exits")
+    assert (result.status, result.scenario["outcome"], summary(result.findings)) == (
+        3,
+        "error",
+        kinds,
+    )
+    assert [site["call"] for site in result.report.get("live", [])] == ["MPI_Comm_dup"] * (
+        behaviour == "exits"
+    )
 
 
 @pytest.mark.parametrize("job", [["true"], ["no-such-launcher"], mpirun(1, "no-such-program")])
@@ -110,7 +127,9 @@ def test_a_bad_rule_stops_the_command_or_else_the_shim(user, program):
 
 
 def test_the_history_of_a_leak_leaves_its_birth(user, program):
-    finding = user.inject("activate", mpirun(2, program("fallible.c"), "fatal_split"), "--history").finding
+    finding = user.inject(
+        "activate", mpirun(2, program("fallible.c"), "fatal_split"), "--history"
+    ).finding
     (change,) = [change for change in finding["history"] if not change["folded"]]
     assert (change["change"], change["stack"][0]["function"]) == (1, "ompi_comm_set_nb")
 
@@ -122,12 +141,22 @@ def test_the_history_of_a_deficit_folds_all_but_the_stray_release(user, program)
         pytest.skip("this system forbids watchpoints")
     (change,) = [change for change in finding["history"] if not change["folded"]]
     assert len(finding["history"]) > 5 and change["change"] == -1
-    assert functions(change["stack"])[:3] == ["ompi_group_free", "MPI_Group_free", "freed_twice_while_held"]
+    assert functions(change["stack"])[:3] == [
+        "ompi_group_free",
+        "MPI_Group_free",
+        "freed_twice_while_held",
+    ]
 
 
 def test_without_watchpoints_the_history_has_the_count_at_each_step(user, program):
     user.wrapper = [program("no_watchpoints.c")]
-    finding = user.run(mpirun(1, program("forgetful.c"), "freed_twice_while_held"), "--history").finding
+    finding = user.run(
+        mpirun(1, program("forgetful.c"), "freed_twice_while_held"), "--history"
+    ).finding
     assert "watchpoints are not available" in finding["history_note"]
     assert [(change["call"], change["count"]) for change in finding["history"][1:5]] == [
-        ("MPI_Comm_dup", 4), ("MPI_Comm_group", 5), ("MPI_Group_free", 4), ("MPI_Group_free", 3)]
+        ("MPI_Comm_dup", 4),
+        ("MPI_Comm_group", 5),
+        ("MPI_Group_free", 4),
+        ("MPI_Group_free", 3),
+    ]

@@ -11,30 +11,37 @@ def test_a_correct_program_is_clean(user, program, ranks):
 
 
 def test_it_stays_clean_when_every_count_is_checked_after_every_call(user, program):
-    result = user.inject("activate:nth=9999", mpirun(4, program("correct.c"), "everything_before_5"))
+    result = user.inject(
+        "activate:nth=9999", mpirun(4, program("correct.c"), "everything_before_5")
+    )
     assert (result.findings, result.scenario["outcome"]) == ([], "not-reached")
 
 
 def test_romios_own_handles_are_not_the_programs(user, program):
-    user.run(mpirun(2, program("correct.c"), "files"), env={"OMPI_MCA_io": "romio321"}).assert_clean()
+    user.run(
+        mpirun(2, program("correct.c"), "files"), env={"OMPI_MCA_io": "romio321"}
+    ).assert_clean()
     forgotten = user.run(mpirun(2, program("forgetful.c"), "file"), env={"OMPI_MCA_io": "romio321"})
     assert summary(forgotten.findings) == ["leak:file"]
 
 
-@pytest.mark.parametrize("behaviour, expected, call, holds", [
-    ("communicator", "leak:communicator", "MPI_Comm_dup", {"group"}),
-    ("cart", "leak:communicator", "MPI_Cart_create", {"group", "proc", "topology"}),
-    ("group", "leak:group", "MPI_Group_incl", {"proc"}),
-    ("group_handle", "ref-leak:group", "MPI_Comm_group", set()),
-    ("window", "leak:window", "MPI_Win_allocate", {"group", "communicator"}),
-    ("file", "leak:file", "MPI_File_open", {"group", "communicator"}),
-    ("info", "leak:info", "MPI_Info_create", set()),
-    ("datatype", "leak:datatype", "MPI_Type_contiguous", set()),
-    ("operation", "leak:operation", "MPI_Op_create", set()),
-    ("keyval", "leak:keyval", "MPI_Comm_create_keyval", set()),
-    ("errhandler", "leak:errhandler", "MPI_Comm_create_errhandler", set()),
-    ("request", "leak:request", "MPI_Send_init", set()),
-])
+@pytest.mark.parametrize(
+    "behaviour, expected, call, holds",
+    [
+        ("communicator", "leak:communicator", "MPI_Comm_dup", {"group"}),
+        ("cart", "leak:communicator", "MPI_Cart_create", {"group", "proc", "topology"}),
+        ("group", "leak:group", "MPI_Group_incl", {"proc"}),
+        ("group_handle", "ref-leak:group", "MPI_Comm_group", set()),
+        ("window", "leak:window", "MPI_Win_allocate", {"group", "communicator"}),
+        ("file", "leak:file", "MPI_File_open", {"group", "communicator"}),
+        ("info", "leak:info", "MPI_Info_create", set()),
+        ("datatype", "leak:datatype", "MPI_Type_contiguous", set()),
+        ("operation", "leak:operation", "MPI_Op_create", set()),
+        ("keyval", "leak:keyval", "MPI_Comm_create_keyval", set()),
+        ("errhandler", "leak:errhandler", "MPI_Comm_create_errhandler", set()),
+        ("request", "leak:request", "MPI_Send_init", set()),
+    ],
+)
 def test_exactly_what_was_forgotten_with_its_line(user, program, behaviour, expected, call, holds):
     result = user.run(mpirun(2, program("forgetful.c"), behaviour))
     finding = result.finding
@@ -47,7 +54,9 @@ def test_exactly_what_was_forgotten_with_its_line(user, program, behaviour, expe
 def test_two_leaks_in_one_function_are_two_findings(user, program):
     findings = user.run(mpirun(1, program("forgetful.c"), "two_lines")).findings
     assert [f["stack"][0]["line"] for f in findings] == [
-        marked_line("forgetful.c", "two_lines"), marked_line("forgetful.c", "second_line")]
+        marked_line("forgetful.c", "two_lines"),
+        marked_line("forgetful.c", "second_line"),
+    ]
     assert findings[0]["id"] != findings[1]["id"]
 
 
@@ -74,7 +83,9 @@ def test_a_deficit_has_its_counts_holders_and_call(user, program):
 def test_a_leak_that_grows_ranks_above_a_larger_one_that_does_not(user, program):
     findings = user.run(mpirun(1, program("forgetful.c"), "growing", 30)).findings
     assert [(f["call"], f["count"], f.get("growing")) for f in findings] == [
-        ("MPI_Comm_split", 30, True), ("MPI_Comm_dup", 60, None)]
+        ("MPI_Comm_split", 30, True),
+        ("MPI_Comm_dup", 60, None),
+    ]
 
 
 def test_a_running_or_killed_job_shows_its_live_objects(user, program):
@@ -87,13 +98,20 @@ def test_a_running_or_killed_job_shows_its_live_objects(user, program):
         job.wait(timeout=30)
     for result in [running, user.report("out")]:
         assert (result.status, result.findings, result.scenario["outcome"]) == (3, [], "error")
-        assert [(site["count"], site.get("growing")) for site in result.report["live"]] == [(60, True), (120, None)]
-    assert f"growing: 60 communicators from MPI_Comm_split at growing (forgetful.c:" \
+        assert [(site["count"], site.get("growing")) for site in result.report["live"]] == [
+            (60, True),
+            (120, None),
+        ]
+    assert (
+        f"growing: 60 communicators from MPI_Comm_split at growing (forgetful.c:"
         f"{marked_line('forgetful.c', 'growing')})" in user.render("text", "out")
+    )
 
 
 def test_one_warning_names_the_leading_site_before_context_ids_run_out(user, program):
     result = user.run(mpirun(1, program("forgetful.c"), "growing", 34000))
     (warning,) = [line for line in result.err.splitlines() if "context ids" in line]
-    assert "32767 live" in warning and "at 65535" in warning and "MPI_Comm_split in growing" in warning
+    assert (
+        "32767 live" in warning and "at 65535" in warning and "MPI_Comm_split in growing" in warning
+    )
     assert "context ids" not in user.run(mpirun(1, program("forgetful.c"), "growing", 100)).err

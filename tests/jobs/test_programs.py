@@ -50,7 +50,9 @@ def test_scripts_around_the_launcher_and_the_program(user, program):
 
 def test_several_programs_in_one_launch(user, program):
     other = program("forgetful.c", "-O1")
-    findings = user.run(mpirun(1, program("forgetful.c"), "info", ":", "-n", 2, other, "datatype")).findings
+    findings = user.run(
+        mpirun(1, program("forgetful.c"), "info", ":", "-n", 2, other, "datatype")
+    ).findings
     assert {f["class"]: f["ranks"] for f in findings} == {"info": [0], "datatype": [1, 2]}
 
 
@@ -58,8 +60,12 @@ def test_several_programs_in_one_launch(user, program):
 def test_beside_another_profiling_tool(user, program, way):
     tool = program("profiler.c", "-shared", "-fPIC")
     shim = user.shell("commfault", "--shim-path").stdout.strip()
-    words = {"environment": [], "flag": ["-x", f"LD_PRELOAD={tool}"], "env_list": ["--mca", "mca_base_env_list", "A=b"],
-             "after the shim": ["env", f"LD_PRELOAD={shim}:{tool}"]}[way]
+    words = {
+        "environment": [],
+        "flag": ["-x", f"LD_PRELOAD={tool}"],
+        "env_list": ["--mca", "mca_base_env_list", "A=b"],
+        "after the shim": ["env", f"LD_PRELOAD={shim}:{tool}"],
+    }[way]
     env = {"LD_PRELOAD": str(tool)} if way in ("environment", "env_list") else {}
     result = user.run(mpirun(1, *words, program("forgetful.c"), "communicator"), env=env)
     assert "profiler saw 2" in result.out
@@ -69,21 +75,31 @@ def test_beside_another_profiling_tool(user, program, way):
 def test_a_librarys_leak_names_the_library(user, program):
     env = {"LD_PRELOAD": str(program("profiler.c", "-shared", "-fPIC")), "PROFILER_FORGETS": "1"}
     finding = user.run(mpirun(1, program("correct.c"), "groups"), env=env).finding
-    assert (finding["library"], finding["stack"][0]["line"]) == ("profiler", marked_line("profiler.c", "profiler"))
+    assert (finding["library"], finding["stack"][0]["line"]) == (
+        "profiler",
+        marked_line("profiler.c", "profiler"),
+    )
     assert finding["location"].startswith("support.h:")
 
 
 def test_nothing_happens_in_a_process_without_mpi(user):
     shim = user.shell("commfault", "--shim-path").stdout.strip()
-    shell = user.shell("bash", "-c", "echo $(ls) hello", env={"LD_PRELOAD": shim, "COMMFAULT_INJECT": "nonsense"})
+    shell = user.shell(
+        "bash", "-c", "echo $(ls) hello", env={"LD_PRELOAD": shim, "COMMFAULT_INJECT": "nonsense"}
+    )
     assert (shell.stdout, shell.stderr, list(user.folder.iterdir())) == ("hello\n", "", [])
 
 
 def test_the_shim_exports_only_what_it_interposes(user):
     shim = user.shell("commfault", "--shim-path").stdout.strip()
-    names = [line.split()[-1] for line in user.shell("nm", "-D", "--defined-only", shim).stdout.splitlines()]
+    names = [
+        line.split()[-1]
+        for line in user.shell("nm", "-D", "--defined-only", shim).stdout.splitlines()
+    ]
     library = user.shell("mpicc", "--showme:libdirs").stdout.split()[0] + "/libmpi.so"
     theirs = set(user.shell("nm", "-D", library).stdout.replace("@", " ").split())
     assert {name for name in names if "MPI" not in name} - theirs <= {"posix_memalign"}
     assert "PMPI_Comm_dup" in names
-    assert not any(needed in user.shell("readelf", "-d", shim).stdout for needed in ["libmpi", "libunwind"])
+    assert not any(
+        needed in user.shell("readelf", "-d", shim).stdout for needed in ["libmpi", "libunwind"]
+    )

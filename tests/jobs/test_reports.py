@@ -14,7 +14,9 @@ FORMATS = ["text", "json", "markdown", "sarif", "junit", "html"]
 
 @pytest.fixture(scope="module")
 def audited(module_user):
-    module_user.commfault("audit", "--np", 1, "--calls", "MPI_Comm_split,MPI_Cart_create", output="audit")
+    module_user.commfault(
+        "audit", "--np", 1, "--calls", "MPI_Comm_split,MPI_Cart_create", output="audit"
+    )
     return module_user
 
 
@@ -56,7 +58,17 @@ def test_new_fixed_and_grown(user, program):
 
 
 def test_what_no_longer_runs_is_not_fixed(audited):
-    result = audited.commfault("audit", "--np", 2, "--calls", "MPI_Cart_create", "--sites", "activate", "--baseline", "audit")
+    result = audited.commfault(
+        "audit",
+        "--np",
+        2,
+        "--calls",
+        "MPI_Cart_create",
+        "--sites",
+        "activate",
+        "--baseline",
+        "audit",
+    )
     assert (result.status, changes(result)) == (0, ["not-compared", "not-compared", "unchanged"])
 
 
@@ -71,10 +83,21 @@ def test_a_known_leak_on_a_path_that_was_clean_has_grown(audited):
 
 def test_ids_survive_moved_lines_other_flags_and_another_folder(user, program):
     user.write("forgetful.c", "\n" * 17 + (PROGRAMS / "forgetful.c").read_text())
-    user.shell("mpicc", "-g", "-O2", "-fno-optimize-sibling-calls", f"-I{PROGRAMS}", "forgetful.c", "-o", "moved")
+    user.shell(
+        "mpicc",
+        "-g",
+        "-O2",
+        "-fno-optimize-sibling-calls",
+        f"-I{PROGRAMS}",
+        "forgetful.c",
+        "-o",
+        "moved",
+    )
     before = user.run(mpirun(1, program("forgetful.c"), "two_lines")).findings
     after = user.run(mpirun(2, "./moved", "two_lines")).findings
-    assert [(f["id"], f["stack"][0]["line"] + 17) for f in before] == [(f["id"], f["stack"][0]["line"]) for f in after]
+    assert [(f["id"], f["stack"][0]["line"] + 17) for f in before] == [
+        (f["id"], f["stack"][0]["line"]) for f in after
+    ]
 
 
 @pytest.mark.parametrize("text", ["", "{", "[]", '{"format": 2}', '{"format": 1, "scenarios": 4}'])
@@ -90,8 +113,16 @@ def test_the_same_input_gives_the_same_bytes(audited, form):
 
 
 def test_markdown_opens_with_the_verdict_and_links_lines(hostile, module_user):
-    text = module_user.render("markdown", "hostile", "--source-root", ROOT,
-                              "--repository", "https://example.org/a/b.git", "--commit", "abc")
+    text = module_user.render(
+        "markdown",
+        "hostile",
+        "--source-root",
+        ROOT,
+        "--repository",
+        "https://example.org/a/b.git",
+        "--commit",
+        "abc",
+    )
     assert text.startswith("**commfault:** 1 finding in 1 scenario")
     line = marked_line("forgetful.c", "communicator")
     assert f"(https://example.org/a/b/blob/abc/tests/programs/forgetful.c#L{line})" in text
@@ -101,23 +132,36 @@ def test_markdown_fits_github_and_says_what_it_left_out(audited):
     report = audited.report("audit").report
     for number in range(3000):
         report["findings"].append({**copy.deepcopy(report["findings"][0]), "id": f"{number:016x}"})
-        report["scenarios"].append({**report["scenarios"][0], "id": str(number), "call": f"MPI_{number}"})
+        report["scenarios"].append(
+            {**report["scenarios"][0], "id": str(number), "call": f"MPI_{number}"}
+        )
     audited.write("large.json", json.dumps(report))
     text = audited.render("markdown", "large.json")
     assert 50000 < len(text) <= 65536
-    assert "Left out to fit GitHub's limit" in text and text.count("<details>") == text.count("</details>")
+    assert "Left out to fit GitHub's limit" in text and text.count("<details>") == text.count(
+        "</details>"
+    )
 
 
 def test_sarif_is_valid_and_has_what_code_scanning_needs(audited, hostile):
     schema = json.loads(shared_file("schemas/sarif-schema-2.1.0.json").read_text())
     for folder in ["audit", "hostile"]:
-        log = json.loads(audited.render("sarif", folder, "--source-root", ROOT, "--baseline", "audit"))
+        log = json.loads(
+            audited.render("sarif", folder, "--source-root", ROOT, "--baseline", "audit")
+        )
         jsonschema.validate(log, schema)
         (run,) = log["runs"]
         for result in run["results"]:
             rule = run["tool"]["driver"]["rules"][result["ruleIndex"]]
-            assert rule["id"] == result["ruleId"] and rule["help"]["text"] and rule["fullDescription"]["text"]
-            assert result["partialFingerprints"] and result["codeFlows"][0]["threadFlows"][0]["locations"]
+            assert (
+                rule["id"] == result["ruleId"]
+                and rule["help"]["text"]
+                and rule["fullDescription"]["text"]
+            )
+            assert (
+                result["partialFingerprints"]
+                and result["codeFlows"][0]["threadFlows"][0]["locations"]
+            )
     place = run["results"][0]["locations"][0]["physicalLocation"]
     assert place["artifactLocation"]["uri"] == "tests/programs/forgetful.c"
     assert place["region"]["startLine"] == marked_line("forgetful.c", "communicator")
@@ -127,7 +171,9 @@ def test_junit_has_a_case_for_each_scenario(audited):
     cases = xml.fromstring(audited.render("junit", "audit")).iter("testcase")
     tags = {"clean": [], "findings": ["failure"], "not-reached": ["skipped"]}
     assert {case.get("name"): [child.tag for child in case] for case in cases} == {
-        name: tags[scenario["outcome"]] for name, scenario in audited.report("audit").scenarios.items()}
+        name: tags[scenario["outcome"]]
+        for name, scenario in audited.report("audit").scenarios.items()
+    }
 
 
 def test_hostile_text_stays_text(hostile, module_user):
@@ -135,8 +181,13 @@ def test_hostile_text_stays_text(hostile, module_user):
     assert module_user.replay(hostile.finding).finding["objects"] == hostile.finding["objects"]
     for form in FORMATS:
         assert "\x1b" not in module_user.render(form, "hostile")
-    assert "<script>alert(1)" in xml.fromstring(module_user.render("junit", "hostile")).find(".//failure").text
-    blocks = markdown_it.MarkdownIt().enable("table").parse(module_user.render("markdown", "hostile"))
+    assert (
+        "<script>alert(1)"
+        in xml.fromstring(module_user.render("junit", "hostile")).find(".//failure").text
+    )
+    blocks = (
+        markdown_it.MarkdownIt().enable("table").parse(module_user.render("markdown", "hostile"))
+    )
     tokens = [token for block in blocks for token in block.children or [block]]
     assert {token.type for token in tokens if "@name" in token.content} == {"code_inline", "fence"}
     assert not any(token.type.startswith(("html", "link")) for token in tokens)

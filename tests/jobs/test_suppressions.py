@@ -10,20 +10,32 @@ def leaky(module_user, program):
     return module_user
 
 
-@pytest.mark.parametrize("pattern, left", [
-    ("kind: leak", []), ("kind: Ref_Leak", ["info", "group"]), ("class: info", ["group"]),
-    ("owner: application", []), ("owner: mpi", ["info", "group"]), ("call: MPI_Group_*", ["info"]),
-    ("frame: inf?", ["group"]), ("frame: forgetful.c", []), ("library: forget*", []),
-    ("library: libpetsc*", ["info", "group"]), ("class: info, call: MPI_Group_incl", ["info", "group"]),
-])
+@pytest.mark.parametrize(
+    "pattern, left",
+    [
+        ("kind: leak", []),
+        ("kind: Ref_Leak", ["info", "group"]),
+        ("class: info", ["group"]),
+        ("owner: application", []),
+        ("owner: mpi", ["info", "group"]),
+        ("call: MPI_Group_*", ["info"]),
+        ("frame: inf?", ["group"]),
+        ("frame: forgetful.c", []),
+        ("library: forget*", []),
+        ("library: libpetsc*", ["info", "group"]),
+        ("class: info, call: MPI_Group_incl", ["info", "group"]),
+    ],
+)
 def test_what_an_entry_matches(leaky, pattern, left):
     leaky.write("known.yaml", f"suppressions:\n  - {{reason: because, {pattern}}}\n")
     result = leaky.report("commfault-out", "--suppressions", "known.yaml")
     assert [finding["class"] for finding in result.findings] == left
     assert result.status == (1 if left else 0)
     assert result.report["suppressions"][0]["uses"] == 2 - len(left)
-    assert ("known.yaml:2: stale" in leaky.render("text", "commfault-out", "--suppressions", "known.yaml")) \
-        == (len(left) == 2)
+    assert (
+        "known.yaml:2: stale"
+        in leaky.render("text", "commfault-out", "--suppressions", "known.yaml")
+    ) == (len(left) == 2)
 
 
 def test_written_entries_match_and_never_replace_a_file(leaky):
@@ -41,9 +53,15 @@ def test_a_campaigns_suppressions_stay_with_its_results(user, program):
     assert result.status == 0 and user.report("commfault-out").report == result.report
 
 
-@pytest.mark.parametrize("entry, message", [
-    ("kind: leak", "needs a 'reason'"), ("reason: x", "match everything"),
-    ("reason: x, class: comunicator", "'communicator'"), ("reason: x, fram: y", "'frame'")])
+@pytest.mark.parametrize(
+    "entry, message",
+    [
+        ("kind: leak", "needs a 'reason'"),
+        ("reason: x", "match everything"),
+        ("reason: x, class: comunicator", "'communicator'"),
+        ("reason: x, fram: y", "'frame'"),
+    ],
+)
 def test_a_bad_entry_has_its_line(user, entry, message):
     user.write("bad.yaml", f"suppressions:\n\n  - {{{entry}}}\n")
     result = user.run(["touch", "launched"], "--suppressions", "bad.yaml")

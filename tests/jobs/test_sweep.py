@@ -21,26 +21,39 @@ def rules(result):
 def test_a_loops_repeats_fold_unless_asked(user, program):
     job = mpirun(2, program("fallible.c"), "loop", 5)
     assert rules(sweep(user, job, "--sites", "comm_set")) == [
-        "comm_set:call=MPI_Comm_dup", "comm_set:call=MPI_Comm_dup,nth=4"]
+        "comm_set:call=MPI_Comm_dup",
+        "comm_set:call=MPI_Comm_dup,nth=4",
+    ]
     assert len(rules(sweep(user, job, "--sites", "comm_set", "--repeats"))) == 5
 
 
 def test_ranks_that_take_different_paths_fail_the_same_call(user, program):
     result = sweep(user, mpirun(3, program("fallible.c"), "different_paths"), "--sites", "activate")
-    assert rules(result) == ["activate:call=MPI_Comm_dup,ranks=0",
-                             "activate:call=MPI_Comm_dup,nth=2;activate:call=MPI_Comm_dup,ranks=1-2"]
+    assert rules(result) == [
+        "activate:call=MPI_Comm_dup,ranks=0",
+        "activate:call=MPI_Comm_dup,nth=2;activate:call=MPI_Comm_dup,ranks=1-2",
+    ]
     assert not any("waiting" in scenario for scenario in result.report["scenarios"])
     assert user.replay(result.report["scenarios"][2]).finding["ranks"] == [0, 1, 2]
 
 
 def test_one_line_on_different_communicators_is_one_point(user, program):
-    result = sweep(user, mpirun(4, program("fallible.c"), "in_halves", 2), "--sites", "nextcid", "--calls", "*dup")
+    result = sweep(
+        user,
+        mpirun(4, program("fallible.c"), "in_halves", 2),
+        "--sites",
+        "nextcid",
+        "--calls",
+        "*dup",
+    )
     assert rules(result) == ["nextcid:call=MPI_Comm_dup"]
     assert result.finding["ranks"] == [0, 1, 2, 3]
 
 
 def test_recovery_is_blamed_only_for_what_it_adds(user, program):
-    result = sweep(user, mpirun(2, program("fallible.c"), "careless_recovery"), "--sites", "comm_set,free")
+    result = sweep(
+        user, mpirun(2, program("fallible.c"), "careless_recovery"), "--sites", "comm_set,free"
+    )
     assert summary(result.findings_of("no fault")) == ["leak:info"]
     (forgotten,) = result.findings_of("MPI_Comm_create:careless_recovery/comm_set")
     assert forgotten["owner"] == "application"
@@ -54,7 +67,9 @@ def test_forked_allocation_faults_match_launched_ones(user):
     assert len(result.findings) < len(scenarios) / 2 and "crash" in summary(result.findings)
     assert len(list(user.folder.rglob("*.ledger"))) < 5  # the rest were forked
     for scenario in scenarios[::6]:
-        assert sorted(f["id"] for f in user.replay(scenario).findings) == sorted(scenario["findings"])
+        assert sorted(f["id"] for f in user.replay(scenario).findings) == sorted(
+            scenario["findings"]
+        )
 
 
 def test_allocation_faults_on_two_ranks_are_launched(user, program):
@@ -70,7 +85,9 @@ def test_valgrind_finds_nothing_in_a_correct_program(user, program):
 
 
 def test_valgrind_names_the_double_free_with_both_stacks(user, program):
-    result = user.inject("activate:call=MPI_Cart_create", mpirun(1, program("forgetful.c"), "cart"), "--valgrind")
+    result = user.inject(
+        "activate:call=MPI_Cart_create", mpirun(1, program("forgetful.c"), "cart"), "--valgrind"
+    )
     (finding,) = [f for f in result.findings if "free()" in f.get("detail", "")]
     assert finding["kind"] == "memory-error" and "ompi_comm_free" in functions(finding["stack"])
     assert functions(other_stack(finding, "first freed at"))[0] == "mca_topo_base_cart_create"
@@ -95,7 +112,9 @@ def test_resuming_loses_no_finished_scenario(user, signal_number):
 
 def test_shards_merge_into_the_whole_and_a_missing_one_is_noticed(user):
     whole = user.commfault(*AUDIT, "-j1")
-    parts = [user.commfault(*AUDIT, "-j", 3, "--shard", f"{n}/2", output=f"part{n}") for n in (1, 2)]
+    parts = [
+        user.commfault(*AUDIT, "-j", 3, "--shard", f"{n}/2", output=f"part{n}") for n in (1, 2)
+    ]
     assert all(0 < len(part.scenarios) < len(whole.scenarios) for part in parts)
     assert user.report("part2", "part1").report == whole.report
     alone = user.report("part1")
@@ -108,19 +127,34 @@ def test_the_users_files_in_an_output_folder_stay(user, program):
     user.run(job)
     (launch,) = (user.folder / "commfault-out/runs").iterdir()
     (user.folder / "commfault-out/runs/mine").mkdir()
-    own = [user.write(name, "mine") for name in [
-        "commfault-out/notes.txt", "commfault-out/runs/mine/commfault-job.log", f"{launch}/notes.txt"]]
+    own = [
+        user.write(name, "mine")
+        for name in [
+            "commfault-out/notes.txt",
+            "commfault-out/runs/mine/commfault-job.log",
+            f"{launch}/notes.txt",
+        ]
+    ]
     user.run(job).assert_clean()
     assert [path.read_text() for path in own] == ["mine"] * 3
     user.write("report.md", "mine")
-    assert user.run(job, output=".").status == 2 and (user.folder / "report.md").read_text() == "mine"
+    assert (
+        user.run(job, output=".").status == 2 and (user.folder / "report.md").read_text() == "mine"
+    )
 
 
 @pytest.mark.parametrize("no_color", ["", "1"])
 def test_a_terminal_gets_a_moving_line_and_colour(user, no_color):
     screen, terminal = pty.openpty()
-    process = user.start("commfault", *AUDIT[:4], "MPI_Comm_dup_with_info", "-j1", stdout=terminal, stderr=terminal,
-                         env={"CI": None, "TERM": "xterm", "NO_COLOR": no_color})
+    process = user.start(
+        "commfault",
+        *AUDIT[:4],
+        "MPI_Comm_dup_with_info",
+        "-j1",
+        stdout=terminal,
+        stderr=terminal,
+        env={"CI": None, "TERM": "xterm", "NO_COLOR": no_color},
+    )
     process.wait(timeout=60)
     shown = os.read(screen, 65536).decode()
     assert "\rFaults: 0 of" in shown and " left\033[K" in shown
