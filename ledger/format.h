@@ -141,7 +141,8 @@ enum record_flag {
 enum module_role {
     MODULE_PROGRAM,
     MODULE_MPI,
-    MODULE_BINDING, /* Open MPI's Fortran and C++ layers, which call on the program's behalf */
+    MODULE_BINDING, /* Open MPI's Fortran, C++ and Java layers, which call on the program's behalf
+                     */
     MODULE_SYSTEM,
     MODULE_LIBRARY,
     MODULE_ROLE_COUNT,

@@ -225,7 +225,9 @@ void balance_accept_initial_counts(void)
             continue;
         if (class == CLASS_PROC)
             confirm_contacts(object);
-        object->held[HOLDER_LIBRARY] += new_excess(object);
+        int32_t requests =
+            class == CLASS_COMMUNICATOR ? pending_requests_on(object_address(object)) : 0;
+        object->held[HOLDER_LIBRARY] += new_excess(object) - requests;
         object->record->count = actual_count(object);
         if (anchor_count < MAX_ANCHORS && (class != CLASS_PROC || procs++ < ANCHORED_PROCS))
             anchors[anchor_count++] = (struct anchor){layout_count_address(object_address(object)),

@@ -20,6 +20,8 @@ EXPORT int ompi_errhandler_invoke(void *handler, void *object, void *type, int e
     being_handled.error = error;
     being_handled.has_ended_call =
         shim_is_on && error != 0 && function && object_call_fail_early(function, error);
+    if (shim_is_on && function)
+        handle_call_fail_early(function, error);
     int result = NEXT(ompi_errhandler_invoke)(handler, object, type, error, function);
     being_handled.error = 0;
     return result;

@@ -58,5 +58,6 @@ static int give_keyval(int result, const void *owner_type, const unsigned *keyva
         return give_keyval(NEXT(name)(type, a1, a2, keyval, a4, a5, a6), type, keyval,             \
                            __builtin_return_address(0));                                           \
     }
+KEYVAL_HOOK(ompi_attr_create_keyval)
 KEYVAL_HOOK(ompi_attr_create_keyval_fint)
 KEYVAL_HOOK(ompi_attr_create_keyval_aint)

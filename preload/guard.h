@@ -17,5 +17,10 @@ void guard_enter(void);
 bool guard_try_enter(void);
 void guard_leave(void);
 
+/* Lets this thread enter without an atomic instruction until another one comes. Such an
+ * instruction waits for the message just written to shared memory, and most jobs have one thread.
+ * The other thread then waits once, even in guard_try_enter. */
+void guard_favour_this_thread(void);
+
 /* Writes one line to standard error. Needs no guard. */
 __attribute__((format(printf, 1, 2))) void shim_warn(const char *format, ...);

@@ -6,6 +6,12 @@
 #include "preload/heap_hooks.h"
 #include "preload/symbols.h"
 
+/* The name vouches for the pointer, which an exception from a callback would leave dangling. */
+static _Thread_local struct {
+    const char *function;
+    struct interception *interception;
+} completing;
+
 static void *handle_in(enum object_class class, const void *variable)
 {
     if (!variable)
@@ -30,6 +36,8 @@ static void copy_requests(struct interception *interception)
     }
     for (size_t index = 0; index < interception->request_count; index++)
         interception->requests[index] = requests[index];
+    completing.function = spec->name;
+    completing.interception = interception;
 }
 
 void handle_call_begin(struct interception *interception)
@@ -49,6 +57,7 @@ static void take_back_completed(const struct interception *interception)
     void *const *now = interception->arguments[interception->spec->handle];
     bool is_guarded = false;
 
+    completing.function = NULL;
     for (size_t index = 0; index < interception->request_count; index++) {
         void *before = interception->requests[index];
         if (now[index] == before)
@@ -66,6 +75,20 @@ static void take_back_completed(const struct interception *interception)
         heap_real_free(interception->requests);
 }
 
+void handle_call_fail_early(const char *function, int error)
+{
+    struct interception *interception = completing.interception;
+
+    if (!completing.function || strcmp(completing.function, function) != 0)
+        return;
+    guard_enter();
+    deferred_fail_faulted(error);
+    guard_leave();
+    take_back_completed(interception);
+    interception->request_count = 0;
+    interception->requests = interception->inline_requests;
+}
+
 static int PMPI_Type_get_envelope(void *type, int *integers, int *addresses, int *types, int *kind)
 {
     return NEXT(PMPI_Type_get_envelope)(type, integers, addresses, types, kind);
@@ -80,18 +103,35 @@ static int count_parts(void *datatype)
     return parts;
 }
 
+/* Named datatypes and those of MPI_Type_create_f90_* must not be freed. */
+static bool is_predefined_datatype(void *datatype)
+{
+    enum {
+        NAMED = 0,
+        F90_REAL = 14,
+        F90_INTEGER = 16
+    };
+    int unused;
+    int kind = NAMED;
+
+    PMPI_Type_get_envelope(datatype, &unused, &unused, &unused, &kind);
+    return kind == NAMED || (kind >= F90_REAL && kind <= F90_INTEGER);
+}
+
 static void give(const struct interception *interception, const void *variable)
 {
     const struct call_spec *spec = interception->spec;
     void *value = handle_in(spec->class, variable);
+    bool may_exist = spec->traits & (GIVES_TWO | GIVES_PARTS);
 
-    /* Predefined datatypes, which are not on the heap, must not be freed. */
-    if (spec->traits & (GIVES_TWO | GIVES_PARTS) && module_at(value))
+    if (may_exist && is_predefined_datatype(value))
         return;
-    uint64_t serial = spec->traits ? ledger->serial + 1 : interception->serial;
+    guard_enter();
     ledger->serial++;
     handle_give_plain(spec->class, value,
-                      &(struct grant){spec, serial, variable, interception->caller});
+                      &(struct grant){spec, may_exist ? ledger->serial : interception->serial,
+                                      variable, interception->caller});
+    guard_leave();
 }
 
 static void give_results(const struct interception *interception)
@@ -100,12 +140,10 @@ static void give_results(const struct interception *interception)
     void *const *arguments = interception->arguments;
     int count = spec->traits & GIVES_PARTS ? count_parts(arguments[spec->input]) : 1;
 
-    guard_enter();
     for (int index = 0; index < count; index++)
         give(interception, (void *const *)arguments[spec->handle] + index);
     if (spec->traits & GIVES_TWO)
         give(interception, arguments[spec->handle + 1]);
-    guard_leave();
 }
 
 void handle_call_end(const struct interception *interception, int result)

@@ -38,3 +38,6 @@ void object_call_abort(int error);
 /* For calls on infos, datatypes, operations, keyvals and requests. */
 void handle_call_begin(struct interception *interception);
 void handle_call_end(const struct interception *interception, int result);
+
+/* Likewise before an error handler, if the named function is a wait or a test. */
+void handle_call_fail_early(const char *function, int error);

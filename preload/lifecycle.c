@@ -89,8 +89,11 @@ void lifecycle_first_call(void)
     pthread_once(&once, start);
 }
 
-void lifecycle_before_start(void)
+void lifecycle_before_start(const struct call_spec *spec)
 {
+    /* A further session builds nothing but itself, while other threads may be at work. */
+    if (instances > 0 && spec->class == CLASS_SESSION)
+        return;
     phase = PHASE_STARTING;
     ledger->state = LEDGER_STARTING;
 }
@@ -137,6 +140,8 @@ static void take_up_position(const struct world_place *place)
     site_hooks_attach_to_pml();
     context_ids_start();
     signals_start();
+    if (!faults_are_set)
+        guard_favour_this_thread();
     ledger->state = LEDGER_RUNNING;
 }
 
@@ -164,6 +169,10 @@ void lifecycle_after_start(bool succeeded)
 {
     struct world_place place;
 
+    if (phase == PHASE_RUNNING) {
+        __atomic_add_fetch(&instances, succeeded, __ATOMIC_RELAXED);
+        return;
+    }
     if (!succeeded) {
         phase = instances ? PHASE_RUNNING : PHASE_BEFORE_START;
         return;
@@ -199,7 +208,7 @@ bool lifecycle_before_end(struct call *call)
 
 void lifecycle_after_end(void)
 {
-    if (instances == 0 || --instances > 0)
+    if (instances == 0 || __atomic_sub_fetch(&instances, 1, __ATOMIC_RELAXED) > 0)
         return;
     /* What survived the teardown is out of reach, whatever a later session does. */
     struct object *object;

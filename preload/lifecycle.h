@@ -19,7 +19,7 @@ extern uint32_t own_job;
 /* Not under the guard. Switches the shim on, once, unless this MPI or the settings are unusable. */
 void lifecycle_first_call(void);
 
-void lifecycle_before_start(void);
+void lifecycle_before_start(const struct call_spec *spec);
 
 /* Not under the guard. */
 void lifecycle_after_start(bool succeeded);

@@ -28,6 +28,7 @@ static enum module_role role_from_symbols(const ElfW(Dyn) * dynamic, uintptr_t b
 {
     static const char fortran[] = "mpi_init_f";
     static const char cxx[] = "_ZN3MPI20InitializeInterceptsEv";
+    static const char java[] = "Java_mpi_Comm_dup";
     uintptr_t table = 0;
     size_t size = 0;
 
@@ -40,7 +41,8 @@ static enum module_role role_from_symbols(const ElfW(Dyn) * dynamic, uintptr_t b
     const char *names = (const char *)table;
     if (!names)
         return MODULE_LIBRARY;
-    if (memmem(names, size, fortran, sizeof fortran) || memmem(names, size, cxx, sizeof cxx))
+    if (memmem(names, size, fortran, sizeof fortran) || memmem(names, size, cxx, sizeof cxx) ||
+        memmem(names, size, java, sizeof java))
         return MODULE_BINDING;
     if (memmem(names, size, "\0opal_", 6) || memmem(names, size, "\0mca_", 5))
         return MODULE_MPI;

@@ -61,7 +61,7 @@ void object_call_begin(struct interception *interception)
     }
     guard_enter();
     if (spec->traits & STARTS_MPI)
-        lifecycle_before_start();
+        lifecycle_before_start(spec);
     struct call *call = open_call(interception);
     interception->serial = call ? call->serial : 0;
     watch_sample();
@@ -172,8 +172,6 @@ bool object_call_fail_early(const char *function, int error)
                      (!function || strcmp(call->spec->name, function) == 0);
     if (ends_call)
         close_top(error, false);
-    else if (!call)
-        deferred_fail_faulted(error);
     guard_leave();
     return ends_call;
 }

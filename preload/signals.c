@@ -27,7 +27,6 @@ void wait_for_other_faults(void)
 
 static void record_crash(int signal_number)
 {
-    /* Runtimes that live with such signals go on to finalize, and then it does not count. */
     if (!shim_is_on || ledger->signal)
         return;
     ledger->signal = (uint32_t)signal_number;
@@ -54,6 +53,11 @@ static void on_crash(int signal_number, siginfo_t *info, void *context)
         earlier->sa_sigaction(signal_number, info, context);
     else
         earlier->sa_handler(signal_number);
+    /* A handler that means to die restores the default. Runtimes such as Java's live on instead. */
+    struct sigaction now;
+    if (shim_is_on && sigaction(signal_number, NULL, &now) == 0 && now.sa_sigaction == on_crash &&
+        signal_number != SIGABRT)
+        ledger->signal = 0;
 }
 
 static void on_stack_request(int signal_number)

@@ -66,6 +66,14 @@ static bool is_swept(const struct object *object)
     return object->record->serial < finalize_serial || object_has(object, FLAG_INITIAL);
 }
 
+/* After this death, MPI_Finalize talks to the launcher. Versions with sessions do so earlier. */
+static bool is_last_before_launcher(const struct object *object)
+{
+    if (ledger->classes_seen & 1U << CLASS_SESSION)
+        return object_class(object) == CLASS_GROUP && object_has(object, FLAG_PREDEFINED);
+    return object_class(object) == CLASS_PROC;
+}
+
 static void mark_dead(struct object *object)
 {
     const struct call *call = frame_top();
@@ -106,8 +114,8 @@ void tracker_death(void *address, object_hook *destructor)
         watch_stop(object);
     if (object && object_has(object, FLAG_INITIAL))
         balance_drop_anchor(object);
-    if (is_predefined && object_class(object) == CLASS_GROUP && phase == PHASE_FINALIZING)
-        forking_end_child(); /* the communicators are gone, and the rest needs the launcher */
+    if (object && phase == PHASE_FINALIZING && is_last_before_launcher(object))
+        forking_end_child();
     if (object && is_swept(object)) {
         object->is_frozen = true;
         object_unlist(object);

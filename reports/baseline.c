@@ -20,30 +20,22 @@ static struct side side_of(const Report *report)
     return side;
 }
 
-static bool cuts_short(const Finding *finding)
-{
-    return finding->kind == KIND_CRASH || finding->kind == KIND_HANG;
-}
-
 /* The scenario, if it ran far enough to have shown the finding. */
 static const Scenario *witness(const struct side *side, const char *id, const Finding *finding)
 {
     const Scenario *scenario = g_hash_table_lookup(side->scenarios, id);
+    bool is_fatal = finding->kind == KIND_CRASH || finding->kind == KIND_HANG;
 
     if (!scenario || scenario->outcome == OUTCOME_ERROR || scenario->outcome == OUTCOME_NOT_REACHED)
         return NULL;
-    EACH (const char *, other, scenario->findings) {
-        if (cuts_short(g_hash_table_lookup(side->findings, other)) && !cuts_short(finding))
-            return NULL;
-    }
-    return scenario;
+    return is_fatal || !scenario->is_cut_short ? scenario : NULL;
 }
 
 static gint64 most_per_rank(const Scenario *scenario, const Finding *finding)
 {
     guint index;
 
-    if (!g_ptr_array_find(scenario->findings, finding->id, &index))
+    if (!scenario || !g_ptr_array_find(scenario->findings, finding->id, &index))
         return 0;
     return index < scenario->most_per_rank->len
                ? g_array_index(scenario->most_per_rank, gint64, index)
@@ -58,7 +50,10 @@ static bool has_grown(const Finding *finding, const struct side *now, const stru
         const Scenario *earlier = witness(before, id, finding);
         if (!current || !earlier)
             continue;
-        gint64 earlier_count = most_per_rank(earlier, finding);
+        /* What the run without a fault had was not repeated under the faults. */
+        gint64 earlier_count =
+            MAX(most_per_rank(earlier, finding),
+                most_per_rank(g_hash_table_lookup(before->scenarios, earlier->unharmed), finding));
         bool scales_with_ranks =
             g_strcmp0(finding->class, "proc") == 0 || finding->kind == KIND_HEAP_LEAK;
         if (scales_with_ranks && earlier_count && current->rank_count != earlier->rank_count)

@@ -106,6 +106,7 @@ const struct shape scenario_shape = SHAPE(
     OPTIONAL(rank_count, NUMBER, NULL),
     OPTIONAL(unharmed, TEXT, NULL),
     OPTIONAL(must_fire, FLAG, NULL),
+    FLAG(cut_short),
     OPTIONAL(path, TEXT, NULL),
     OPTIONAL(note, TEXT, NULL),
     OPTIONAL(output, TEXT, NULL),

@@ -144,6 +144,7 @@ typedef struct {
     gint64 rank_count;
     const char *unharmed; /* the scenario whose findings are not repeated here */
     bool must_fire;
+    bool is_cut_short; /* by a crash or a hang, before leaks could show */
     const char *path;
     const char *note;
     const char *output;

@@ -86,9 +86,7 @@ Suppression *suppression_for(const Finding *finding)
     entry->owner = owner_names[finding->owner];
     entry->call = finding->call;
     entry->library = finding->library;
-    if (finding->owner == OWNER_APPLICATION && caller && caller->function)
-        entry->frame = caller->function;
-    else
-        entry->id = finding->id;
+    entry->frame = finding->owner == OWNER_APPLICATION && caller ? caller->function : NULL;
+    entry->id = finding->id; /* the rest alone would match later leaks too */
     return entry;
 }

@@ -5,5 +5,5 @@
 
 void report_suppress(Report *report, const GPtrArray *suppressions);
 
-/* An entry that matches this finding and few others. */
+/* An entry that matches this finding and no other. */
 Suppression *suppression_for(const Finding *finding);

@@ -6,12 +6,25 @@
 #include "src/input/campaign_file.h"
 #include "src/input/input_file.h"
 
+static bool spares_baseline(const Campaign *campaign, GError **error)
+{
+    g_autofree char *baseline = campaign->baseline ? realpath(campaign->baseline, NULL) : NULL;
+    g_autofree char *output = realpath(campaign->output, NULL);
+    g_autofree char *report = output ? g_build_filename(output, "report.json", NULL) : NULL;
+
+    if (baseline && output && (g_str_equal(baseline, output) || g_str_equal(baseline, report)))
+        return refuse_input(error,
+                            "this run would replace its baseline; choose another folder with -o");
+    return true;
+}
+
 static enum exit_status execute(const Campaign *campaign, GError **error)
 {
     g_auto(Review) review = {0};
-    g_autoptr(Journal) journal = review_load(&review, campaign, error)
-                                     ? campaign_execute(campaign, review.suppressions, error)
-                                     : NULL;
+    g_autoptr(Journal) journal =
+        spares_baseline(campaign, error) && review_load(&review, campaign, error)
+            ? campaign_execute(campaign, review.suppressions, error)
+            : NULL;
 
     if (!journal)
         return EXIT_INCONCLUSIVE;

@@ -161,7 +161,8 @@ Journal *campaign_execute(const Campaign *campaign, const GPtrArray *suppression
     g_autoptr(GPtrArray) first_runs =
         has_needed_tools(campaign, error) ? plan_first_runs(campaign, error) : NULL;
     g_autoptr(Journal) journal =
-        first_runs ? journal_begin(campaign, campaign_identity(campaign), suppressions, error)
+        first_runs ? journal_begin(campaign, campaign_identity(campaign),
+                                   programs_identity(first_runs), suppressions, error)
                    : NULL;
 
     if (!journal || !run_all_stages(&(struct engine){.campaign = campaign, .journal = journal},

@@ -80,6 +80,7 @@ static bool read_start(Journal *journal, json_t *line, GError **error)
         shard < 1 || shard > count || count > MAX_SCENARIOS)
         return refuse_input(error, "this is not the start of a journal");
     journal->campaign = text_of(campaign);
+    journal->programs = text_of(json_string_value(json_object_get(line, "programs")));
     journal->shard = (guint)shard;
     journal->shard_count = (guint)count;
     return read_records(journal->suppressions, &suppression_shape, suppressions, error);
@@ -235,7 +236,8 @@ static int open_locked(const char *folder, GError **error)
 }
 
 /* Returns the number of the journal's bytes to keep in `kept`. */
-static Journal *resume(const Campaign *campaign, const char *identity, gsize *kept, GError **error)
+static Journal *resume(const Campaign *campaign, const char *identity, const char *programs,
+                       gsize *kept, GError **error)
 {
     g_autoptr(GBytes) bytes = read_bytes(campaign->output, error);
     g_autoptr(Journal) journal = bytes ? journal_parse(campaign->output, bytes, error) : NULL;
@@ -250,11 +252,18 @@ static Journal *resume(const Campaign *campaign, const char *identity, gsize *ke
                      campaign->output);
         return NULL;
     }
+    if (journal->programs && journal->programs != programs) {
+        refuse_input(
+            error,
+            "the program or Open MPI has changed since the results in %s; leave out --resume",
+            campaign->output);
+        return NULL;
+    }
     *kept = whole_lines(bytes);
     return g_steal_pointer(&journal);
 }
 
-Journal *journal_begin(const Campaign *campaign, const char *identity,
+Journal *journal_begin(const Campaign *campaign, const char *identity, const char *programs,
                        const GPtrArray *suppressions, GError **error)
 {
     int file = open_locked(campaign->output, error);
@@ -262,7 +271,7 @@ Journal *journal_begin(const Campaign *campaign, const char *identity,
 
     if (file < 0)
         return NULL;
-    Journal *journal = campaign->resumes ? resume(campaign, identity, &kept, error)
+    Journal *journal = campaign->resumes ? resume(campaign, identity, programs, &kept, error)
                                          : journal_new(campaign->output);
     if (!journal) {
         close(file);
@@ -279,9 +288,10 @@ Journal *journal_begin(const Campaign *campaign, const char *identity,
     journal->shard_count = campaign->shard_count;
     g_ptr_array_set_size(journal->suppressions, 0);
     record_append_all(journal->suppressions, suppressions);
-    append(journal, json_pack("{si ss s[ii] so}", "journal", JOURNAL_FORMAT, "campaign", identity,
-                              "shard", campaign->shard, campaign->shard_count, "suppressions",
-                              records_to_json(suppressions)));
+    append(journal,
+           json_pack("{si ss ss s[ii] so}", "journal", JOURNAL_FORMAT, "campaign", identity,
+                     "programs", programs, "shard", campaign->shard, campaign->shard_count,
+                     "suppressions", records_to_json(suppressions)));
     return journal;
 }
 

@@ -9,6 +9,7 @@
 typedef struct {
     const char *folder;
     const char *campaign; /* a hash of what decides its scenarios and their results */
+    const char *programs; /* likewise, of the binaries; shards may have their own builds */
     guint shard;
     guint shard_count;
     GPtrArray *suppressions;
@@ -25,7 +26,7 @@ Journal *journal_read(const char *folder, GError **error);
 Journal *journal_parse(const char *folder, GBytes *bytes, GError **error);
 
 /* Locks the output folder, and clears or resumes the earlier results in it. */
-Journal *journal_begin(const Campaign *campaign, const char *identity,
+Journal *journal_begin(const Campaign *campaign, const char *identity, const char *programs,
                        const GPtrArray *suppressions, GError **error);
 
 void journal_free(Journal *journal);

@@ -5,7 +5,6 @@
 #include <sys/prctl.h>
 
 #include "inject/workload/workload.h"
-#include "src/engine/installation.h"
 #include "src/engine/output_folder.h"
 #include "src/engine/preloading.h"
 #include "src/engine/processes.h"
@@ -114,6 +113,7 @@ static void look_at(struct launch *launch)
         stop(launch, NULL);
     } else if (task->timeout > 0 &&
                (double)(now - launch->start) > task->timeout * G_USEC_PER_SEC) {
+        launch->end.has_timed_out = true;
         stop(launch, text_of("The job was stopped at its timeout."));
     } else if (task->scenario->rule && !task->forks && now >= launch->next_look) {
         g_autoptr(GArray) headers = read_headers(launch->end.folder);
@@ -136,6 +136,15 @@ static gboolean on_interrupt(void *pool)
 {
     ((struct pool *)pool)->is_stopping = true;
     return G_SOURCE_CONTINUE;
+}
+
+/* 0 under nohup, whose wish stands. */
+static guint watch_hangup(struct pool *pool)
+{
+    struct sigaction current;
+
+    sigaction(SIGHUP, NULL, &current);
+    return current.sa_handler == SIG_IGN ? 0 : g_unix_signal_add(SIGHUP, on_interrupt, pool);
 }
 
 static void finish(struct launch *launch)
@@ -204,7 +213,7 @@ static void start(struct pool *pool, const Task *task, bool shares_machine)
         VALGRIND_SLOWDOWN = 10
     };
     const Campaign *campaign = pool->campaign;
-    bool is_workload = g_ptr_array_find(task->command, installed_file("workload"), NULL);
+    bool is_workload = task_runs_workload(task);
     struct launch *launch = g_new(struct launch, 1);
     g_autoptr(GError) error = NULL;
 
@@ -256,7 +265,7 @@ bool launch_all(const Campaign *campaign, const GPtrArray *tasks, launch_callbac
     struct pool pool = {campaign, done, context, running, false};
     guint sources[] = {g_timeout_add(TICK_MS, on_tick, &pool),
                        g_unix_signal_add(SIGINT, on_interrupt, &pool),
-                       g_unix_signal_add(SIGTERM, on_interrupt, &pool)};
+                       g_unix_signal_add(SIGTERM, on_interrupt, &pool), watch_hangup(&pool)};
 
     for (guint next = 0; running->len > 0 || (next < tasks->len && !pool.is_stopping);) {
         const Task *task =
@@ -269,7 +278,7 @@ bool launch_all(const Campaign *campaign, const GPtrArray *tasks, launch_callbac
         }
     }
     for (size_t index = 0; index < G_N_ELEMENTS(sources); index++)
-        g_source_remove(sources[index]);
+        g_clear_handle_id(&sources[index], g_source_remove);
     return !pool.is_stopping;
 }
 
@@ -287,6 +296,8 @@ Report *launch_judge(const Campaign *campaign, const struct launch_end *end)
         return result_without_run(planned, OUTCOME_NOT_REACHED,
                                   "This Open MPI fails the call here even without a fault.");
     }
+    if (end->has_timed_out)
+        scenario->replay = task_replay_with_timeout(campaign, end->task);
     if (scenario->outcome == OUTCOME_ERROR)
         scenario->output = launch_log_tail(end->folder);
     return result;

@@ -10,6 +10,7 @@ struct launch_end {
     enum ending ending;
     const char *ending_text;
     int exit_status; /* -1 unless it exited */
+    bool has_timed_out;
     double seconds;
 };
 

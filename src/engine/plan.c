@@ -1,5 +1,7 @@
 #include "src/engine/plan.h"
 
+#include <glib/gstdio.h>
+
 #include "inject/rule.h"
 #include "inject/workload/workload.h"
 #include "ledger/format.h"
@@ -36,6 +38,22 @@ const char *campaign_identity(const Campaign *campaign)
         g_string_append_printf(text, " %u", g_array_index(campaign->rank_counts, guint, index));
     for (size_t index = 0; index < G_N_ELEMENTS(lists); index++)
         g_string_append_printf(text, "\036%s", joined(lists[index], "\037"));
+    return short_hash(text->str);
+}
+
+const char *programs_identity(const GPtrArray *first_runs)
+{
+    const Task *task = g_ptr_array_index(first_runs, 0);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    EACH (const char *, word, task->command) {
+        g_autofree char *found = g_find_program_in_path(word);
+        const char *path = found ? found : word;
+        GStatBuf status;
+        if ((found || strstr(word, ".so")) && g_stat(path, &status) == 0)
+            g_string_append_printf(text, "%s %ld.%ld\n", path, (long)status.st_mtim.tv_sec,
+                                   status.st_mtim.tv_nsec);
+    }
     return short_hash(text->str);
 }
 
@@ -250,8 +268,9 @@ bool plan_faults(const Campaign *campaign, const Task *unharmed, const Scenario 
     struct family family = {campaign,
                             unharmed,
                             (guint)outcome->rank_count,
-                            unharmed->timeout > 0 ? unharmed->timeout
-                                                  : SLOWDOWN * seconds + MARGIN_SECONDS,
+                            unharmed->timeout > 0
+                                ? unharmed->timeout
+                                : SLOWDOWN * (double)(gint64)(seconds + 1) + MARGIN_SECONDS,
                             tasks,
                             name_uses};
 

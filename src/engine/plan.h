@@ -10,5 +10,8 @@ GPtrArray *plan_first_runs(const Campaign *campaign, GError **error);
 bool plan_faults(const Campaign *campaign, const Task *unharmed, const Scenario *outcome,
                  double seconds, GPtrArray *tasks, GError **error);
 
+/* Changes when a program or a library that the first runs name is rebuilt or replaced. */
+const char *programs_identity(const GPtrArray *first_runs);
+
 /* The same for campaigns whose results may be mixed. */
 const char *campaign_identity(const Campaign *campaign);

@@ -75,10 +75,16 @@ static void prefer(struct builder *builder, const char *name, const char *value)
     builder->environment = g_environ_setenv(builder->environment, name, value, false);
 }
 
-static void tune_launcher(struct builder *builder, bool shares_machine)
+static void tune_launcher(struct builder *builder, const Task *task, bool shares_machine)
 {
     /* After a rank dies, mpirun would sleep twice between its signals to the others. */
     prefer(builder, "OMPI_MCA_odls_base_sigkill_timeout", "0");
+    /* The workload's launches are all start-up; it needs no device discovery and no shared store.
+     */
+    if (task_runs_workload(task)) {
+        prefer(builder, "HWLOC_PLUGINS_PATH", "/nonexistent");
+        prefer(builder, "PMIX_MCA_gds", "hash");
+    }
     if (!shares_machine)
         return;
     /* Each mpirun would bind its ranks to the same first cores. */
@@ -168,7 +174,7 @@ Invocation invocation_for(const Campaign *campaign, const Task *task, const char
         forward(&builder, "COMMFAULT_INJECT", task->scenario->rule);
     if (campaign->uses_valgrind)
         forward(&builder, "COMMFAULT_VALGRIND", "valgrind");
-    tune_launcher(&builder, shares_machine);
+    tune_launcher(&builder, task, shares_machine);
     GStrv argv = build_argv(&builder, task->command);
     return (Invocation){argv, builder.environment};
 }

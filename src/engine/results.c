@@ -39,20 +39,34 @@ static Report *result_of_unfinished(const Journal *journal, const Scenario *plan
     return result_without_run(planned, OUTCOME_ERROR, NULL);
 }
 
+static Report *stored_result(const struct gathering *gathering, const Scenario *planned)
+{
+    Report *chosen = NULL;
+
+    /* Each shard has its own run without a fault; if one failed, that shard ran nothing else. */
+    EACH (const Journal *, journal, gathering->journals) {
+        Report *result = g_hash_table_lookup(journal->results, planned->id);
+        if (result && (!chosen || result_scenario(result)->outcome == OUTCOME_ERROR))
+            chosen = result;
+    }
+    return chosen;
+}
+
 static void add_journal(const struct gathering *gathering, const Journal *journal)
 {
-    guint unfinished = 0;
+    bool is_finished = journal->is_plan_complete;
 
     EACH (const Scenario *, planned, journal->plan) {
         if (!scenario_is_in_shard(planned, journal->shard, journal->shard_count))
             continue;
-        Report *result = g_hash_table_lookup(journal->results, planned->id);
-        unfinished += !result;
-        if (g_hash_table_add(gathering->scenario_ids, (char *)planned->id))
-            g_ptr_array_add(gathering->results,
-                            result ? record_ref(result) : result_of_unfinished(journal, planned));
+        is_finished &= g_hash_table_contains(journal->results, planned->id);
+        if (!g_hash_table_add(gathering->scenario_ids, (char *)planned->id))
+            continue;
+        Report *result = stored_result(gathering, planned);
+        g_ptr_array_add(gathering->results,
+                        result ? record_ref(result) : result_of_unfinished(journal, planned));
     }
-    if ((unfinished && journal->plan->len > 1) || !journal->is_plan_complete)
+    if (!is_finished)
         g_ptr_array_add(gathering->problems,
                         (char *)text_printf("The campaign in %s has not finished; if it was "
                                             "interrupted, run it again with --resume.",
@@ -82,11 +96,30 @@ static void add_journals(const struct gathering *gathering)
     g_ptr_array_sort_with_data(gathering->results, by_plan, places);
 }
 
+/* Otherwise a campaign whose faults all missed would pass as clean. A shard alone may have none. */
+static bool has_only_missed(const struct gathering *gathering, const Report *report)
+{
+    const Journal *first =
+        gathering->journals->len ? g_ptr_array_index(gathering->journals, 0) : NULL;
+    bool has_fault = false;
+
+    EACH (const Scenario *, scenario, report->scenarios) {
+        if (scenario->unharmed && scenario->outcome != OUTCOME_NOT_REACHED)
+            return false;
+        has_fault |= scenario->unharmed != NULL;
+    }
+    return has_fault && report->findings->len == 0 && first &&
+           gathering->journals->len == first->shard_count;
+}
+
 static Report *merge(const struct gathering *gathering)
 {
     Report *report = report_merge(gathering->results);
 
     g_ptr_array_extend(report->problems, gathering->problems, NULL, NULL);
+    if (has_only_missed(gathering, report))
+        g_ptr_array_add(report->problems,
+                        (char *)text_of("No fault fired, so no error path was run."));
     EACH (Finding *, finding, report->findings) {
         EACH (const Journal *, journal, gathering->journals) {
             const Finding *replayed = g_hash_table_lookup(journal->histories, finding->cause);

@@ -1,5 +1,7 @@
 #include "src/engine/task.h"
 
+#include "src/engine/installation.h"
+
 const char *shell_word(const char *word)
 {
     static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
@@ -21,7 +23,7 @@ const char *shell_word(const char *word)
 
 /* Into a folder of its own, so that replaying a finding does not replace the report that has it. */
 static const char *replay_command(const Campaign *campaign, const GPtrArray *command,
-                                  const char *rule)
+                                  const char *rule, double timeout)
 {
     g_autoptr(GString) replay = g_string_new(campaign->environment->len ? "env " : "");
 
@@ -32,8 +34,8 @@ static const char *replay_command(const Campaign *campaign, const GPtrArray *com
         g_string_append_printf(replay, " --inject %s", shell_word(rule));
     if (campaign->uses_valgrind)
         g_string_append(replay, " --valgrind");
-    if (campaign->timeout > 0)
-        g_string_append_printf(replay, " --timeout %g", campaign->timeout);
+    if (timeout > 0)
+        g_string_append_printf(replay, " --timeout %g", timeout);
     g_string_append(replay, " -o commfault-replay --");
     EACH (const char *, word, command)
         g_string_append_printf(replay, " %s", shell_word(word));
@@ -47,11 +49,16 @@ Task *task_new(const Campaign *campaign, const char *id, GPtrArray *command, con
     task->scenario = record_new(&scenario_shape);
     task->scenario->id = text_of(id);
     task->scenario->rule = text_of(rule);
-    task->scenario->replay = replay_command(campaign, command, rule);
+    task->scenario->replay = replay_command(campaign, command, rule, campaign->timeout);
     task->command = g_ptr_array_ref(command);
     task->settings = g_ptr_array_new();
     task->timeout = campaign->timeout;
     return task;
+}
+
+const char *task_replay_with_timeout(const Campaign *campaign, const Task *task)
+{
+    return replay_command(campaign, task->command, task->scenario->rule, task->timeout);
 }
 
 void task_free(void *data)
@@ -63,6 +70,11 @@ void task_free(void *data)
         g_ptr_array_unref(task->command);
     g_ptr_array_unref(task->settings);
     g_free(task);
+}
+
+bool task_runs_workload(const Task *task)
+{
+    return g_ptr_array_find(task->command, installed_file("workload"), NULL);
 }
 
 void task_set(Task *task, const char *name, const char *value)

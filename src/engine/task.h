@@ -17,6 +17,11 @@ Task *task_new(const Campaign *campaign, const char *id, GPtrArray *command, con
 void task_free(void *task);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)
 
+/* For a job that only a timeout ends, which may be one that the user did not give. */
+const char *task_replay_with_timeout(const Campaign *campaign, const Task *task);
+
+bool task_runs_workload(const Task *task);
+
 void task_set(Task *task, const char *name, const char *value);
 
 /* A word as bash reads it back, in printable text. */

@@ -120,8 +120,6 @@ static void add_pair(yaml_document_t *document, int mapping, const char *key, in
 
 static void build_document(yaml_document_t *document, const GPtrArray *findings)
 {
-    g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
-
     yaml_document_initialize(document, NULL, NULL, NULL, true, true);
     int root = yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE);
     int list = yaml_document_add_sequence(document, NULL, YAML_BLOCK_SEQUENCE_STYLE);
@@ -129,16 +127,12 @@ static void build_document(yaml_document_t *document, const GPtrArray *findings)
     add_pair(document, root, "suppressions", list);
     EACH (const Finding *, finding, findings) {
         Suppression *entry = suppression_for(finding);
-        g_autoptr(json_t) json = record_to_json(entry);
-        g_autofree char *content = json_dumps(json, 0);
-        if (g_hash_table_add(written, (char *)text_of(content))) {
-            int mapping = yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE);
-            for (const char *const *key = entry_keys; *key; key++) {
-                if (*field_of(entry, *key))
-                    add_pair(document, mapping, *key, add_scalar(document, *field_of(entry, *key)));
-            }
-            yaml_document_append_sequence_item(document, list, mapping);
+        int mapping = yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE);
+        for (const char *const *key = entry_keys; *key; key++) {
+            if (*field_of(entry, *key))
+                add_pair(document, mapping, *key, add_scalar(document, *field_of(entry, *key)));
         }
+        yaml_document_append_sequence_item(document, list, mapping);
         record_unref(entry);
     }
 }

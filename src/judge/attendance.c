@@ -114,6 +114,17 @@ static guint first_steady_frame(const GPtrArray *stack)
     return first;
 }
 
+static bool may_be_waiting(const char *call, const GPtrArray *stack)
+{
+    if (call)
+        return !g_str_equal(call, "MPI_Finalize");
+    EACH (const Frame *, frame, stack) {
+        if (frame->origin == ORIGIN_MPI)
+            return true;
+    }
+    return stack->len == 0;
+}
+
 static void add_place(Attendance *attendance, const Ledger *ledger)
 {
     const GPtrArray *stack = ledger_stack(ledger, ledger->header.waiting_stack);
@@ -136,6 +147,7 @@ static void add_place(Attendance *attendance, const Ledger *ledger)
         g_hash_table_insert(attendance->places, (char *)text_of(key->str), place);
         g_ptr_array_add(attendance->place_list, place);
     }
+    attendance->has_waiting_rank |= may_be_waiting(call, stack);
     g_array_append_val(place->ranks, rank);
     g_array_append_val(attendance->unfinished, rank);
 }
@@ -168,7 +180,7 @@ void attendance_add(Attendance *attendance, const Ledger *ledger)
         attendance->rules = ledger_text(ledger, header->rules);
     attendance->has_spared_rank |= !header->fired_rules;
     if (header->rank < 0) {
-        attendance->has_unstarted = true;
+        attendance->has_unstarted = attendance->has_waiting_rank = true;
         return;
     }
     if (header->job != attendance->job)

@@ -8,9 +8,10 @@ typedef struct {
     const char *rules;
     guint fired_rules;
     bool has_crash;
-    bool has_exit;        /* some rank aborted, or exited without finalizing */
-    bool has_stuck_rank;  /* one that has not come back from its own fault */
-    bool has_spared_rank; /* one on which no rule fired */
+    bool has_exit;         /* some rank aborted, or exited without finalizing */
+    bool has_stuck_rank;   /* one that has not come back from its own fault */
+    bool has_spared_rank;  /* one on which no rule fired */
+    bool has_waiting_rank; /* one that may be inside an MPI call other than MPI_Finalize */
     bool has_unstarted;
     GArray *unfinished; /* ranks */
     GHashTable *faults; /* by creation: how many participants were spared */

@@ -187,7 +187,13 @@ bool find_memcheck_errors(const ObjectGraph *graph, const char *folder, Collecto
     XML_SetElementHandler(parser, start_element, end_element);
     XML_SetCharacterDataHandler(parser, add_text);
     /* Not final: the log of a rank that was killed just stops. */
-    XML_Parse(parser, log, (int)MIN(size, G_MAXINT), false);
+    g_autofree char *valid =
+        g_utf8_make_valid(log, (gssize)size); /* it quotes the job's arguments */
+    bool is_read = size > 0 && XML_Parse(parser, valid, (int)MIN(strlen(valid), G_MAXINT), false) ==
+                                   XML_STATUS_OK;
     XML_ParserFree(parser);
-    return true;
+    if (!is_read)
+        g_set_error(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE, "Valgrind's log %s is damaged",
+                    path);
+    return is_read;
 }

@@ -92,7 +92,8 @@ static void judge_standstill(struct trial *trial)
 {
     const Attendance *attendance = trial->attendance;
 
-    if (fault_was_partial(attendance) && !attendance->has_stuck_rank) {
+    if (fault_was_partial(attendance) && attendance->has_waiting_rank &&
+        !attendance->has_stuck_rank) {
         trial->scenario->note = text_of(
             "Expected wait: the fault fired on some ranks only, and the others waited for "
             "them until the job was stopped. That comes from the fault, not from a defect.");
@@ -101,6 +102,7 @@ static void judge_standstill(struct trial *trial)
     }
     Finding *hang = g_steal_pointer(&trial->hang);
     const char *aspect = NULL;
+    trial->scenario->is_cut_short = true;
     if (attendance->unfinished->len > 0) {
         g_array_set_size(hang->ranks, 0);
         g_array_append_vals(hang->ranks, attendance->unfinished->data, attendance->unfinished->len);
@@ -212,6 +214,7 @@ Report *judge_scenario(const Scenario *planned, const struct evidence *evidence)
         read_ledger(&trial, path);
     attendance_close(attendance);
     trial.scenario->rank_count = attendance->rank_count;
+    trial.scenario->is_cut_short = attendance->has_crash;
     if (!trial.scenario->rule)
         trial.scenario->rule = attendance->rules;
     if (evidence->ending == ENDING_STOPPED && trial.hang && !attendance->has_crash)

@@ -65,7 +65,8 @@ def measure_alloc(rig):
     loop = sum(plain_launch(rig, scenario, "loop")[0] for scenario in sample)
     print_row(
         f"alloc audit, {len(scenarios)} scenarios",
-        f"{len(scenarios) / seconds:.0f} a second, {len(report['findings'])} findings; loop {len(sample) / loop:.1f} a second",
+        f"{len(scenarios) / seconds:.0f} a second, {len(report['findings'])} findings; "
+        f"loop {len(sample) / loop:.1f} a second",
         len(scenarios) / seconds / (len(sample) / loop),
         30,
         at_least=True,

@@ -127,7 +127,7 @@ WITHOUT_CART_CLEAN_UP = [
 ]
 
 # After a late failure of activate the communicator is already gone, and the pointer says so.
-FREE_ON_ERROR = "if (OMPI_SUCCESS != rc && NULL != newcomp && MPI_COMM_NULL != newcomp) ompi_comm_free(&newcomp);"
+FREE_ON_ERROR = "if (rc && NULL != newcomp && MPI_COMM_NULL != newcomp) ompi_comm_free(&newcomp);"
 SPLIT_FIX = [
     Edit("communicator/comm.c", 622, r"^", FREE_ON_ERROR),
     Edit("communicator/comm.c", 634, r"NULL != newcomp", r"\g<0> && MPI_COMM_NULL != newcomp"),

@@ -160,3 +160,8 @@ def test_without_watchpoints_the_history_has_the_count_at_each_step(user, progra
         ("MPI_Group_free", 4),
         ("MPI_Group_free", 3),
     ]
+
+
+def test_a_timeout_while_nobody_waits_is_no_expected_wait(user, program):
+    job = mpirun(2, program("fallible.c"), "slow_recovery")
+    assert summary(user.inject("comm_set:ranks=0", job, "--timeout", 1.5).findings) == ["hang"]

@@ -20,7 +20,7 @@ def test_exceptions_and_thread_exit_unwind_through_the_shim(user, program):
     job = mpirun(2, program("exceptions.cpp"))
     result = user.run(job)
     result.assert_clean()
-    assert result.out.count("caught an MPI error") == 2
+    assert result.out.count("caught an MPI error") == result.out.count("truncated") == 2
     assert user.run([*job, "forget"]).finding["stack"][0]["function"] == "solver::forget()"
     finding = user.inject("activate:call=MPI_Comm_split", job).finding
     assert (summary([finding]), finding["owner"]) == (["leak:communicator"], "mpi")

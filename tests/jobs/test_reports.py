@@ -191,3 +191,15 @@ def test_hostile_text_stays_text(hostile, module_user):
     tokens = [token for block in blocks for token in block.children or [block]]
     assert {token.type for token in tokens if "@name" in token.content} == {"code_inline", "fence"}
     assert not any(token.type.startswith(("html", "link")) for token in tokens)
+
+
+def test_a_run_does_not_replace_its_baseline(audited):
+    before = (audited.folder / "audit/report.json").read_text()
+    assert audited.run(["true"], "--baseline", "audit/", output="audit").status == 2
+    assert (audited.folder / "audit/report.json").read_text() == before
+
+
+def test_a_leak_behind_a_crash_is_not_fixed(user, program):
+    user.inject("activate", mpirun(1, program("fallible.c"), "loop", 1), output="before")
+    job = mpirun(1, program("fallible.c"), "crashing_recovery")
+    assert changes(user.inject("comm_set", job, "--baseline", "before")) == ["new", "not-compared"]

@@ -67,3 +67,10 @@ def test_a_bad_entry_has_its_line(user, entry, message):
     result = user.run(["touch", "launched"], "--suppressions", "bad.yaml")
     assert result.status == 2 and "bad.yaml:3: " in result.err and message in result.err
     assert not (user.folder / "launched").exists()
+
+
+def test_a_written_entry_does_not_match_a_later_leak(user, program):
+    user.run(mpirun(1, program("forgetful.c"), "two_lines"), "--write-suppressions", "all.yaml")
+    first_entry = "- reason".join((user.folder / "all.yaml").read_text().split("- reason")[:2])
+    user.write("first.yaml", first_entry)
+    assert len(user.report("commfault-out", "--suppressions", "first.yaml").findings) == 1

@@ -159,3 +159,34 @@ def test_a_terminal_gets_a_moving_line_and_colour(user, no_color):
     shown = os.read(screen, 65536).decode()
     assert "\rFaults: 0 of" in shown and " left\033[K" in shown
     assert ("\033[1;31m" in shown) == (not no_color)
+
+
+def test_a_campaign_that_fired_no_fault_is_not_clean(user, program):
+    result = sweep(user, mpirun(1, program("fallible.c"), "loop", 1), "--calls", "MPI_Comm_dupp")
+    assert result.status == 3 and "No fault fired" in result.out
+
+
+def test_a_rebuilt_program_is_not_resumed(user, program):
+    app = user.write("app", program("fallible.c").read_bytes())
+    app.chmod(0o755)
+    job = mpirun(1, "./app", "loop", 1)
+    assert [sweep(user, job, "--sites", "comm_set", "--resume").status for _ in range(2)] == [0, 0]
+    app.write_bytes(program("fallible.c", "-O1").read_bytes())
+    assert sweep(user, job, "--sites", "comm_set", "--resume").status == 2
+
+
+def test_a_shard_whose_first_run_failed_is_not_hidden_by_the_others(user, program):
+    job = ["sh", "-c", f"test ! -e broken && mpirun -n 1 {program('fallible.c')} loop 1"]
+    user.commfault("sweep", "--shard", "1/2", "--", *job, output="one")
+    user.write("broken", "")
+    user.commfault("sweep", "--shard", "2/2", "--", *job, output="two")
+    assert user.report("one", "two").status == 3
+
+
+@pytest.mark.parametrize("signal_number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_run_that_is_interrupted_after_a_clean_job_is_not_clean(user, program, signal_number):
+    script = f"mpirun -n 1 {program('correct.c')} groups; touch between; sleep 60"
+    run = user.start("commfault", "run", "--", "sh", "-c", script, stdout=subprocess.DEVNULL)
+    wait_until((user.folder / "between").exists)
+    run.send_signal(signal_number)
+    assert run.wait(timeout=30) == 3

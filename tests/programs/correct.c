@@ -217,6 +217,10 @@ static void datatypes(void)
     MPI_Type_free(&inner);
     MPI_Type_free(&outer);
     MPI_Type_free(&parts[0]);
+    MPI_Type_create_f90_real(6, 30, &inner);
+    MPI_Type_contiguous(2, inner, &outer);
+    MPI_Type_get_contents(outer, 1, 0, 1, integers, addresses, parts);
+    MPI_Type_free(&outer);
 }
 
 static void forks(void)

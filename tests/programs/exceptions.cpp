@@ -44,6 +44,23 @@ static void *exit_while_holding(void *)
     pthread_exit(nullptr);
 }
 
+static void receive_too_much()
+{
+    long sent[2] = {};
+    char received;
+    int rank;
+    MPI_Request request;
+
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Irecv(&received, 1, MPI_CHAR, rank, 0, MPI_COMM_WORLD, &request);
+    MPI_Send(sent, sizeof sent, MPI_CHAR, rank, 0, MPI_COMM_WORLD);
+    try {
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    } catch (const std::runtime_error &) {
+        std::puts("truncated");
+    }
+}
+
 int main(int argc, char **argv)
 {
     MPI_Errhandler handler;
@@ -63,6 +80,7 @@ int main(int argc, char **argv)
     } catch (const std::runtime_error &error) {
         std::printf("caught %s\n", error.what());
     }
+    receive_too_much();
     pthread_create(&thread, nullptr, exit_while_holding, nullptr);
     pthread_join(thread, nullptr);
     if (argc > 1)

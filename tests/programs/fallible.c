@@ -105,6 +105,21 @@ static void deadlocking_recovery(void)
         MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
+static void crashing_recovery(void)
+{
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    if (try_dup(MPI_COMM_WORLD) == 'F')
+        raise(SIGSEGV);
+}
+
+static void slow_recovery(void)
+{
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    if (try_dup(MPI_COMM_SELF) == 'F')
+        for (int second = 0; second < 60; second++)
+            sleep(1);
+}
+
 static void error_class(void)
 {
     MPI_Comm made;
@@ -184,6 +199,8 @@ int main(int argc, char **argv)
                                                   BEHAVIOUR(different_paths),
                                                   BEHAVIOUR(careless_recovery),
                                                   BEHAVIOUR(deadlocking_recovery),
+                                                  BEHAVIOUR(crashing_recovery),
+                                                  BEHAVIOUR(slow_recovery),
                                                   BEHAVIOUR(error_class),
                                                   BEHAVIOUR(aborts),
                                                   BEHAVIOUR(exits),
