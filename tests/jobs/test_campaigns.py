@@ -133,7 +133,7 @@ def test_the_docs_list_every_site_and_flag(user):
     manual = next(user.prefix.rglob("commfault.1")).read_text().replace("\\-", "-")
     sites = [line.split()[0] for line in user.commfault("sites").out.splitlines()[1:]]
     flags = {
-        word.split("=")[0]
+        word.split("=")[0].rstrip(",")
         for command in ["run", "sweep", "audit", "report"]
         for word in user.commfault(command, "--help").out.split()
         if word.startswith("--")

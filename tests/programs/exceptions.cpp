@@ -52,8 +52,8 @@ static void receive_too_much()
     MPI_Request request;
 
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Irecv(&received, 1, MPI_CHAR, rank, 0, MPI_COMM_WORLD, &request);
-    MPI_Send(sent, sizeof sent, MPI_CHAR, rank, 0, MPI_COMM_WORLD);
+    MPI_Irecv(&received, 1, MPI_CHAR, 1 - rank, 0, MPI_COMM_WORLD, &request);
+    MPI_Send(sent, sizeof sent, MPI_CHAR, 1 - rank, 0, MPI_COMM_WORLD);
     try {
         MPI_Wait(&request, MPI_STATUS_IGNORE);
     } catch (const std::runtime_error &) {
