@@ -18,8 +18,11 @@ static bool is_known_without_fault(const struct merger *merger, const Scenario *
                                    const Finding *finding)
 {
     const Report *unharmed = g_hash_table_lookup(merger->results, scenario->unharmed);
+    /* A crash that only the fault brought may have been folded into this finding. */
+    bool may_hide_crash =
+        finding->kind == KIND_USE_AFTER_FREE || finding->kind == KIND_MEMORY_ERROR;
 
-    if (!unharmed)
+    if (!unharmed || (may_hide_crash && scenario->is_cut_short))
         return false;
     EACH (const Finding *, known, unharmed->findings) {
         if (known->cause == finding->cause)
