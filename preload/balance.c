@@ -210,7 +210,7 @@ void balance_skip(void)
         object_unpin(object);
 }
 
-void balance_accept_initial_counts(void)
+void balance_accept_initial_counts(bool gives_session)
 {
     unsigned procs = 0;
 
@@ -218,10 +218,10 @@ void balance_accept_initial_counts(void)
     anchor_count = 0;
     EACH (object) {
         enum object_class class = object_class(object);
-        /* A session is about to be given to the program, and transports' counts are not followed.
-         */
+        bool is_for_program =
+            gives_session && class == CLASS_SESSION && !object_has(object, FLAG_PREDEFINED);
         if (!object_is_readable(object) || !object_has(object, FLAG_INITIAL) ||
-            !class_is_counted(class) || class == CLASS_SESSION)
+            !class_is_counted(class) || is_for_program)
             continue;
         if (class == CLASS_PROC)
             confirm_contacts(object);

@@ -23,7 +23,7 @@ void balance_check(const struct call *call);
 void balance_skip(void);
 
 /* Takes the counts of the objects that MPI's start made as right. */
-void balance_accept_initial_counts(void);
+void balance_accept_initial_counts(bool gives_session);
 
 /* An object that was destroyed had no surplus after all, only a holder that we cannot see. */
 void balance_withdraw_surpluses(struct object *object);

@@ -26,6 +26,7 @@ const struct call_spec *finalizing_call;
 uint64_t finalize_serial;
 uint32_t own_job;
 
+static bool starts_with_session;
 static unsigned instances; /* the world model and the open sessions */
 
 static void refuse(const char *prefix, const char *reason)
@@ -94,6 +95,7 @@ void lifecycle_before_start(const struct call_spec *spec)
     /* A further session builds nothing but itself, while other threads may be at work. */
     if (instances > 0 && spec->class == CLASS_SESSION)
         return;
+    starts_with_session = spec->class == CLASS_SESSION;
     phase = PHASE_STARTING;
     ledger->state = LEDGER_STARTING;
 }
@@ -132,7 +134,7 @@ static void take_up_position(const struct world_place *place)
     phase = PHASE_RUNNING;
     instances++;
     settle_everything();
-    balance_accept_initial_counts();
+    balance_accept_initial_counts(starts_with_session);
     EACH (object) {
         if (object_is_readable(object))
             watch_consider(object);

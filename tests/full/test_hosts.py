@@ -111,13 +111,13 @@ def test_a_sentinel_beside_a_pointer(hosts, program):
 
 
 def test_every_group_operations_answer_is_checked(hosts, program):
-    blind = build_variant(
-        hosts.folder / "variant",
-        [
-            Edit(f"group/{file}.c", line, r"0 == opal_compare_proc\(.*?\)", "0")
-            for file, line in [("group", 118), ("group", 472), ("group", 532), ("group_plist", 49)]
-        ],
-    )
+    comparisons = [
+        Edit(f"group/{file}.c", line, r"0 == opal_compare_proc\(.*?\)", "0")
+        for file, line in [("group", 118), ("group", 472), ("group", 532), ("group_plist", 49)]
+    ]
+    # A build with sparse groups resolves every proc here, and would leave no sentinel.
+    lookups = [Edit("group/group.c", line, "OMPI_GROUP_SPARSE", "0") for line in (563, 591)]
+    blind = build_variant(hosts.folder / "variant", comparisons + lookups)
     hosts.environment.update(DENSE_GROUPS)
     for call in ["translate_ranks", "compare", "union", "intersection", "difference"]:
         resolve_a_proc_in(call, hosts, program, OpenMpi(DEBIAN)).assert_clean()
