@@ -46,7 +46,9 @@ def show(browser, user, *words):
 
 
 def texts(browser, selector):
-    return [element.text for element in browser.find_elements("css selector", selector)]
+    """In one step, since the page may redraw between two."""
+    script = "return [...document.querySelectorAll(arguments[0])].map((node) => node.innerText)"
+    return browser.execute_script(script, selector)
 
 
 def titles(browser):
