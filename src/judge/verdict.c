@@ -142,6 +142,8 @@ static const char *find_problem(const struct trial *trial)
                            ending_text);
     if (attendance->problem)
         return attendance->problem;
+    if (attendance->has_exit && attendance->has_stuck_rank && trial->result->findings->len == 0)
+        return "The job ended while a rank had not come back from its fault.";
     if (is_cut_short && (attendance->fired_rules || has_misuse(trial->result->findings)))
         return NULL;
     if (attendance->has_unstarted)

@@ -49,6 +49,14 @@ def test_the_error_is_the_rules(user, program):
     assert "another class" in user.inject("comm_set", job).out
 
 
+def test_an_abort_while_another_rank_is_in_its_fault_is_not_clean(user, program):
+    result = user.inject(
+        "coll_select:ranks=0", mpirun(2, program("fallible.c"), "aborts_meanwhile")
+    )
+    assert result.status == 3, result
+    assert "had not come back from its fault" in result.report["scenarios"][0]["note"]
+
+
 def test_the_fatal_handlers_abort_is_no_crash(user, program):
     job = mpirun(4, program("fallible.c"), "fatal_split")
     finding = user.inject("activate", job).finding

@@ -178,6 +178,19 @@ static void translates(void)
     MPI_Group_free(&world);
 }
 
+static void aborts_meanwhile(void)
+{
+    MPI_Comm made;
+    MPI_Request request;
+
+    MPI_Comm_idup(MPI_COMM_WORLD, &made, &request);
+    if (rank == 0)
+        MPI_Recv(NULL, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    sleep(1); /* for rank 0 to reach its fault */
+    MPI_Abort(MPI_COMM_WORLD, 1);
+}
+
 static void even_ranks(void)
 {
     MPI_Group world;
@@ -207,6 +220,7 @@ int main(int argc, char **argv)
                                                   BEHAVIOUR(crashes),
                                                   BEHAVIOUR(churns),
                                                   BEHAVIOUR(translates),
+                                                  BEHAVIOUR(aborts_meanwhile),
                                                   BEHAVIOUR(even_ranks),
                                                   {0}};
 
