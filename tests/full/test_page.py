@@ -47,8 +47,10 @@ def show(browser, user, *words):
 
 def texts(browser, selector):
     """In one step, since the page may redraw between two."""
-    script = "return [...document.querySelectorAll(arguments[0])].map((node) => node.innerText)"
-    return browser.execute_script(script, selector)
+    nodes = "[...document.querySelectorAll(arguments[0])]"
+    return browser.execute_script(
+        f"return {nodes}.map((n) => n.innerText ?? n.textContent)", selector
+    )
 
 
 def titles(browser):
