@@ -9,9 +9,8 @@
 #include <string.h>
 
 #include "inject/calls.h"
+#include "inject/count_of.h"
 #include "inject/suggest.h"
-
-#define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
 
 enum {
     OUT_OF_RESOURCE = -2
@@ -36,10 +35,10 @@ __attribute__((format(printf, 2, 3))) static bool refuse(char *message, const ch
     return false;
 }
 
-static bool refuse_unknown(char *message, const char *what, const struct suggestion *suggestion)
+static bool refuse_unknown(char *message, const char *what, struct suggestion *suggestion)
 {
-    return refuse(message, "unknown %s '%.60s'; did you mean '%s'?", what, suggestion->typed,
-                  suggestion->nearest);
+    return refuse(message, "unknown %s '%.60s'; %s", what, suggestion->typed,
+                  suggestion_advice(suggestion));
 }
 
 static char *trim(char *text)

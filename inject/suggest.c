@@ -1,6 +1,8 @@
 #include "inject/suggest.h"
 
 #include <ctype.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -31,9 +33,22 @@ static size_t edit_distance(const char *typed, const char *known)
 void suggestion_consider(struct suggestion *suggestion, const char *known)
 {
     size_t distance = edit_distance(suggestion->typed, known);
+    size_t used = strlen(suggestion->known);
 
+    snprintf(suggestion->known + used, sizeof suggestion->known - used, "%s%s", used ? ", " : "",
+             known);
     if (!suggestion->nearest || distance < suggestion->distance) {
         suggestion->nearest = known;
         suggestion->distance = distance;
     }
+}
+
+const char *suggestion_advice(struct suggestion *suggestion)
+{
+    bool is_near = 2 * suggestion->distance <= strlen(suggestion->nearest);
+
+    snprintf(suggestion->advice, sizeof suggestion->advice,
+             is_near ? "did you mean '%s'?" : "use one of: %s",
+             is_near ? suggestion->nearest : suggestion->known);
+    return suggestion->advice;
 }

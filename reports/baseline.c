@@ -24,11 +24,10 @@ static struct side side_of(const Report *report)
 static const Scenario *witness(const struct side *side, const char *id, const Finding *finding)
 {
     const Scenario *scenario = g_hash_table_lookup(side->scenarios, id);
-    bool is_fatal = finding->kind == KIND_CRASH || finding->kind == KIND_HANG;
 
     if (!scenario || scenario->outcome == OUTCOME_ERROR || scenario->outcome == OUTCOME_NOT_REACHED)
         return NULL;
-    return is_fatal || !scenario->is_cut_short ? scenario : NULL;
+    return finding_is_fatal(finding) || !scenario->is_cut_short ? scenario : NULL;
 }
 
 static gint64 most_per_rank(const Scenario *scenario, const Finding *finding)

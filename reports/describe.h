@@ -29,7 +29,6 @@ const char *ranks_text(const GArray *ranks);
 const char *counted(gint64 count, const char *noun);
 
 const char *finding_title(const Finding *finding);
-const char *report_verdict(const Report *report);
 
 /* The frame to look at first, or NULL. */
 const Frame *finding_key_frame(const Finding *finding);

@@ -9,11 +9,6 @@ struct merger {
     GHashTable *claimed;  /* the causes that their own call's unharmed scenario has */
 };
 
-static const Scenario *scenario_of(const Report *result)
-{
-    return g_ptr_array_index(result->scenarios, 0);
-}
-
 static bool is_known_without_fault(const struct merger *merger, const Scenario *scenario,
                                    const Finding *finding)
 {
@@ -57,7 +52,7 @@ static void add_finding(struct merger *merger, Scenario *scenario, const Finding
 
 static void add_result(struct merger *merger, const Report *result)
 {
-    Scenario *scenario = record_copy(scenario_of(result));
+    Scenario *scenario = record_copy(result_scenario(result));
 
     g_ptr_array_add(merger->report->scenarios, scenario);
     g_ptr_array_set_size(scenario->findings, 0);
@@ -93,7 +88,7 @@ Report *report_merge(const GPtrArray *results)
     struct merger merger = {record_new(&report_shape), by_scenario, by_cause, claimed};
 
     EACH (Report *, result, results) {
-        const Scenario *scenario = scenario_of(result);
+        const Scenario *scenario = result_scenario(result);
         g_hash_table_insert(by_scenario, (char *)scenario->id, result);
         EACH (const Finding *, finding, result->findings) {
             if (!scenario->site && finding->call == scenario->call)

@@ -1,6 +1,7 @@
 report_sources = files(
   'baseline.c',
   'describe.c',
+  'errors.c',
   'identity.c',
   'matrix.c',
   'merge.c',
@@ -13,7 +14,9 @@ report_sources = files(
   'render_sarif.c',
   'render_text.c',
   'source_links.c',
+  'summary.c',
   'suppress.c',
+  'text.c',
 )
 
 page_resources = import('gnome').compile_resources('page_resources', 'page/resources.xml',

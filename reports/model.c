@@ -28,7 +28,7 @@ const struct shape frame_shape = SHAPE(
 #undef RECORD
 
 #define RECORD Tally
-const struct shape tally_shape = SHAPE(REQUIRED(class, TEXT, NULL), REQUIRED(count, NUMBER, NULL));
+static const struct shape tally_shape = SHAPE(REQUIRED(class, TEXT, NULL), REQUIRED(count, NUMBER, NULL));
 #undef RECORD
 
 #define RECORD LabelledStack
@@ -176,9 +176,9 @@ Report *report_from_json(const json_t *json, GError **error)
     json_int_t format = json_integer_value(json_object_get(json, "format"));
 
     if (format != REPORT_FORMAT) {
-        g_set_error(error, COMMFAULT_ERROR, EXIT_BAD_INPUT, "%s",
-                    format > REPORT_FORMAT ? "this report has a newer format; upgrade commfault"
-                                           : "this is not a commfault report");
+        refuse_input(error, "%s",
+                     format > REPORT_FORMAT ? "this report has a newer format; upgrade commfault"
+                                            : "this is not a commfault report");
         return NULL;
     }
     g_autoptr(Report) report = record_from_json(&report_shape, json, error);
@@ -186,7 +186,7 @@ Report *report_from_json(const json_t *json, GError **error)
         return NULL;
     const char *problem = broken_reference(report);
     if (problem) {
-        g_set_error(error, COMMFAULT_ERROR, EXIT_BAD_INPUT, "%s", problem);
+        refuse_input(error, "%s", problem);
         return NULL;
     }
     report->mpi_version =

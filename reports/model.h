@@ -180,12 +180,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finding, record_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scenario, record_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, record_unref)
 
-extern const struct shape frame_shape, tally_shape, labelled_stack_shape, node_shape,
-    count_change_shape, finding_shape, scenario_shape, suppression_shape, report_shape;
+extern const struct shape frame_shape, labelled_stack_shape, node_shape, count_change_shape,
+    finding_shape, scenario_shape, suppression_shape, report_shape;
 
 /* Each ends with NULL. */
-extern const char *const kind_names[], *const owner_names[], *const change_names[],
-                                                                 *const outcome_names[];
+extern const char *const kind_names[];
+extern const char *const owner_names[];
+extern const char *const change_names[];
+extern const char *const outcome_names[];
 
 json_t *report_to_json(const Report *report);
 Report *report_from_json(const json_t *json, GError **error);
@@ -204,3 +206,14 @@ bool finding_fails(const Finding *finding);
 
 bool report_is_inconclusive(const Report *report);
 enum exit_status report_exit_status(const Report *report);
+
+/* A result is a report of one scenario. */
+static inline Scenario *result_scenario(const Report *result)
+{
+    return g_ptr_array_index(result->scenarios, 0);
+}
+
+static inline bool finding_is_fatal(const Finding *finding)
+{
+    return finding->kind == KIND_CRASH || finding->kind == KIND_HANG;
+}

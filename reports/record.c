@@ -98,32 +98,6 @@ void *record_copy(const void *record)
     return copy;
 }
 
-const char *intern(const char *bytes)
-{
-    static GStringChunk *texts;
-
-    if (!texts)
-        texts = g_string_chunk_new(1 << 16);
-    return bytes ? g_string_chunk_insert_const(texts, bytes) : NULL;
-}
-
-const char *text_of(const char *bytes)
-{
-    g_autofree char *valid = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
-
-    return intern(valid);
-}
-
-const char *text_printf(const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return text_of(text);
-}
-
 static json_t *list_to_json(const void *record, const struct field *field)
 {
     json_t *array = json_array();
@@ -240,7 +214,7 @@ static bool read_field(void *record, const struct field *field, const json_t *va
 void *record_from_json(const struct shape *shape, const json_t *json, GError **error)
 {
     if (!json_is_object(json)) {
-        g_set_error(error, COMMFAULT_ERROR, EXIT_BAD_INPUT, "an object was expected");
+        refuse_input(error, "an object was expected");
         return NULL;
     }
     void *record = record_new(shape);
@@ -251,8 +225,7 @@ void *record_from_json(const struct shape *shape, const json_t *json, GError **e
         if (*error)
             g_prefix_error(error, "in '%s': ", field->name);
         else
-            g_set_error(error, COMMFAULT_ERROR, EXIT_BAD_INPUT, "'%s' %s", field->name,
-                        value ? "has a bad value" : "is missing");
+            refuse_input(error, "'%s' %s", field->name, value ? "has a bad value" : "is missing");
         record_unref(record);
         return NULL;
     }

@@ -1,20 +1,11 @@
 /* Reference-counted structs that are described by a table of their fields. The table makes,
- * copies and frees them, and reads and writes them as JSON. Text is interned and never freed. */
+ * copies and frees them, and reads and writes them as JSON. */
 #pragma once
 
-#include <glib.h>
 #include <jansson.h>
-#include <stdbool.h>
 
-#define COMMFAULT_ERROR g_quark_from_static_string("commfault")
-
-/* Error codes are the command's exit statuses. */
-enum exit_status {
-    EXIT_CLEAN,
-    EXIT_FINDINGS,
-    EXIT_BAD_INPUT,
-    EXIT_INCONCLUSIVE,
-};
+#include "reports/errors.h"
+#include "reports/text.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
@@ -59,13 +50,6 @@ json_t *record_to_json(const void *record);
 
 /* Unknown fields are ignored, so that later releases can add some. */
 void *record_from_json(const struct shape *shape, const json_t *json, GError **error);
-
-/* The one lasting copy of these bytes, so that equal texts are equal pointers. Takes NULL. */
-const char *intern(const char *bytes);
-
-/* Interns text for a record, replacing invalid UTF-8. Takes NULL. */
-const char *text_of(const char *bytes);
-G_GNUC_PRINTF(1, 2) const char *text_printf(const char *format, ...);
 
 #define EACH(type, item, list)                                                                     \
     for (guint index_##item = 0, once_##item = 1; once_##item; once_##item = 0)                    \

@@ -5,6 +5,7 @@
 #include "reports/describe.h"
 #include "reports/matrix.h"
 #include "reports/render.h"
+#include "reports/summary.h"
 
 /* Generated from page/resources.xml. */
 GResource *page_get_resource(void);
@@ -113,7 +114,7 @@ static json_t *page_data(const Report *report, const struct render_options *opti
         json_array_append_new(notes, shown(problem));
     EACH (const Suppression *, entry, report->suppressions)
         json_array_append_new(notes, shown(text_printf("Suppression %s", suppression_text(entry))));
-    return json_pack("{so so so so so so}", "verdict", shown(report_verdict(report)), "matrix",
+    return json_pack("{so so so so so so}", "verdict", shown(report_summary(report)), "matrix",
                      matrix_view(report), "findings", findings, "live", live, "scenarios",
                      scenarios, "notes", notes);
 }

@@ -1,6 +1,7 @@
 #include "reports/describe.h"
 #include "reports/matrix.h"
 #include "reports/render.h"
+#include "reports/summary.h"
 
 enum {
     GITHUB_LIMIT = 65536,
@@ -273,7 +274,7 @@ void render_markdown(GString *out, const Report *report, const struct render_opt
     g_autoptr(GPtrArray) noted = g_ptr_array_new();
     struct document document = {out, out->len + GITHUB_LIMIT - CLOSING_ROOM, options, omissions};
 
-    g_string_append_printf(out, "**commfault:** %s\n", prose(report_verdict(report)));
+    g_string_append_printf(out, "**commfault:** %s\n", prose(report_summary(report)));
     if (matrix)
         write_matrix(&document, matrix);
     EACH (Scenario *, scenario, report->scenarios) {

@@ -1,6 +1,7 @@
 #include "reports/describe.h"
 #include "reports/matrix.h"
 #include "reports/render.h"
+#include "reports/summary.h"
 
 enum {
     SHOWN_FRAMES = 12
@@ -162,7 +163,7 @@ void render_text(GString *out, const Report *report, const struct render_options
     g_autoptr(Matrix) matrix = matrix_new(report);
 
     write_styled(&page, report_exit_status(report) == EXIT_CLEAN ? GREEN : RED,
-                 report_verdict(report));
+                 report_summary(report));
     g_string_append_c(out, '\n');
     if (matrix)
         write_matrix(&page, matrix);

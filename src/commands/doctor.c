@@ -7,8 +7,8 @@
 #include "src/engine/launch.h"
 #include "src/engine/output_folder.h"
 #include "src/engine/preloading.h"
+#include "src/judge/dynamic_symbols.h"
 #include "src/judge/ledger_reader.h"
-#include "src/judge/symbolizer.h"
 
 enum {
     RANKS = 2,
@@ -28,15 +28,14 @@ struct examination {
 static void examine_ledger(struct examination *examination, const Ledger *ledger)
 {
     examination->classes |= ledger->header.classes_seen;
-    EACH_EVENT(hit, ledger, RECORD_HIT)
-    {
+    EACH_EVENT (hit, ledger, RECORD_HIT) {
         examination->sites |= 1U << hit->kind;
         EACH (const Frame *, frame, ledger_stack(ledger, hit->stack))
             examination->has_lines |= frame->origin == ORIGIN_MPI && frame->line;
     }
-    EACH_EVENT(change, ledger, RECORD_HISTORY)
-    examination->has_watched |=
-        change->serial && change->history.change < 0 && !(change->flags & FLAG_SAMPLED);
+    EACH_EVENT (change, ledger, RECORD_HISTORY)
+        examination->has_watched |=
+            change->serial && change->history.change < 0 && !(change->flags & FLAG_SAMPLED);
 }
 
 static bool examine(const struct launch_end *end, void *data)
@@ -109,7 +108,7 @@ static void print_sites(const struct examination *examination, const struct open
 static void print_classes(const struct examination *examination)
 {
     puts("Classes");
-    for (enum object_class class = CLASS_COMMUNICATOR; class < CLASS_COUNT; class ++) {
+    for (enum object_class class = CLASS_COMMUNICATOR; class < CLASS_COUNT; class += 1) {
         bool works = examination->classes & 1U << class;
         const char *absent = class == CLASS_SESSION ? "sessions need Open MPI 5"
                                                     : "its births were not seen; please report "
@@ -172,8 +171,7 @@ enum exit_status command_doctor(const struct command *command, char **argv, GErr
     campaign->output = folder;
     const char *problem = run_examination(&examination, &mpi);
     if (problem)
-        g_set_error(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE, "%s cannot be observed. %s",
-                    mpi.mpirun, problem);
+        give_up(error, "%s cannot be observed. %s", mpi.mpirun, problem);
     else
         print_findings(campaign, &examination, &mpi);
     g_autofree char *runs = g_build_filename(folder, "runs", NULL);

@@ -1,7 +1,5 @@
 #include "src/commands/flags.h"
 
-#include "src/input/input_file.h"
-
 void flags_free(Flags *flags)
 {
     g_ptr_array_unref(flags->given);

@@ -4,7 +4,6 @@
 #include "src/engine/engine.h"
 #include "src/engine/results.h"
 #include "src/input/campaign_file.h"
-#include "src/input/input_file.h"
 
 static bool spares_baseline(const Campaign *campaign, GError **error)
 {

@@ -6,7 +6,6 @@
 #include "reports/baseline.h"
 #include "reports/suppress.h"
 #include "src/engine/results.h"
-#include "src/input/input_file.h"
 #include "src/input/suppression_file.h"
 
 bool review_load(Review *review, const Campaign *campaign, GError **error)
@@ -68,7 +67,6 @@ bool write_report(const Campaign *campaign, const Report *report, renderer *rend
                                         0666, &problem)
              : fwrite(text->str, 1, text->len, stdout) == text->len && fflush(stdout) == 0)
         return true;
-    g_set_error(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE, "cannot write the report: %s",
-                problem ? problem->message : g_strerror(errno));
-    return false;
+    return give_up(error, "cannot write the report: %s",
+                   problem ? problem->message : g_strerror(errno));
 }

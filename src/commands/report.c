@@ -1,7 +1,6 @@
 #include "src/commands/flags.h"
 #include "src/commands/presenting.h"
 #include "src/engine/results.h"
-#include "src/input/input_file.h"
 
 enum exit_status command_report(const struct command *command, char **argv, GError **error)
 {

@@ -1,9 +1,11 @@
 #include "src/engine/engine.h"
 
+#include "src/engine/campaign_identity.h"
+#include "src/engine/fault_plan.h"
+#include "src/engine/first_runs.h"
 #include "src/engine/forked.h"
 #include "src/engine/launch.h"
 #include "src/engine/output_folder.h"
-#include "src/engine/plan.h"
 #include "src/engine/preloading.h"
 #include "src/engine/progress.h"
 #include "src/engine/replays.h"
@@ -63,7 +65,7 @@ static GPtrArray *due_tasks(const struct engine *engine, const GPtrArray *tasks,
     GPtrArray *due = g_ptr_array_new();
 
     EACH (Task *, task, tasks) {
-        if (task->command && (task->forked_ledger || !only_forked) && is_due(engine, task))
+        if (task->command && (task->forked_nth || !only_forked) && is_due(engine, task))
             g_ptr_array_add(due, task);
     }
     return due;
@@ -151,9 +153,7 @@ static bool has_needed_tools(const Campaign *campaign, GError **error)
 
     if (!campaign->uses_valgrind || valgrind)
         return shim_is_usable(error);
-    g_set_error(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE,
-                "valgrind is not on the PATH; install it");
-    return false;
+    return give_up(error, "valgrind is not on the PATH; install it");
 }
 
 Journal *campaign_execute(const Campaign *campaign, const GPtrArray *suppressions, GError **error)

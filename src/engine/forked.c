@@ -3,6 +3,7 @@
 #include "inject/rule.h"
 #include "src/engine/launch.h"
 #include "src/engine/output_folder.h"
+#include "src/engine/standstill.h"
 #include "src/judge/ledger_reader.h"
 
 struct forking {
@@ -17,7 +18,8 @@ static bool judge_children(const struct launch_end *end, void *data)
     const GPtrArray *children = g_hash_table_lookup(forking->children, end->task);
 
     EACH (const Task *, child, children) {
-        g_autofree char *path = g_build_filename(end->folder, child->forked_ledger, NULL);
+        g_autofree char *path = g_strdup_printf("%s/" FORKED_LEDGER_NAME LEDGER_SUFFIX, end->folder,
+                                                child->scenario->call, child->forked_nth);
         g_autoptr(GPtrArray) paths = g_ptr_array_new();
         struct ledger_header header;
         if (!ledger_peek(path, &header))
@@ -25,11 +27,8 @@ static bool judge_children(const struct launch_end *end, void *data)
         bool is_hung = header.flags & LEDGER_HUNG;
         g_ptr_array_add(paths, path);
         g_autoptr(Report) result = judge_scenario(
-            child->scenario,
-            &(struct evidence){
-                paths, is_hung ? ENDING_STOPPED : ENDING_UNKNOWN,
-                is_hung ? text_of("The job was stopped because its ranks stood still.") : NULL,
-                NULL});
+            child->scenario, &(struct evidence){paths, is_hung ? ENDING_STOPPED : ENDING_UNKNOWN,
+                                                is_hung ? text_of(STOOD_STILL) : NULL, NULL});
         if (result_scenario(result)->outcome != OUTCOME_ERROR &&
             !forking->done(result, forking->context))
             return false;
@@ -38,24 +37,19 @@ static bool judge_children(const struct launch_end *end, void *data)
     return true;
 }
 
-static guint nth_of(const Task *task)
-{
-    const char *nth = strstr(task->scenario->rule, ",nth=");
-
-    return nth ? (guint)g_ascii_strtoull(nth + strlen(",nth="), NULL, 10) : 1;
-}
-
 static bool continues(const Task *previous, const Task *next)
 {
-    return previous->scenario->call == next->scenario->call && nth_of(next) == nth_of(previous) + 1;
+    return previous->command == next->command && previous->scenario->call == next->scenario->call &&
+           next->forked_nth == previous->forked_nth + 1;
 }
 
 /* Takes the tasks from `*next` on that one launch can serve, with a rule for each run of them. */
 static GPtrArray *take_family(const GPtrArray *tasks, guint *next, GString *rules)
 {
+    /* So that progress shows, and an interruption loses little. */
     enum {
         MOST_CHILDREN = 1000
-    }; /* so that progress shows, and an interruption loses little */
+    };
     GPtrArray *children = g_ptr_array_new();
     const Task *first = g_ptr_array_index(tasks, *next);
 
@@ -69,7 +63,6 @@ static GPtrArray *take_family(const GPtrArray *tasks, guint *next, GString *rule
         do
             g_ptr_array_add(children, g_ptr_array_index(tasks, (*next)++));
         while (*next < tasks->len && children->len < MOST_CHILDREN &&
-               ((Task *)g_ptr_array_index(tasks, *next))->command == first->command &&
                continues(g_ptr_array_index(tasks, *next - 1), g_ptr_array_index(tasks, *next)));
         g_string_append_printf(rules, "%s,times=%u;", start->scenario->rule,
                                children->len - before);

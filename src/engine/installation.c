@@ -3,7 +3,7 @@
 #include <glob.h>
 #include <unistd.h>
 
-#include "src/judge/symbolizer.h"
+#include "src/judge/dynamic_symbols.h"
 
 const char *installed_file(const char *name)
 {
@@ -14,12 +14,6 @@ const char *installed_file(const char *name)
     g_autofree char *installed = g_canonicalize_filename(relative, folder);
 
     return intern(g_file_test(built, G_FILE_TEST_IS_REGULAR) ? built : installed);
-}
-
-static bool refuse(GError **error, const char *mpirun, const char *reason)
-{
-    g_set_error(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE, "%s: %s", mpirun, reason);
-    return false;
 }
 
 /* With the launcher's own libraries first, as its ranks would have them. NULL on failure. */
@@ -90,19 +84,21 @@ bool open_mpi_find(struct open_mpi *mpi, const char *mpirun, GError **error)
     g_autofree char *found = g_find_program_in_path(mpirun);
 
     if (!found)
-        return refuse(error, mpirun,
-                      "not found; install Open MPI, or name its launcher with --mpirun");
+        return give_up(error, "%s: not found; install Open MPI, or name its launcher with --mpirun",
+                       mpirun);
     g_autofree char *absolute = g_canonicalize_filename(found, NULL);
     g_autofree char *version =
         output_of((const char *[]){absolute, "--version", NULL}, absolute, NULL);
     if (!version || !(strstr(version, "Open MPI") || strstr(version, "OpenRTE")))
-        return refuse(error, mpirun,
-                      "this is not Open MPI's launcher, and no other MPI is supported");
+        return give_up(error, "%s: this is not Open MPI's launcher, and no other MPI is supported",
+                       mpirun);
     mpi->mpirun = intern(absolute);
     mpi->library = find_library(absolute);
-    return mpi->library || refuse(error, mpirun,
-                                  "the ompi_info beside it loads no shared Open MPI library; a "
-                                  "static build is not supported");
+    return mpi->library ||
+           give_up(error,
+                   "%s: the ompi_info beside it loads no shared Open MPI library; a "
+                   "static build is not supported",
+                   mpirun);
 }
 
 GStrv workload_cases(const struct open_mpi *mpi, guint rank_count, GError **error)
@@ -114,7 +110,7 @@ GStrv workload_cases(const struct open_mpi *mpi, guint rank_count, GError **erro
 
     if (names)
         return g_strsplit(g_strstrip(names), "\n", -1);
-    refuse(error, workload, text_printf("cannot be run with %s", mpi->library));
+    give_up(error, "%s: cannot be run with %s", workload, mpi->library);
     return NULL;
 }
 

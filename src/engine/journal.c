@@ -1,14 +1,11 @@
 #include "src/engine/journal.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "reports/identity.h"
 #include "src/engine/output_folder.h"
 #include "src/input/input_file.h"
-#include "src/judge/verdict.h"
 
 enum {
     JOURNAL_FORMAT = 1
@@ -186,8 +183,8 @@ static void append(Journal *journal, json_t *owned_line)
     for (gsize at = 0; at < text->len && !journal->write_error;) {
         ssize_t written = write(journal->file, text->str + at, text->len - at);
         if (written < 0)
-            g_set_error(&journal->write_error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE,
-                        "cannot write to %s: %s", journal->folder, g_strerror(errno));
+            give_up(&journal->write_error, "cannot write to %s: %s", journal->folder,
+                    g_strerror(errno));
         at += (gsize)written;
     }
 }
@@ -199,40 +196,6 @@ static json_t *records_to_json(const GPtrArray *records)
     EACH (const void *, record, records)
         json_array_append_new(array, record_to_json(record));
     return array;
-}
-
-static bool is_ours_to_fill(const char *folder, const char *journal_path, GError **error)
-{
-    static const char *const names[] = {"report.json", "report.md"};
-
-    for (size_t index = 0; index < G_N_ELEMENTS(names); index++) {
-        g_autofree char *path = g_build_filename(folder, names[index], NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(journal_path, G_FILE_TEST_EXISTS))
-            return refuse_input(error,
-                                "%s is not from a campaign in this folder, and would be replaced; "
-                                "choose another with -o",
-                                path);
-    }
-    return true;
-}
-
-static int open_locked(const char *folder, GError **error)
-{
-    g_autofree char *path = g_build_filename(folder, JOURNAL_NAME, NULL);
-
-    if (!is_ours_to_fill(folder, path, error))
-        return -1;
-    int file = g_mkdir_with_parents(folder, 0777) == 0
-                   ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)
-                   : -1;
-    if (file < 0) {
-        refuse_input(error, "cannot write to %s: %s", folder, g_strerror(errno));
-    } else if (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        refuse_input(error, "another commfault is using %s; choose another folder with -o", folder);
-        close(file);
-        return -1;
-    }
-    return file;
 }
 
 /* Returns the number of the journal's bytes to keep in `kept`. */
@@ -266,7 +229,7 @@ static Journal *resume(const Campaign *campaign, const char *identity, const cha
 Journal *journal_begin(const Campaign *campaign, const char *identity, const char *programs,
                        const GPtrArray *suppressions, GError **error)
 {
-    int file = open_locked(campaign->output, error);
+    int file = output_folder_lock(campaign->output, error);
     gsize kept = 0;
 
     if (file < 0)

@@ -4,8 +4,6 @@
 
 #include "src/input/campaign.h"
 
-#define JOURNAL_NAME "commfault-journal.jsonl"
-
 typedef struct {
     const char *folder;
     const char *campaign; /* a hash of what decides its scenarios and their results */

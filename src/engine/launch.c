@@ -36,63 +36,14 @@ struct launch {
     guint ticks_since_stop; /* 0 while it may run */
 };
 
-static void signal_all(const GArray *processes, int signal_number)
-{
-    for (guint index = 0; index < processes->len; index++)
-        kill(g_array_index(processes, pid_t, index), signal_number);
-}
-
-static void kill_remaining(const struct launch *launch)
-{
-    enum {
-        ATTEMPTS = 500,
-        PAUSE_US = 2000
-    };
-
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        g_autoptr(GArray) processes = processes_of_launch(launch->pid, launch->token);
-        if (processes->len == 0)
-            return;
-        signal_all(processes, SIGKILL);
-        g_usleep(PAUSE_US);
-    }
-}
-
-/* Returns how many of the launch's ranks on this host were signalled. */
-static guint signal_ranks(const struct launch *launch, const GArray *processes, int signal_number)
-{
-    g_autoptr(GArray) headers = read_headers(launch->end.folder);
-    guint count = 0;
-
-    for (guint index = 0; index < headers->len; index++) {
-        const struct ledger_header *header = &g_array_index(headers, struct ledger_header, index);
-        bool can_answer = header->state == LEDGER_RUNNING && !header->waiting_stack;
-        if (rank_is_active(header) && processes_include(processes, header->pid) &&
-            (signal_number == SIGKILL || can_answer))
-            count += tgkill(header->pid, signal_number == SIGKILL ? header->pid : header->thread,
-                            signal_number) == 0;
-    }
-    return count;
-}
-
 /* The ranks go first and at once, so that none records another's death as its own crash. The
  * launcher is asked to end, so that it removes its temporary files and its remote ranks. */
 static void stop(struct launch *launch, const char *reason)
 {
-    enum {
-        ATTEMPTS = 100,
-        PAUSE_US = 10000
-    };
-    g_autoptr(GArray) processes = processes_of_launch(launch->pid, launch->token);
-
     launch->ticks_since_stop = 1;
     launch->end.ending = ENDING_STOPPED;
     launch->end.ending_text = reason;
-    for (int attempt = 0;
-         reason && attempt < ATTEMPTS && signal_ranks(launch, processes, LEDGER_STACK_SIGNAL);
-         attempt++)
-        g_usleep(PAUSE_US);
-    if (!reason || signal_ranks(launch, processes, SIGKILL) == 0)
+    if (!reason || !processes_stop_ranks(launch->pid, launch->token, launch->end.folder))
         g_subprocess_send_signal(launch->process, SIGTERM);
 }
 
@@ -108,7 +59,7 @@ static void look_at(struct launch *launch)
         if (++launch->ticks_since_stop == GRACE_TICKS / 2 && launch->end.ending_text)
             g_subprocess_send_signal(launch->process, SIGTERM);
         if (launch->ticks_since_stop > GRACE_TICKS)
-            kill_remaining(launch);
+            processes_kill_all(launch->pid, launch->token);
     } else if (launch->pool->is_stopping) {
         stop(launch, NULL);
     } else if (task->timeout > 0 &&
@@ -118,7 +69,7 @@ static void look_at(struct launch *launch)
     } else if (task->scenario->rule && !task->forks && now >= launch->next_look) {
         g_autoptr(GArray) headers = read_headers(launch->end.folder);
         if (standstill_is_reached(&launch->standstill, headers))
-            stop(launch, text_of("The job was stopped because its ranks stood still."));
+            stop(launch, text_of(STOOD_STILL));
         launch->next_look = now + (g_get_monotonic_time() - now) * LOOK_TO_PAUSE_RATIO;
     }
 }
@@ -167,7 +118,7 @@ static void on_exit_of_launcher(GObject *source, GAsyncResult *result, void *dat
     GSubprocess *process = G_SUBPROCESS(source);
 
     g_subprocess_wait_finish(process, result, NULL);
-    kill_remaining(launch);
+    processes_kill_all(launch->pid, launch->token);
     if (!launch->ticks_since_stop && g_subprocess_get_if_exited(process)) {
         int status = launch->end.exit_status = g_subprocess_get_exit_status(process);
         launch->end.ending = status ? ENDING_FAILURE : ENDING_SUCCESS;

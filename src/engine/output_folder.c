@@ -1,7 +1,9 @@
 #include "src/engine/output_folder.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib/gstdio.h>
+#include <sys/file.h>
 
 #include "reports/identity.h"
 #include "src/judge/ledger_reader.h"
@@ -53,9 +55,41 @@ bool launch_folder_prepare(const char *folder, GError **error)
     launch_folder_remove(folder);
     if (g_mkdir_with_parents(folder, 0777) == 0)
         return true;
-    g_set_error(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE, "Cannot make %s: %s", folder,
-                g_strerror(errno));
-    return false;
+    return give_up(error, "Cannot make %s: %s", folder, g_strerror(errno));
+}
+
+static bool is_ours_to_fill(const char *folder, const char *journal_path, GError **error)
+{
+    static const char *const names[] = {"report.json", "report.md"};
+
+    for (size_t index = 0; index < G_N_ELEMENTS(names); index++) {
+        g_autofree char *path = g_build_filename(folder, names[index], NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(journal_path, G_FILE_TEST_EXISTS))
+            return refuse_input(error,
+                                "%s is not from a campaign in this folder, and would be replaced; "
+                                "choose another with -o",
+                                path);
+    }
+    return true;
+}
+
+int output_folder_lock(const char *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, JOURNAL_NAME, NULL);
+
+    if (!is_ours_to_fill(folder, path, error))
+        return -1;
+    int file = g_mkdir_with_parents(folder, 0777) == 0
+                   ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)
+                   : -1;
+    if (file < 0) {
+        refuse_input(error, "cannot write to %s: %s", folder, g_strerror(errno));
+    } else if (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        refuse_input(error, "another commfault is using %s; choose another folder with -o", folder);
+        close(file);
+        return -1;
+    }
+    return file;
 }
 
 void output_folder_clear(const char *output)

@@ -3,6 +3,7 @@
 
 #include "reports/record.h"
 
+#define JOURNAL_NAME "commfault-journal.jsonl"
 #define LAUNCH_LOG "commfault-job.log"
 
 /* An absolute path, under OUTPUT/runs. */
@@ -12,6 +13,9 @@ char *launch_folder(const char *output, const char *scenario_id);
 bool launch_folder_prepare(const char *folder, GError **error);
 
 void launch_folder_remove(const char *folder);
+
+/* Makes it, and returns its journal's descriptor, which holds the lock; or -1. */
+int output_folder_lock(const char *folder, GError **error);
 void output_folder_clear(const char *output);
 
 /* The last lines of the job's output, or NULL. */

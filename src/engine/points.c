@@ -65,8 +65,7 @@ static int in_order_reached(const void *left, const void *right)
 
 static void read_hits(const Ledger *ledger, GArray *hits)
 {
-    EACH_EVENT(event, ledger, RECORD_HIT)
-    {
+    EACH_EVENT (event, ledger, RECORD_HIT) {
         const GPtrArray *stack = ledger_stack(ledger, event->stack);
         const Frame *caller = first_program_frame(stack);
         struct hit hit = {event->kind,
@@ -256,10 +255,10 @@ GPtrArray *find_points(const char *folder, const char *only_call, bool keeps_rep
         if (!ledger)
             return NULL;
         if (ledger->header.flags & LEDGER_CUT_SHORT) {
-            g_set_error(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE,
-                        "rank %d reached sites more than a million times; sweep a shorter run, or "
-                        "fewer --sites",
-                        ledger->header.rank);
+            give_up(error,
+                    "rank %d reached sites more than a million times; sweep a shorter run, or "
+                    "fewer --sites",
+                    ledger->header.rank);
             return NULL;
         }
         if (ledger->header.job != job)

@@ -23,9 +23,7 @@ bool shim_is_usable(GError **error)
         problem = "the shim is missing; install commfault again";
     else if (strpbrk(shim, ":;"))
         problem = "the loader cannot take a path with ':' or ';'; move the installed tree";
-    if (problem)
-        g_set_error(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE, "%s: %s", shim, problem);
-    return !problem;
+    return !problem || give_up(error, "%s: %s", shim, problem);
 }
 
 static void forward(struct builder *builder, const char *name, const char *value)

@@ -1,11 +1,11 @@
-/* Finds the processes of one launch on this host, so that they are ended by id and never by name.
- */
+/* Ends the processes of one launch on this host, by id and never by name. They are those in its
+ * session, and those that left it but still carry its token. */
 #pragma once
 
-#include <glib.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
-/* Of pid_t: those in the launch's session, and those that left it but still carry its token. */
-GArray *processes_of_launch(pid_t session, const char *token);
+/* Has each rank with a ledger in the folder record its stack, and kills it. False for no rank. */
+bool processes_stop_ranks(pid_t session, const char *token, const char *folder);
 
-bool processes_include(const GArray *processes, pid_t pid);
+void processes_kill_all(pid_t session, const char *token);

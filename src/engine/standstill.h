@@ -4,6 +4,8 @@
 #include "ledger/format.h"
 #include "reports/record.h"
 
+#define STOOD_STILL "The job was stopped because its ranks stood still."
+
 struct standstill {
     double scale;        /* of the waiting times: below 1 for quick jobs, above for Valgrind */
     bool never_computes; /* the program only calls MPI, so any pause is a wait */

@@ -1,8 +1,10 @@
 #include "src/engine/task.h"
 
+#include "inject/rule.h"
 #include "src/engine/installation.h"
 
-const char *shell_word(const char *word)
+/* A word as bash reads it back, in printable text. */
+static const char *shell_word(const char *word)
 {
     static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
     bool is_printable = g_utf8_validate(word, -1, NULL);
@@ -42,6 +44,16 @@ static const char *replay_command(const Campaign *campaign, const GPtrArray *com
     return text_of(replay->str);
 }
 
+static void name_by_rule(Scenario *scenario)
+{
+    g_autofree struct rule_set *set = g_new(struct rule_set, 1);
+
+    if (scenario->rule && rules_parse(set, scenario->rule) && set->count > 0) {
+        scenario->site = text_of(site_specs[set->rules[0].site].name);
+        scenario->call = *set->rules[0].call ? text_of(set->rules[0].call) : NULL;
+    }
+}
+
 Task *task_new(const Campaign *campaign, const char *id, GPtrArray *command, const char *rule)
 {
     Task *task = g_new0(Task, 1);
@@ -49,6 +61,7 @@ Task *task_new(const Campaign *campaign, const char *id, GPtrArray *command, con
     task->scenario = record_new(&scenario_shape);
     task->scenario->id = text_of(id);
     task->scenario->rule = text_of(rule);
+    name_by_rule(task->scenario);
     task->scenario->replay = replay_command(campaign, command, rule, campaign->timeout);
     task->command = g_ptr_array_ref(command);
     task->settings = g_ptr_array_new();
@@ -82,4 +95,9 @@ void task_set(Task *task, const char *name, const char *value)
     g_autofree char *assignment = g_strconcat(name, "=", value, NULL);
 
     g_ptr_array_add(task->settings, (char *)intern(assignment));
+}
+
+const char *id_with_ranks(const Campaign *campaign, const char *id, guint rank_count)
+{
+    return campaign->rank_counts->len > 1 ? text_printf("%s/np=%u", id, rank_count) : text_of(id);
 }

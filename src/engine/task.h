@@ -5,12 +5,12 @@
 
 typedef struct {
     Scenario *scenario;
-    GPtrArray *command;        /* NULL for a site that the unharmed run never reached */
-    GPtrArray *settings;       /* NAME=VALUE for the shim, besides the rule and the folder */
-    guint rank_count;          /* 0 when it is not known */
-    double timeout;            /* 0: none */
-    bool forks;                /* its rule is applied in forked children, not in the job itself */
-    const char *forked_ledger; /* its ledger's name, if it can be forked off the unharmed run */
+    GPtrArray *command;  /* NULL for a site that the unharmed run never reached */
+    GPtrArray *settings; /* NAME=VALUE for the shim, besides the rule and the folder */
+    guint rank_count;    /* 0 when it is not known */
+    double timeout;      /* 0: none */
+    bool forks;          /* its rule is applied in forked children, not in the job itself */
+    guint forked_nth;    /* its allocation, if it can be forked off the unharmed run; or 0 */
 } Task;
 
 Task *task_new(const Campaign *campaign, const char *id, GPtrArray *command, const char *rule);
@@ -24,5 +24,5 @@ bool task_runs_workload(const Task *task);
 
 void task_set(Task *task, const char *name, const char *value);
 
-/* A word as bash reads it back, in printable text. */
-const char *shell_word(const char *word);
+/* With one rank count, ids leave it out, so that a baseline from another count still matches. */
+const char *id_with_ranks(const Campaign *campaign, const char *id, guint rank_count);

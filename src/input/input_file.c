@@ -9,17 +9,6 @@
 
 #define MAX_REPORT_BYTES ((gsize)256 << 20)
 
-bool refuse_input(GError **error, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    g_propagate_error(error,
-                      g_error_new_valist(COMMFAULT_ERROR, EXIT_BAD_INPUT, format, arguments));
-    va_end(arguments);
-    return false;
-}
-
 GBytes *read_input_file(const char *path, gsize most, GError **error)
 {
     g_autoptr(GByteArray) content = g_byte_array_new();
@@ -51,7 +40,7 @@ int choose_word(const char *what, const char *word, const char *const *known, GE
             return index;
         suggestion_consider(&suggestion, known[index]);
     }
-    refuse_input(error, "unknown %s '%.60s'; did you mean '%s'?", what, word, suggestion.nearest);
+    refuse_input(error, "unknown %s '%.60s'; %s", what, word, suggestion_advice(&suggestion));
     return -1;
 }
 

@@ -10,8 +10,5 @@ GBytes *read_input_file(const char *path, gsize most, GError **error);
  * difference between '_' and '-'. Otherwise -1, and an error with a suggestion. */
 int choose_word(const char *what, const char *word, const char *const *known, GError **error);
 
-/* Sets a usage error, and returns false. */
-G_GNUC_PRINTF(2, 3) bool refuse_input(GError **error, const char *format, ...);
-
 Report *report_file_load(const char *path, GError **error);
 Report *report_file_parse(const char *path, GBytes *bytes, GError **error);

@@ -25,7 +25,7 @@ static const char *checked_value(const char *key, const char *text, GError **err
     const char *classes[CLASS_COUNT] = {0};
     const char *const *known = NULL;
 
-    for (unsigned class = 1; class < CLASS_COUNT; class ++)
+    for (unsigned class = 1; class < CLASS_COUNT; class += 1)
         classes[class - 1] = class_name(class);
     if (g_str_equal(key, "kind"))
         known = kind_names;

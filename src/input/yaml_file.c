@@ -22,8 +22,7 @@ static void start_parser(yaml_parser_t *parser, GBytes *bytes)
 
 static bool refuse_line(const char *path, size_t line, const char *problem, GError **error)
 {
-    g_set_error(error, COMMFAULT_ERROR, EXIT_BAD_INPUT, "%s:%zu: %s", path, line + 1, problem);
-    return false;
+    return refuse_input(error, "%s:%zu: %s", path, line + 1, problem);
 }
 
 static bool refuse_syntax(const char *path, const yaml_parser_t *parser, GBytes *bytes,

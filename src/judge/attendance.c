@@ -72,8 +72,7 @@ void attendance_close(Attendance *attendance)
 static void add_faults(Attendance *attendance, const Ledger *ledger)
 {
     attendance->fired_rules |= ledger->header.fired_rules;
-    EACH_EVENT(fault, ledger, RECORD_FAULT)
-    {
+    EACH_EVENT (fault, ledger, RECORD_FAULT) {
         /* A local step, such as an allocation, may be what all the others wait for. */
         void *key = GSIZE_TO_POINTER(fault->hit.creation);
         void *spared;
@@ -81,7 +80,7 @@ static void add_faults(Attendance *attendance, const Ledger *ledger)
             spared = GUINT_TO_POINTER(key ? fault->hit.participants : ledger->header.size);
         g_hash_table_insert(attendance->faults, key,
                             GUINT_TO_POINTER(MAX(GPOINTER_TO_UINT(spared), 1) - 1));
-        attendance->has_stuck_rank |= !(fault->flags & (FLAG_REPORTED | FLAG_SWALLOWED));
+        attendance->has_stuck_rank |= !fault_is_resolved(fault);
     }
 }
 
@@ -191,7 +190,7 @@ void attendance_add(Attendance *attendance, const Ledger *ledger)
     expect_rank(attendance, header->rank);
     add_faults(attendance, ledger);
     attendance->has_crash |= header->signal != 0;
-    attendance->has_exit |= header->state == LEDGER_ABORTED || header->state == LEDGER_EXITED;
+    attendance->has_exit |= ledger_shows_exit(ledger);
     if (header->state != LEDGER_FINALIZED)
         add_place(attendance, ledger);
 }

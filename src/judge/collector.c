@@ -82,9 +82,7 @@ static void absorb(Finding *into, const Finding *other)
 
 void collect(Collector *collector, Finding *finding, const char *aspect)
 {
-    bool is_fatal = finding->kind == KIND_CRASH || finding->kind == KIND_HANG;
-
-    finding_identify(finding, aspect, collector->spans_calls && is_fatal);
+    finding_identify(finding, aspect, collector->spans_calls && finding_is_fatal(finding));
     struct share *share = g_hash_table_lookup(collector->shares, finding->cause);
     if (share) {
         absorb(share->finding, finding);

@@ -89,8 +89,7 @@ const struct ledger_event *last_fault(const Ledger *ledger)
 {
     const struct ledger_event *last = NULL;
 
-    EACH_EVENT(fault, ledger, RECORD_FAULT)
-    {
+    EACH_EVENT (fault, ledger, RECORD_FAULT) {
         if (!last || fault->serial > last->serial)
             last = fault;
     }
@@ -101,8 +100,7 @@ static void report_crash(const Ledger *ledger, Collector *findings)
 {
     const struct ledger_header *header = &ledger->header;
     const struct ledger_event *fault = last_fault(ledger);
-    bool has_left = header->state == LEDGER_ABORTED || header->state == LEDGER_EXITED;
-    bool ended_in_call = has_left && fault && !(fault->flags & (FLAG_REPORTED | FLAG_SWALLOWED));
+    bool ended_in_call = ledger_shows_exit(ledger) && fault && !fault_is_resolved(fault);
 
     if (!header->signal && !ended_in_call)
         return;
@@ -129,18 +127,16 @@ void find_defects(const ObjectGraph *graph, Collector *findings)
 {
     const Ledger *ledger = graph->ledger;
 
-    EACH_EVENT(imbalance, ledger, RECORD_IMBALANCE)
-    {
+    EACH_EVENT (imbalance, ledger, RECORD_IMBALANCE) {
         const struct ledger_event *object = ledger_event(ledger, imbalance->target, RECORD_OBJECT);
         if (object && is_worth_reporting(graph, imbalance, object))
             report_imbalance(ledger, imbalance, object, findings);
     }
-    EACH_EVENT(misuse, ledger, RECORD_MISUSE)
-    report_misuse(ledger, misuse, findings);
-    EACH_EVENT(wrong, ledger, RECORD_WRONG_RESULT)
-    report_wrong_result(ledger, wrong, findings);
-    EACH_EVENT(fault, ledger, RECORD_FAULT)
-    {
+    EACH_EVENT (misuse, ledger, RECORD_MISUSE)
+        report_misuse(ledger, misuse, findings);
+    EACH_EVENT (wrong, ledger, RECORD_WRONG_RESULT)
+        report_wrong_result(ledger, wrong, findings);
+    EACH_EVENT (fault, ledger, RECORD_FAULT) {
         if (fault->flags & FLAG_SWALLOWED && site_specs[fault->kind].must_be_reported) {
             Finding *finding = finding_for(ledger, KIND_SWALLOWED_ERROR, fault);
             finding->count = MAX(fault->count, 1);
@@ -152,19 +148,18 @@ void find_defects(const ObjectGraph *graph, Collector *findings)
 
 static bool follows_from(const Finding *effect, const Finding *cause)
 {
-    bool is_fatal = effect->kind == KIND_CRASH || effect->kind == KIND_HANG;
     bool is_misuse = effect->kind == KIND_USE_AFTER_FREE;
 
     switch (cause->kind) {
     case KIND_SWALLOWED_ERROR:
         return is_misuse || (effect->kind == KIND_OVER_RELEASE && effect->call == cause->call);
     case KIND_USE_AFTER_FREE:
-        return is_fatal || (is_misuse && cause->class && !effect->class);
+        return finding_is_fatal(effect) || (is_misuse && cause->class && !effect->class);
     case KIND_OVER_RELEASE:
         return is_misuse && effect->class == cause->class &&
                effect->subject_ordinal == cause->subject_ordinal;
     case KIND_MEMORY_ERROR:
-        return is_fatal;
+        return finding_is_fatal(effect);
     default:
         return false;
     }

@@ -29,8 +29,7 @@ static GPtrArray *changes_of(const Finding *finding, const Ledger *ledger)
 {
     GPtrArray *events = g_ptr_array_new();
 
-    EACH_EVENT(event, ledger, RECORD_HISTORY)
-    {
+    EACH_EVENT (event, ledger, RECORD_HISTORY) {
         if (class_name(event->kind) == finding->class &&
             event->history.ordinal == finding->subject_ordinal)
             g_ptr_array_add(events, (void *)event);

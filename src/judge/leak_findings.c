@@ -176,15 +176,13 @@ void find_leaks(const ObjectGraph *graph, Collector *findings, Collector *live)
     g_autoptr(GPtrArray) sites = g_ptr_array_new_with_free_func(g_free);
     struct survey survey = {graph, by_key, sites};
 
-    EACH_EVENT(object, ledger, RECORD_OBJECT)
-    {
+    EACH_EVENT (object, ledger, RECORD_OBJECT) {
         if (object_is_lost(graph, object))
             count_loss(&survey, object);
         else if (object->flags & FLAG_GIVEN)
             count_handle(&survey, object, object);
     }
-    EACH_EVENT(handle, ledger, RECORD_HANDLE)
-    {
+    EACH_EVENT (handle, ledger, RECORD_HANDLE) {
         const struct ledger_event *object = ledger_event(ledger, handle->target, RECORD_OBJECT);
         if (object)
             count_handle(&survey, handle, object);

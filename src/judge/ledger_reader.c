@@ -29,7 +29,7 @@ enum object_class class_from_name(const char *name)
     enum object_class class = CLASS_COUNT - 1;
 
     while (class > CLASS_NONE && g_strcmp0(class_names[class], name) != 0)
-        class --;
+        class -= 1;
     return class;
 }
 
@@ -124,15 +124,14 @@ Ledger *ledger_parse(GBytes *bytes, GError **error)
     const char *fault = find_fault(data, size);
 
     if (fault) {
-        g_set_error_literal(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE, fault);
+        give_up(error, "%s", fault);
         return NULL;
     }
     Ledger *ledger = g_new(Ledger, 1);
     *ledger = (Ledger){*(const struct ledger_header *)data, g_bytes_ref(bytes), data,
                        g_hash_table_new(NULL, NULL),
                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref)};
-    EACH_EVENT(event, ledger, RECORD_MODULE)
-    {
+    EACH_EVENT (event, ledger, RECORD_MODULE) {
         const struct ledger_module *module = &ledger->records[ledger_slot(ledger, event)].module;
         g_hash_table_insert(ledger->modules, GUINT_TO_POINTER(module->number), (void *)module);
     }
@@ -148,7 +147,7 @@ Ledger *ledger_load(const char *path, GError **error)
 
     if (g_stat(path, &status) == 0 &&
         (!S_ISREG(status.st_mode) || status.st_size > MAX_LEDGER_BYTES)) {
-        g_set_error(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE, "it is not a file of at most 8 GiB");
+        give_up(error, "it is not a file of at most 8 GiB");
     } else if (g_file_get_contents(path, &data, &size, error)) {
         g_autoptr(GBytes) bytes = g_bytes_new_take(data, size);
         ledger = ledger_parse(bytes, error);

@@ -38,6 +38,18 @@ static inline uint32_t ledger_slot(const Ledger *ledger, const struct ledger_eve
     return (uint32_t)((const union ledger_record *)event - ledger->records);
 }
 
+/* The call in which the fault fired has ended, whatever its result. */
+static inline bool fault_is_resolved(const struct ledger_event *fault)
+{
+    return fault->flags & (FLAG_REPORTED | FLAG_SWALLOWED);
+}
+
+/* The process ended itself without finalizing. */
+static inline bool ledger_shows_exit(const Ledger *ledger)
+{
+    return ledger->header.state == LEDGER_ABORTED || ledger->header.state == LEDGER_EXITED;
+}
+
 /* The next record of the type after `previous`, or the first for NULL. */
 const struct ledger_event *ledger_next(const Ledger *ledger, const struct ledger_event *previous,
                                        enum record_type type);

@@ -52,8 +52,7 @@ static void add_frame(struct reading *reading)
 
 static bool call_was_failed(const Ledger *ledger, const char *call)
 {
-    EACH_EVENT(fault, ledger, RECORD_FAULT)
-    {
+    EACH_EVENT (fault, ledger, RECORD_FAULT) {
         if (call && ledger_text(ledger, fault->call) == call)
             return true;
     }
@@ -66,8 +65,7 @@ static bool is_tracked_object(const struct reading *reading)
     const struct memcheck_error *error = &reading->error;
     const Ledger *ledger = reading->graph->ledger;
 
-    EACH_EVENT(object, ledger, RECORD_OBJECT)
-    {
+    EACH_EVENT (object, ledger, RECORD_OBJECT) {
         if (object->kind != CLASS_GROUP && object_is_lost(reading->graph, object) &&
             ledger_text(ledger, object->call) == error->call && error->blocks &&
             error->bytes / error->blocks == object->object.extent)
@@ -193,7 +191,6 @@ bool find_memcheck_errors(const ObjectGraph *graph, const char *folder, Collecto
                                    XML_STATUS_OK;
     XML_ParserFree(parser);
     if (!is_read)
-        g_set_error(error, COMMFAULT_ERROR, EXIT_INCONCLUSIVE, "Valgrind's log %s is damaged",
-                    path);
+        give_up(error, "Valgrind's log %s is damaged", path);
     return is_read;
 }

@@ -21,8 +21,7 @@ static void count_holders(const ObjectGraph *graph)
 {
     const Ledger *ledger = graph->ledger;
 
-    EACH_EVENT(object, ledger, RECORD_OBJECT)
-    {
+    EACH_EVENT (object, ledger, RECORD_OBJECT) {
         if (object->flags & FLAG_DEAD)
             continue;
         standing_of(graph, object)->handles +=
@@ -32,13 +31,11 @@ static void count_holders(const ObjectGraph *graph)
                 graph->of[object->object.edges[edge]].holders++;
         }
     }
-    EACH_EVENT(handle, ledger, RECORD_HANDLE)
-    {
+    EACH_EVENT (handle, ledger, RECORD_HANDLE) {
         if (live_object(ledger, handle->target))
             graph->of[handle->target].handles += !(handle->flags & FLAG_INTERNAL);
     }
-    EACH_EVENT(imbalance, ledger, RECORD_IMBALANCE)
-    {
+    EACH_EVENT (imbalance, ledger, RECORD_IMBALANCE) {
         if (!ledger_event(ledger, imbalance->target, RECORD_OBJECT))
             continue;
         struct standing *standing = &graph->of[imbalance->target];
@@ -54,8 +51,7 @@ static void count_holders(const ObjectGraph *graph)
  * held for as long as the object that it was made for or from is alive, and as lost after that. */
 static void find_keepers(const ObjectGraph *graph)
 {
-    EACH_EVENT(object, graph->ledger, RECORD_OBJECT)
-    {
+    EACH_EVENT (object, graph->ledger, RECORD_OBJECT) {
         struct standing *standing = standing_of(graph, object);
         if ((object->flags & (FLAG_ACTIVATED | FLAG_DEAD)) != FLAG_ACTIVATED || standing->holders)
             continue;
@@ -83,8 +79,7 @@ static void count_lost_holders(const ObjectGraph *graph)
 {
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
 
-    EACH_EVENT(object, graph->ledger, RECORD_OBJECT)
-    {
+    EACH_EVENT (object, graph->ledger, RECORD_OBJECT) {
         if (is_beyond_reach(graph, object))
             g_ptr_array_add(waiting, (void *)object);
     }

@@ -12,6 +12,3 @@ Module *module_get(const char *path, const guint8 *build_id, size_t build_id_len
 
 /* The frames at a return address, innermost inlined function first. */
 const GPtrArray *module_frames(Module *module, guint64 address);
-
-/* Whether the file's dynamic symbol table defines, or at least mentions, the name. */
-bool file_has_symbol(const char *path, const char *name, bool must_define);

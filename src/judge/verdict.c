@@ -128,34 +128,40 @@ static bool has_misuse(const GPtrArray *findings)
     return false;
 }
 
+static const char *with_ending(const struct trial *trial, const char *problem)
+{
+    const char *ending = trial->evidence->ending_text;
+
+    return ending ? text_printf("%s %s", problem, ending) : text_of(problem);
+}
+
 /* NULL when the job ran far enough to be judged. */
 static const char *find_problem(const struct trial *trial)
 {
     const Attendance *attendance = trial->attendance;
     enum ending ending = trial->evidence->ending;
-    const char *ending_text = trial->evidence->ending_text ? trial->evidence->ending_text : "";
     bool is_cut_short = attendance->has_crash || attendance->has_exit || ending == ENDING_STOPPED;
 
     if (trial->evidence->ledger_paths->len == 0)
-        return text_printf("No process wrote a ledger: the job did not start or never called MPI, "
-                           "the shim was not loaded, or MPI is linked statically. %s",
-                           ending_text);
+        return with_ending(trial,
+                           "No process wrote a ledger: the job did not start or never called MPI, "
+                           "the shim was not loaded, or MPI is linked statically.");
     if (attendance->problem)
         return attendance->problem;
     if (attendance->has_exit && attendance->has_stuck_rank && trial->result->findings->len == 0)
-        return "The job ended while a rank had not come back from its fault.";
+        return text_of("The job ended while a rank had not come back from its fault.");
     if (is_cut_short && (attendance->fired_rules || has_misuse(trial->result->findings)))
         return NULL;
     if (attendance->has_unstarted)
-        return text_printf("A process did not get through MPI's start. %s", ending_text);
+        return with_ending(trial, "A process did not get through MPI's start.");
     if (attendance->unfinished->len > 0)
-        return text_printf("MPI was not finalized on %s: %s. %s",
-                           ranks_text(attendance->unfinished),
-                           is_cut_short ? "the job failed with no fault"
-                                        : "the job is still running, or was killed",
-                           ending_text);
+        return with_ending(trial,
+                           text_printf("MPI was not finalized on %s: %s.",
+                                       ranks_text(attendance->unfinished),
+                                       is_cut_short ? "the job failed with no fault"
+                                                    : "the job is still running, or was killed"));
     if (!attendance->fired_rules && (is_cut_short || ending == ENDING_FAILURE))
-        return text_printf("The job failed with no fault. %s", ending_text);
+        return with_ending(trial, "The job failed with no fault.");
     return NULL;
 }
 
@@ -189,9 +195,8 @@ static void conclude(const struct trial *trial)
 
     scenario->outcome = has_findings ? OUTCOME_FINDINGS : OUTCOME_CLEAN;
     if (problem) {
-        g_autofree char *note = g_strchomp(g_strdup(problem));
         scenario->outcome = OUTCOME_ERROR;
-        scenario->note = text_of(note);
+        scenario->note = problem;
     } else if (unfired && (scenario->must_fire || !has_fired || !has_findings)) {
         scenario->outcome = OUTCOME_NOT_REACHED;
         scenario->note = unfired;

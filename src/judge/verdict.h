@@ -22,8 +22,3 @@ Report *judge_scenario(const Scenario *planned, const struct evidence *evidence)
 
 /* Likewise, for a scenario that did not run. */
 Report *result_without_run(const Scenario *planned, enum outcome outcome, const char *note);
-
-static inline Scenario *result_scenario(const Report *result)
-{
-    return g_ptr_array_index(result->scenarios, 0);
-}

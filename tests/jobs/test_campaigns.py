@@ -71,6 +71,8 @@ def test_a_file_can_say_what_the_flags_can_and_flags_win(user):
         (LAUNCH + "matrix:\n  sites: [free]", 3, "did you mean 'site'"),
         (LAUNCH + "rules: [free]\ntimeout: soon", 3, "number of seconds"),
         (LAUNCH + "rules: [free]\nrules: [activate]", 3, "given twice"),
+        (LAUNCH + "mode:", 2, "use one of: run, sweep, audit, rules"),
+        (LAUNCH + "rules: [everything]", 2, "use one of: nextcid, fill_rest,"),
         (LAUNCH + "mode: swep", 2, "did you mean 'sweep'"),
         (LAUNCH + "rules: [free]\nnp: [2, 4]", 3, "{np}"),
         (LAUNCH + "rules:\n\t- free", 3, "tabs"),

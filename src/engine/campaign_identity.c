@@ -1,0 +1,37 @@
+#include "src/engine/campaign_identity.h"
+
+#include <glib/gstdio.h>
+
+#include "reports/identity.h"
+
+const char *campaign_identity(const Campaign *campaign)
+{
+    const GPtrArray *lists[] = {campaign->command, campaign->environment, campaign->rules,
+                                campaign->matrix_rules};
+    g_autoptr(GString) text = g_string_new(COMMFAULT_VERSION);
+
+    g_string_append_printf(text, " %d %u %d %d %g %s %s", campaign->mode, campaign->sites,
+                           campaign->tries_repeats, campaign->uses_valgrind, campaign->timeout,
+                           campaign->calls ? campaign->calls : "", campaign->mpirun);
+    for (guint index = 0; index < campaign->rank_counts->len; index++)
+        g_string_append_printf(text, " %u", g_array_index(campaign->rank_counts, guint, index));
+    for (size_t index = 0; index < G_N_ELEMENTS(lists); index++)
+        g_string_append_printf(text, "\036%s", texts_joined(lists[index], "\037"));
+    return short_hash(text->str);
+}
+
+const char *programs_identity(const GPtrArray *first_runs)
+{
+    const Task *task = g_ptr_array_index(first_runs, 0);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    EACH (const char *, word, task->command) {
+        g_autofree char *found = g_find_program_in_path(word);
+        const char *path = found ? found : word;
+        GStatBuf status;
+        if ((found || strstr(word, ".so")) && g_stat(path, &status) == 0)
+            g_string_append_printf(text, "%s %ld.%ld\n", path, (long)status.st_mtim.tv_sec,
+                                   status.st_mtim.tv_nsec);
+    }
+    return short_hash(text->str);
+}
