@@ -8,6 +8,9 @@
 void *arena_alloc(size_t size);
 void arena_free(void *block, size_t size);
 
+/* Spreads a word over the top bits of the product, for the tables that are not uthash's. */
+#define GOLDEN_MULTIPLIER 0x9e3779b97f4a7c15U
+
 #define uthash_malloc(size) arena_alloc(size)
 #define uthash_free(block, size) arena_free(block, size)
 #include <uthash.h>

@@ -39,6 +39,14 @@ bool deferred_is_under_way(uint64_t serial)
     return find(serial) != NULL;
 }
 
+static void settle_objects_of(const struct call *call)
+{
+    EACH (object) {
+        if (object->record->serial == call->serial && object_is_readable(object))
+            settle_later(object);
+    }
+}
+
 static void finish(struct construction *construction, int result)
 {
     struct object *communicator = construction->communicator;
@@ -52,12 +60,8 @@ static void finish(struct construction *construction, int result)
     if (call) {
         call->serial = construction->serial;
         call->went_wrong = faults_pending(call->serial, SITE_COUNT);
-        EACH (object) {
-            if (!call->went_wrong)
-                break;
-            if (object->record->serial == call->serial && object_is_readable(object))
-                settle_later(object);
-        }
+        if (call->went_wrong)
+            settle_objects_of(call);
         settle(call);
         frame_pop();
     }

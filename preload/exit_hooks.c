@@ -6,6 +6,7 @@
 #include "preload/interception.h"
 #include "preload/lifecycle.h"
 #include "preload/memcheck.h"
+#include "preload/request_calls.h"
 #include "preload/signals.h"
 #include "preload/symbols.h"
 
@@ -21,7 +22,7 @@ EXPORT int ompi_errhandler_invoke(void *handler, void *object, void *type, int e
     being_handled.has_ended_call =
         shim_is_on && error != 0 && function && object_call_fail_early(function, error);
     if (shim_is_on && function)
-        handle_call_fail_early(function, error);
+        completion_fail_early(function, error);
     int result = NEXT(ompi_errhandler_invoke)(handler, object, type, error, function);
     being_handled.error = 0;
     return result;

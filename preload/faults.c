@@ -54,9 +54,13 @@ const char *faults_start(void)
     ledger->rules = ledger_add_text(rules.count ? text : "");
     faults_are_set = rules.count > 0;
     read_traced_sites(traced ? traced : "");
-    heap_is_a_site = is_traced[SITE_ALLOC];
+    bool heap_is_a_site = is_traced[SITE_ALLOC];
     for (unsigned index = 0; index < rules.count; index++)
         heap_is_a_site |= rules.rules[index].site == SITE_ALLOC;
+    if (heap_is_a_site)
+        heap_set_up(HEAP_IS_A_SITE);
+    else
+        heap_set_up(rules.count ? HEAP_MAY_HOLD_BLOCKS : HEAP_IS_PLAIN);
     return NULL;
 }
 
@@ -150,7 +154,7 @@ static int reach(enum site site, const struct creation *creation, const struct s
         int error = fire(&hit, firing);
         ledger->fired_rules = 1;
         rules.count = 0;
-        heap_is_a_site = false;
+        heap_set_up(HEAP_MAY_HOLD_BLOCKS);
         return error;
     }
     return firing ? fire(&hit, firing) : 0;

@@ -19,10 +19,9 @@ _Thread_local bool inside_guard;
 static atomic_flag lock = ATOMIC_FLAG_INIT;
 static atomic_bool favour_stands;
 static atomic_bool favoured_is_inside;
-static _Thread_local bool is_favoured;
-static _Thread_local bool holds_by_favour;
+static _Thread_local bool is_favoured; /* while it holds the guard: it does so by favour */
 static int saved_errno;
-static _Thread_local int *errno_place; /* errno itself is a function call */
+static int *favoured_errno; /* errno itself is a function call */
 
 __attribute__((cold, noinline)) static void mute_memcheck(bool mute)
 {
@@ -34,13 +33,15 @@ __attribute__((cold, noinline)) static void mute_memcheck(bool mute)
 
 void guard_favour_this_thread(void)
 {
-    static bool was_granted;
-
-    if (was_granted ||
+    if (favoured_errno || under_valgrind ||
         syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) != 0)
         return;
-    was_granted = is_favoured = true;
+    favoured_errno = &errno;
+    is_favoured = true;
+    /* The caller's hold on the guard becomes one by favour. */
+    atomic_store(&favoured_is_inside, true);
     atomic_store(&favour_stands, true);
+    atomic_flag_clear(&lock);
 }
 
 /* The barrier stands in for the one that the favoured thread leaves out between store and load. */
@@ -55,35 +56,32 @@ __attribute__((cold, noinline)) static void revoke_favour(void)
     errno = error;
 }
 
-static bool take_lock(void)
+static inline bool enter_by_favour(void)
 {
-    if (is_favoured) {
-        atomic_store_explicit(&favoured_is_inside, true, memory_order_relaxed);
-        atomic_signal_fence(memory_order_seq_cst);
-        holds_by_favour = atomic_load_explicit(&favour_stands, memory_order_acquire);
-        if (holds_by_favour)
-            return true;
-        atomic_store(&favoured_is_inside, false);
-        is_favoured = false;
-    }
-    if (atomic_flag_test_and_set_explicit(&lock, memory_order_acquire))
+    if (!is_favoured)
         return false;
-    if (atomic_load_explicit(&favour_stands, memory_order_relaxed))
-        revoke_favour();
+    /* Set first: a signal handler that waited for its own thread's guard would never return. */
+    inside_guard = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    atomic_store_explicit(&favoured_is_inside, true, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (__builtin_expect(!atomic_load_explicit(&favour_stands, memory_order_acquire), false)) {
+        atomic_store(&favoured_is_inside, false);
+        return is_favoured = false;
+    }
+    saved_errno = *favoured_errno;
+    ledger->progress++;
     return true;
 }
 
-bool guard_try_enter(void)
+static bool enter_by_lock(void)
 {
-    /* Set first: a signal handler that waited for its own thread's lock would never return. */
     inside_guard = true;
-    if (!take_lock()) {
-        inside_guard = false;
-        return false;
-    }
-    if (!errno_place)
-        errno_place = &errno;
-    saved_errno = *errno_place;
+    if (atomic_flag_test_and_set_explicit(&lock, memory_order_acquire))
+        return inside_guard = false;
+    if (atomic_load_explicit(&favour_stands, memory_order_relaxed))
+        revoke_favour();
+    saved_errno = errno;
     if (under_valgrind)
         mute_memcheck(true);
     if (ledger)
@@ -91,13 +89,18 @@ bool guard_try_enter(void)
     return true;
 }
 
-__attribute__((cold, noinline)) static void wait_for_guard(void)
+bool guard_try_enter(void)
+{
+    return enter_by_favour() || enter_by_lock();
+}
+
+__attribute__((noinline)) static void wait_for_lock(void)
 {
     enum {
         YIELDS_BEFORE_SLEEP = 64
     };
 
-    for (unsigned attempt = 0; !guard_try_enter(); attempt++) {
+    for (unsigned attempt = 0; !enter_by_lock(); attempt++) {
         int error = errno;
         /* Yielding alone would starve a holder of lower priority. */
         if (attempt < YIELDS_BEFORE_SLEEP)
@@ -110,8 +113,16 @@ __attribute__((cold, noinline)) static void wait_for_guard(void)
 
 void guard_enter(void)
 {
-    if (!guard_try_enter())
-        wait_for_guard();
+    if (!enter_by_favour())
+        wait_for_lock();
+}
+
+__attribute__((noinline)) static void release_lock(void)
+{
+    if (under_valgrind)
+        mute_memcheck(false);
+    errno = saved_errno;
+    atomic_flag_clear_explicit(&lock, memory_order_release);
 }
 
 void guard_leave(void)
@@ -119,13 +130,12 @@ void guard_leave(void)
     /* Readers trust a finalized ledger only with its seal, and infos can outlive MPI. */
     if (ledger && ledger->state == LEDGER_FINALIZED)
         ledger_seal();
-    if (under_valgrind)
-        mute_memcheck(false);
-    *errno_place = saved_errno;
-    if (holds_by_favour)
+    if (is_favoured) {
+        *favoured_errno = saved_errno;
         atomic_store_explicit(&favoured_is_inside, false, memory_order_release);
-    else
-        atomic_flag_clear_explicit(&lock, memory_order_release);
+    } else {
+        release_lock();
+    }
     atomic_signal_fence(memory_order_seq_cst);
     inside_guard = false;
 }

@@ -5,8 +5,9 @@
 
 #include <stdbool.h>
 
+#include "inject/count_of.h"
+
 #define EXPORT __attribute__((visibility("default")))
-#define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
 
 /* False until MPI is first called, after a refusal, and in the child of a fork. */
 extern bool shim_is_on;

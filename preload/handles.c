@@ -52,8 +52,8 @@ void handle_give(struct object *object, const struct grant *grant)
     object->record->flags |= FLAG_GIVEN | (stack->called_by_mpi ? FLAG_INTERNAL : 0);
 }
 
-struct object *handle_give_plain(enum object_class class, const void *value,
-                                 const struct grant *grant)
+__attribute__((noinline)) struct object *
+handle_give_plain(enum object_class class, const void *value, const struct grant *grant)
 {
     const struct stack *stack = stack_capture(grant->caller);
 
@@ -115,16 +115,13 @@ bool handle_take_back(struct object *object, const void *variable)
     return true;
 }
 
-uint64_t handle_take_back_plain(enum object_class class, const void *value, const void *variable)
+bool handle_take_back_plain(struct object *object, const void *variable)
 {
-    struct object *object = object_find(class, value);
-
-    if (!object || !handle_take_back(object, variable) || object->held[HOLDER_HANDLES] > 0)
-        return 0;
-    uint64_t construction = object->is_deferred ? object->record->serial : 0;
+    if (!handle_take_back(object, variable) || object->held[HOLDER_HANDLES] > 0)
+        return false;
     object->record->flags |= FLAG_DEAD;
     object_unpin(object_pin(object));
-    return construction;
+    return true;
 }
 
 void handles_forget(struct object *object)

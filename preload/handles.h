@@ -20,8 +20,9 @@ struct object *handle_give_plain(enum object_class class, const void *value,
 /* False when the program held none. `variable` tells apart several handles to one object. */
 bool handle_take_back(struct object *object, const void *variable);
 
-/* Returns the serial of the nonblocking construction that the handle stood for, or 0. */
-uint64_t handle_take_back_plain(enum object_class class, const void *value, const void *variable);
+/* For a class whose objects are not followed. True when that was its last handle, and it is gone.
+ */
+bool handle_take_back_plain(struct object *object, const void *variable);
 
 /* Removes the records of a dead object's handles, and leaves their number. */
 void handles_forget(struct object *object);

@@ -8,15 +8,30 @@
 #include "preload/guard.h"
 #include "preload/quarantine.h"
 
-bool heap_is_a_site;
-
-static struct {
+struct allocator {
     __typeof__(malloc) *malloc;
     __typeof__(calloc) *calloc;
     __typeof__(realloc) *realloc;
     __typeof__(posix_memalign) *posix_memalign;
-    __typeof__(free) *free; /* set last */
-} real;
+    __typeof__(free) *free;
+};
+
+static __typeof__(malloc) checked_malloc;
+static __typeof__(calloc) checked_calloc;
+static __typeof__(realloc) checked_realloc;
+static __typeof__(posix_memalign) checked_posix_memalign;
+static __typeof__(free) checked_free;
+
+static struct allocator real;
+/* Making one communicator takes 150 of these calls, so each is a single jump while it can be. */
+static struct allocator chosen = {checked_malloc, checked_calloc, checked_realloc,
+                                  checked_posix_memalign, checked_free};
+static bool is_a_site;
+
+#define CHOSEN(name) __atomic_load_n(&chosen.name, __ATOMIC_RELAXED)
+#define CHOOSE(name, is_checked)                                                                   \
+    __atomic_store_n(&chosen.name, (is_checked) || !real.name ? checked_##name : real.name,        \
+                     __ATOMIC_RELAXED)
 
 /* False for an allocation that dlsym makes meanwhile, which it can do without. */
 __attribute__((cold, noinline)) static bool find_real_functions(void)
@@ -35,45 +50,83 @@ __attribute__((cold, noinline)) static bool find_real_functions(void)
     return true;
 }
 
-static inline bool is_ready(void)
+static bool is_ready(void)
 {
     return __atomic_load_n(&real.free, __ATOMIC_ACQUIRE) || find_real_functions();
 }
 
-__attribute__((cold, noinline)) static bool may_allocate_after_all(void)
+void heap_set_up(enum heap_role role)
 {
-    if (is_ready() && !(heap_is_a_site && fault_in_allocation()))
+    is_a_site = role == HEAP_IS_A_SITE;
+    CHOOSE(malloc, is_a_site);
+    CHOOSE(calloc, is_a_site);
+    CHOOSE(realloc, is_a_site);
+    CHOOSE(posix_memalign, is_a_site);
+    CHOOSE(free, role != HEAP_IS_PLAIN);
+}
+
+static bool may_allocate(void)
+{
+    if (is_ready() && !(is_a_site && fault_in_allocation()))
         return true;
     errno = ENOMEM;
     return false;
 }
 
-static inline bool may_allocate(void)
-{
-    return (__atomic_load_n(&real.free, __ATOMIC_ACQUIRE) && !heap_is_a_site) ||
-           may_allocate_after_all();
-}
-
-EXPORT void *malloc(size_t size)
+static void *checked_malloc(size_t size)
 {
     return may_allocate() ? real.malloc(size) : NULL;
 }
 
-EXPORT void *calloc(size_t nmemb, size_t size)
+static void *checked_calloc(size_t nmemb, size_t size)
 {
     return may_allocate() ? real.calloc(nmemb, size) : NULL;
 }
 
-EXPORT void *realloc(void *ptr, size_t size)
+static void *checked_realloc(void *ptr, size_t size)
 {
     bool only_frees = ptr && size == 0;
 
     return (only_frees ? is_ready() : may_allocate()) ? real.realloc(ptr, size) : NULL;
 }
 
-EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
+static int checked_posix_memalign(void **memptr, size_t alignment, size_t size)
 {
     return may_allocate() ? real.posix_memalign(memptr, alignment, size) : ENOMEM;
+}
+
+__attribute__((noinline)) static void checked_free(void *ptr)
+{
+    if (ptr && !quarantine_takes(ptr))
+        heap_real_free(ptr);
+}
+
+EXPORT void *malloc(size_t size)
+{
+    return CHOSEN(malloc)(size);
+}
+
+EXPORT void *calloc(size_t nmemb, size_t size)
+{
+    return CHOSEN(calloc)(nmemb, size);
+}
+
+EXPORT void *realloc(void *ptr, size_t size)
+{
+    return CHOSEN(realloc)(ptr, size);
+}
+
+EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
+{
+    return CHOSEN(posix_memalign)(memptr, alignment, size);
+}
+
+EXPORT void free(void *ptr)
+{
+    if (__builtin_expect(ptr == quarantine_expected_address, false))
+        checked_free(ptr);
+    else
+        CHOSEN(free)(ptr);
 }
 
 void *heap_real_malloc(size_t size)
@@ -85,20 +138,4 @@ void heap_real_free(void *block)
 {
     if (is_ready())
         real.free(block);
-}
-
-__attribute__((noinline)) static void free_unless_held(void *block)
-{
-    if (block && !quarantine_takes(block))
-        heap_real_free(block);
-}
-
-EXPORT void free(void *ptr)
-{
-    __typeof__(free) *real_free = __atomic_load_n(&real.free, __ATOMIC_ACQUIRE);
-
-    if (ptr == quarantine_expected_address || quarantine_holds_blocks || !real_free)
-        free_unless_held(ptr);
-    else
-        real_free(ptr);
 }

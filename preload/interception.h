@@ -3,10 +3,6 @@
 
 #include "inject/calls.h"
 
-enum {
-    INLINE_REQUESTS = 16
-};
-
 /* Lives in the wrapper's stack frame. */
 struct interception {
     const struct call_spec *spec;
@@ -14,9 +10,6 @@ struct interception {
     const void *caller;
     uint64_t serial; /* 0: the call is not being followed */
     void *handle;    /* the one being freed */
-    size_t request_count;
-    void **requests; /* as they were before the call */
-    void *inline_requests[INLINE_REQUESTS];
 };
 
 static inline int integer_argument(const void *word)
@@ -35,9 +28,6 @@ bool object_call_fail_early(const char *function, int error);
 /* That handler is aborting the job, which is how the calls around it report their faults. */
 void object_call_abort(int error);
 
-/* For calls on infos, datatypes, operations, keyvals and requests. */
+/* For calls on infos, datatypes, operations and keyvals. */
 void handle_call_begin(struct interception *interception);
 void handle_call_end(const struct interception *interception, int result);
-
-/* Likewise before an error handler, if the named function is a wait or a test. */
-void handle_call_fail_early(const char *function, int error);

@@ -225,7 +225,7 @@ static uint32_t add_chain(enum record_type type, const void *items, size_t count
     return next;
 }
 
-uint32_t ledger_add_text(const char *text)
+__attribute__((noinline)) uint32_t ledger_add_text(const char *text)
 {
     return add_chain(RECORD_TEXT, text, strlen(text), 1);
 }
@@ -254,7 +254,7 @@ uint32_t ledger_call_name(const struct call_spec *spec)
     return *name;
 }
 
-__attribute__((cold)) void ledger_seal(void)
+__attribute__((cold, noinline)) void ledger_seal(void)
 {
     /* The seal counts only once `progress` reaches it, after the checksum is in place. */
     struct ledger_header sealed = *ledger;

@@ -11,7 +11,6 @@
 #include "preload/forking.h"
 #include "preload/guard.h"
 #include "preload/handles.h"
-#include "preload/heap_hooks.h"
 #include "preload/members.h"
 #include "preload/quarantine.h"
 #include "preload/settle.h"
@@ -26,7 +25,6 @@ const struct call_spec *finalizing_call;
 uint64_t finalize_serial;
 uint32_t own_job;
 
-static bool starts_with_session;
 static unsigned instances; /* the world model and the open sessions */
 
 static void refuse(const char *prefix, const char *reason)
@@ -36,7 +34,7 @@ static void refuse(const char *prefix, const char *reason)
     snprintf(message, sizeof message, "%s%s", prefix, reason);
     shim_warn("%s; this process is not observed", message);
     guard_enter();
-    shim_is_on = heap_is_a_site = false;
+    shim_is_on = false;
     ledger->message = ledger_add_text(message);
     ledger->state = LEDGER_REFUSED;
     guard_leave();
@@ -95,7 +93,6 @@ void lifecycle_before_start(const struct call_spec *spec)
     /* A further session builds nothing but itself, while other threads may be at work. */
     if (instances > 0 && spec->class == CLASS_SESSION)
         return;
-    starts_with_session = spec->class == CLASS_SESSION;
     phase = PHASE_STARTING;
     ledger->state = LEDGER_STARTING;
 }
@@ -123,7 +120,7 @@ static uint32_t size_from_launcher(void)
     return size ? (uint32_t)strtoul(size, NULL, 10) : 1;
 }
 
-static void take_up_position(const struct world_place *place)
+static void take_up_position(const struct world_place *place, bool gives_session)
 {
     if (ledger->rank < 0)
         ledger->job = job_identity(place->name.job);
@@ -134,7 +131,7 @@ static void take_up_position(const struct world_place *place)
     phase = PHASE_RUNNING;
     instances++;
     settle_everything();
-    balance_accept_initial_counts(starts_with_session);
+    balance_accept_initial_counts(gives_session);
     EACH (object) {
         if (object_is_readable(object))
             watch_consider(object);
@@ -167,7 +164,7 @@ static void name_predefined_objects(void)
     }
 }
 
-void lifecycle_after_start(bool succeeded)
+void lifecycle_after_start(const struct call_spec *spec, bool succeeded)
 {
     struct world_place place;
 
@@ -189,7 +186,7 @@ void lifecycle_after_start(bool succeeded)
     }
     name_predefined_objects();
     guard_enter();
-    take_up_position(&place);
+    take_up_position(&place, spec->class == CLASS_SESSION);
     guard_leave();
 }
 

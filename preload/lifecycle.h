@@ -22,7 +22,7 @@ void lifecycle_first_call(void);
 void lifecycle_before_start(const struct call_spec *spec);
 
 /* Not under the guard. */
-void lifecycle_after_start(bool succeeded);
+void lifecycle_after_start(const struct call_spec *spec, bool succeeded);
 
 /* Takes the last look at the counts and pops the call, if it is the one that tears MPI down. */
 bool lifecycle_before_end(struct call *call);

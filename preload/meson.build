@@ -27,6 +27,8 @@ shim_sources = files(
   'objects.c',
   'pending_requests.c',
   'quarantine.c',
+  'recent_requests.c',
+  'request_calls.c',
   'settle.c',
   'signals.c',
   'site_hooks.c',

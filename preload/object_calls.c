@@ -154,7 +154,7 @@ void object_call_end(const struct interception *interception, int result)
     unsigned traits = interception->spec->traits;
 
     if (traits & STARTS_MPI)
-        lifecycle_after_start(result == 0);
+        lifecycle_after_start(interception->spec, result == 0);
     if (!shim_is_on)
         return;
     guard_enter();

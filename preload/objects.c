@@ -42,7 +42,7 @@ struct object *object_reserve(enum object_class class)
 
 static struct object **bucket_of(uintptr_t key)
 {
-    return &buckets[key * 0x9e3779b97f4a7c15U >> (64 - bucket_bits)];
+    return &buckets[key * GOLDEN_MULTIPLIER >> (64 - bucket_bits)];
 }
 
 static void add_to_bucket(struct object *object)

@@ -20,7 +20,6 @@ struct held_block {
 };
 
 _Thread_local const void *quarantine_expected_address;
-bool quarantine_holds_blocks;
 
 static _Thread_local struct object *expected_object; /* NULL: it is in the quarantine already */
 static _Thread_local bool thread_holds_blocks;
@@ -113,7 +112,6 @@ static void hold_object(struct object *object)
 void quarantine_hold_blocks(bool hold)
 {
     thread_holds_blocks = hold && is_working;
-    quarantine_holds_blocks |= thread_holds_blocks;
 }
 
 static bool hold_block(void *block)

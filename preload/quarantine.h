@@ -20,7 +20,6 @@ void quarantine_record_misuse(struct object *dead, bool by_program, const void *
 void quarantine_hold_blocks(bool hold);
 
 extern _Thread_local const void *quarantine_expected_address;
-extern bool quarantine_holds_blocks;
 
 /* Takes the guard itself. False when the block is to be freed as usual. */
 bool quarantine_takes(void *block);

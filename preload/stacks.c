@@ -96,7 +96,7 @@ static const struct placement *place(struct stack *stack, const char *base)
 __attribute__((noinline)) const struct stack *stack_capture(const void *hint)
 {
     const char *base = __builtin_frame_address(0);
-    uint64_t hash = ((uintptr_t)base * 31 + (uintptr_t)hint) * 0x9e3779b97f4a7c15U;
+    uint64_t hash = ((uintptr_t)base * 31 + (uintptr_t)hint) * GOLDEN_MULTIPLIER;
     const struct placement **ways = recent[(hash >> 40) % RECENT_SETS];
 
     for (unsigned way = 0; way < RECENT_WAYS && ways[way]; way++) {

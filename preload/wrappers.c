@@ -3,6 +3,7 @@
 #include "preload/guard.h"
 #include "preload/interception.h"
 #include "preload/lifecycle.h"
+#include "preload/request_calls.h"
 #include "preload/symbols.h"
 
 #include <dlfcn.h>
@@ -41,7 +42,6 @@ enum {
 #define ARGUMENTS_13 ARGUMENTS_12, a12
 
 static void *real_functions[CALL_COUNT];
-static void *entry_points[CALL_COUNT];
 
 static int unsupported(void)
 {
@@ -62,7 +62,7 @@ __attribute__((cold)) static void *find_real(enum call_id id, const char *name)
 }
 
 /* A profiling tool that is loaded after the shim gets the call first, and hands it back. */
-__attribute__((cold)) static void *find_entry(enum call_id id, const char *name, void *wrapper)
+__attribute__((cold)) static void *find_entry(const char *name, void *wrapper)
 {
     void *next = symbol_next(name + 1);
     void *real = symbol_next(name);
@@ -71,7 +71,6 @@ __attribute__((cold)) static void *find_entry(enum call_id id, const char *name,
     bool is_tool = next && real && next != real && dladdr(next, &next_place) &&
                    dladdr(real, &real_place) && next_place.dli_fbase != real_place.dli_fbase;
 
-    __atomic_store_n(&entry_points[id], is_tool ? next : wrapper, __ATOMIC_RELEASE);
     return is_tool ? next : wrapper;
 }
 
@@ -82,20 +81,10 @@ static inline void *real_function(enum call_id id, const char *name)
     return real ? real : find_real(id, name);
 }
 
-static inline void *entry_point(enum call_id id, const char *name, void *wrapper)
-{
-    void *entry = __atomic_load_n(&entry_points[id], __ATOMIC_ACQUIRE);
-
-    return entry ? entry : find_entry(id, name, wrapper);
-}
-
 static inline void begin(struct interception *interception, enum call_id id,
                          enum object_class class, void *const *arguments, const void *caller)
 {
-    interception->spec = &call_specs[id];
-    interception->arguments = arguments;
-    interception->caller = caller;
-    interception->serial = 0;
+    *interception = (struct interception){&call_specs[id], arguments, caller};
     if (shim_is_on)
         (class_is_handle_only(class) ? handle_call_begin : object_call_begin)(interception);
 }
@@ -107,20 +96,50 @@ static inline int end(const struct interception *interception, enum object_class
     return result;
 }
 
-#define DEFINE_WRAPPERS(name, count, class)                                                        \
+/* The conditions are constants, so each wrapper keeps one branch. Requests have their own, since
+ * they lie on the path of every message. */
+#define DEFINE_WRAPPERS(name, count, role, class, handle, input)                                   \
     static int wrap_##name(PARAMETERS_##count)                                                     \
     {                                                                                              \
         __typeof__(wrap_##name) *real = real_function(CALL_##name, "P" #name);                     \
         void *const behind_null[] = {NULL, ARGUMENTS_##count};                                     \
+        if (role == ROLE_COMPLETES && !shim_is_on)                                                 \
+            return real(ARGUMENTS_##count);                                                        \
+        if (role == ROLE_COMPLETES) {                                                              \
+            struct completion completion;                                                          \
+            completion_begin(&completion, #name, behind_null[handle + 1],                          \
+                             input == NO ? 1 : integer_argument(behind_null[input + 1]));          \
+            int result = real(ARGUMENTS_##count);                                                  \
+            completion_end(&completion);                                                           \
+            return result;                                                                         \
+        }                                                                                          \
+        if (class == CLASS_REQUEST) {                                                              \
+            int result = real(ARGUMENTS_##count);                                                  \
+            if (result == 0 && shim_is_on)                                                         \
+                request_made(&call_specs[CALL_##name], behind_null[handle + 1],                    \
+                             __builtin_return_address(0));                                         \
+            return result;                                                                         \
+        }                                                                                          \
         struct interception interception;                                                          \
         begin(&interception, CALL_##name, class, behind_null + 1, __builtin_return_address(0));    \
         return end(&interception, class, real(ARGUMENTS_##count));                                 \
     }                                                                                              \
     EXPORT __attribute__((alias("wrap_" #name))) int P##name(PARAMETERS_##count);                  \
+    DEFINE_ENTRY(name, count)
+
+/* MPI_X is a single jump, once the first call has found where to. */
+#define DEFINE_ENTRY(name, count)                                                                  \
+    static __typeof__(wrap_##name) first_##name, *entry_##name = first_##name;                     \
+    __attribute__((cold)) static int first_##name(PARAMETERS_##count)                              \
+    {                                                                                              \
+        __atomic_store_n(&entry_##name, find_entry("P" #name, wrap_##name), __ATOMIC_RELAXED);     \
+        return entry_##name(ARGUMENTS_##count);                                                    \
+    }                                                                                              \
     EXPORT int name(PARAMETERS_##count)                                                            \
     {                                                                                              \
-        __typeof__(wrap_##name) *entry = entry_point(CALL_##name, "P" #name, wrap_##name);         \
-        return entry(ARGUMENTS_##count);                                                           \
+        return __atomic_load_n(&entry_##name, __ATOMIC_RELAXED)(ARGUMENTS_##count);                \
     }
-#define CALL(name, count, role, class, ...) DEFINE_WRAPPERS(name, count, CLASS_##class)
+
+#define CALL(name, count, role, class, handle, input, traits)                                      \
+    DEFINE_WRAPPERS(name, count, ROLE_##role, CLASS_##class, (handle), (input))
 #include "inject/calls.def"

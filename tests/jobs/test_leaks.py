@@ -51,6 +51,18 @@ def test_exactly_what_was_forgotten_with_its_line(user, program, behaviour, expe
     assert {held["class"] for held in finding["holds"]} == holds
 
 
+@pytest.mark.parametrize("forgotten", [0, 1, 2])
+def test_of_sends_with_one_handle_the_forgotten_one_is_named(user, program, forgotten):
+    finding = user.run(mpirun(1, program("forgetful.c"), "shared_request", forgotten)).finding
+    assert (summary([finding]), finding["count"]) == (["leak:request"], 1)
+    assert finding["stack"][0]["line"] == marked_line("forgetful.c", f"send_{forgotten}")
+
+
+def test_every_one_of_many_forgotten_requests_counts(user, program):
+    finding = user.run(mpirun(1, program("forgetful.c"), "many_requests", 1000)).finding
+    assert (summary([finding]), finding["count"]) == (["leak:request"], 1000)
+
+
 def test_two_leaks_in_one_function_are_two_findings(user, program):
     findings = user.run(mpirun(1, program("forgetful.c"), "two_lines")).findings
     assert [f["stack"][0]["line"] for f in findings] == [

@@ -94,6 +94,27 @@ static void pending_requests(void)
     expect(received[0] == rank && received[1] == rank, "the messages");
 }
 
+/* More than the shim has places for. The sends share one handle, and all are copied before use. */
+static void many_requests(void)
+{
+    enum {
+        PAIRS = 1000
+    };
+    static MPI_Request requests[2 * PAIRS];
+    static int received[PAIRS];
+    MPI_Request made;
+
+    for (int pair = 0; pair < PAIRS; pair++) {
+        MPI_Irecv(&received[pair], 1, MPI_INT, 0, 0, MPI_COMM_SELF, &made);
+        requests[pair] = made;
+        MPI_Isend(&pair, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_SELF, &made);
+        requests[PAIRS + pair] = made;
+        MPI_Send(&pair, 1, MPI_INT, 0, 0, MPI_COMM_SELF);
+    }
+    MPI_Waitall(2 * PAIRS, requests, MPI_STATUSES_IGNORE);
+    expect(received[PAIRS - 1] == PAIRS - 1, "the last message");
+}
+
 static int free_attached(MPI_Comm communicator, int keyval, void *attached, void *state)
 {
     (void)communicator;
@@ -241,6 +262,7 @@ static void everything(void)
     constructors();
     groups();
     pending_requests();
+    many_requests();
     delete_callbacks();
     windows();
     files();

@@ -117,6 +117,31 @@ static void request(void)
     MPI_Comm_free(&freed);
 }
 
+/* Open MPI gives the same handle for all three. */
+static void shared_request(void)
+{
+    MPI_Request sent[3];
+
+    MPI_Isend(&rank, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_SELF, &sent[0]); /* mark: send_0 */
+    MPI_Isend(&rank, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_SELF, &sent[1]); /* mark: send_1 */
+    MPI_Isend(&rank, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_SELF, &sent[2]); /* mark: send_2 */
+    for (int index = 0; index < 3; index++) {
+        if (index != amount)
+            MPI_Wait(&sent[index], MPI_STATUS_IGNORE);
+    }
+}
+
+static void many_requests(void)
+{
+    MPI_Request made;
+
+    for (long index = 0; index < 3 * amount; index++) {
+        MPI_Recv_init(&rank, 1, MPI_INT, 0, 0, MPI_COMM_SELF, &made);
+        if (index % 3)
+            MPI_Request_free(&made);
+    }
+}
+
 static void two_lines(void)
 {
     MPI_Comm first;
@@ -188,6 +213,8 @@ int main(int argc, char **argv)
                                                   BEHAVIOUR(keyval),
                                                   BEHAVIOUR(errhandler),
                                                   BEHAVIOUR(request),
+                                                  BEHAVIOUR(shared_request),
+                                                  BEHAVIOUR(many_requests),
                                                   BEHAVIOUR(two_lines),
                                                   BEHAVIOUR(growing),
                                                   BEHAVIOUR(growing_then_stuck),

@@ -1,0 +1,57 @@
+#include "preload/recent_requests.h"
+
+enum {
+    PLACE_BITS = 8
+};
+
+static struct place {
+    uintptr_t disguised_request; /* see struct object; 0 while the place is free */
+    const void *variable;
+    struct ledger_event *record;
+} places[1 << PLACE_BITS];
+
+static struct place *place_of(const void *request)
+{
+    return &places[(uintptr_t)request * GOLDEN_MULTIPLIER >> (64 - PLACE_BITS)];
+}
+
+__attribute__((cold, noinline)) static struct ledger_event *reserve_record(void)
+{
+    struct ledger_event *record = ledger_event(ledger_reserve());
+
+    record->kind = CLASS_REQUEST;
+    record->flags = FLAG_GIVEN;
+    return record;
+}
+
+bool recent_request_give(const struct call_spec *spec, void *const *variable, const void *caller)
+{
+    struct place *place = place_of(*variable);
+
+    if (place->disguised_request)
+        return false;
+    const struct stack *stack = stack_capture(caller);
+    if (stack->called_by_mpi)
+        return true;
+    if (!place->record)
+        place->record = reserve_record();
+    place->disguised_request = ~(uintptr_t)*variable;
+    place->variable = variable;
+    place->record->call = ledger_call_name(spec);
+    place->record->stack = stack->slot;
+    place->record->serial = ledger->last_given_serial = ledger->serial;
+    __atomic_store_n(&place->record->type, RECORD_OBJECT, __ATOMIC_RELEASE);
+    return true;
+}
+
+bool recent_request_take_back(const void *request, const void *variable)
+{
+    struct place *place = place_of(request);
+
+    if (place->disguised_request != ~(uintptr_t)request ||
+        (variable && place->variable != variable))
+        return false;
+    place->disguised_request = 0;
+    __atomic_store_n(&place->record->type, RECORD_FREE, __ATOMIC_RELEASE);
+    return true;
+}

@@ -1,0 +1,12 @@
+/* A short cut for the program's request handles, which come and go with every message. Open MPI
+ * reuses a few addresses, so each gets a place here with a ledger record that is only switched on
+ * and off. A request whose place is taken goes into the table of objects like any other handle. */
+#pragma once
+
+#include "preload/handles.h"
+
+/* False when its place is taken. */
+bool recent_request_give(const struct call_spec *spec, void *const *variable, const void *caller);
+
+/* False when it is not here. With NULL, it does not matter which variable received it. */
+bool recent_request_take_back(const void *request, const void *variable);
