@@ -6,6 +6,7 @@ import tempfile
 import campaigns
 import ledgers
 import overhead
+import repeats
 from rig import Rig
 
 BENCHMARKS = {
@@ -14,7 +15,9 @@ BENCHMARKS = {
     "audit": campaigns.measure_audit,
     "alloc": campaigns.measure_alloc,
 }
+ON_REQUEST = {"repeats": repeats.measure}  # over an hour
 
 for name in sys.argv[2:] or BENCHMARKS:
     with tempfile.TemporaryDirectory() as folder:
-        BENCHMARKS[name](Rig(pathlib.Path(sys.argv[1]).resolve(), pathlib.Path(folder)))
+        rig = Rig(pathlib.Path(sys.argv[1]).resolve(), pathlib.Path(folder))
+        (BENCHMARKS | ON_REQUEST)[name](rig)

@@ -3,20 +3,25 @@ import shutil
 import statistics
 
 from rig import print_row
+from turns import Turns
 
-TURNS = 9
 LAUNCH = ["mpirun", "--mca", "btl", "self,vader", "-n", 2]
+ROUNDS = {"communicators": 400, "groups": 15000, "blocking": 10000, "nonblocking": 10000}
 
 
-def work(rig, how, *arguments):
-    """Returns nanoseconds for each round, and rank 0's bytes of memory and of ledger."""
-    shutil.rmtree(rig.folder / "out", ignore_errors=True)
+def command(rig, how, name, live=0, rounds=None):
     front = {
         "bare": [],
         "shim": rig.preload("out"),
         "valgrind": ["valgrind", "-q", "--log-file=/dev/null"],
     }[how]
-    process = rig.run(*LAUNCH, *front, "./work", *arguments)[0]
+    return [*LAUNCH, *front, "./work", name, rounds or ROUNDS[name], live]
+
+
+def work(rig, *arguments, **options):
+    """Returns nanoseconds for each round, and rank 0's bytes of memory and of ledger."""
+    shutil.rmtree(rig.folder / "out", ignore_errors=True)
+    process = rig.run(*command(rig, *arguments, **options))[0]
     process.check_returncode()
     nanoseconds, kibibytes = process.stdout.split()
     return (
@@ -26,40 +31,24 @@ def work(rig, how, *arguments):
     )
 
 
-def in_turns(*measures, turns=TURNS):
-    """The median of each, taken in turns so that the machine's moods affect all alike."""
-    return [
-        statistics.median(column)
-        for column in zip(*[[measure() for measure in measures] for _ in range(turns)])
-    ]
-
-
-def timer(rig, how, *arguments):
-    return lambda: work(rig, how, *arguments)[0]
-
-
-def measure_calls(rig):
-    for subject, name, rounds, target in [
-        ("MPI_Comm_dup + free", "communicators", 20000, 1.10),
-        ("MPI_Group_incl + free", "groups", 500000, 5),
-        ("8-byte round trip, blocking", "blocking", 500000, 1.02),
-        ("the same, non-blocking", "nonblocking", 500000, 1.10),
-    ]:
-        bare, shim = in_turns(timer(rig, "bare", name, rounds), timer(rig, "shim", name, rounds))
-        valgrind = work(rig, "valgrind", name, rounds // 20)[0]
-        print_row(
-            subject,
-            f"bare {bare:.0f} ns, shim {shim:.0f} ns, Valgrind {valgrind / bare:.0f} x",
-            shim / bare,
-            target,
-        )
+def measure_call(rig, subject, name, target):
+    """A second bare job shows what the method makes of no difference."""
+    turns = Turns(rig, *[command(rig, how, name) for how in ("bare", "shim", "bare")])
+    bare = turns.median(lambda bare, shim, twin: bare)
+    print_row(
+        subject,
+        f"bare {bare:.0f} ns, quartiles {turns.quartiles(lambda bare, shim, twin: shim / bare)}, "
+        f"twin {turns.median(lambda bare, shim, twin: twin / bare):.2f}, "
+        f"Valgrind {work(rig, 'valgrind', name)[0] / bare:.0f}",
+        turns.median(lambda bare, shim, twin: shim / bare),
+        target,
+    )
 
 
 def measure_empty_job(rig):
     job = [*LAUNCH, "./work"]
-    bare, shim = in_turns(
-        lambda: rig.run(*job)[1], lambda: rig.run("commfault", "run", "--", *job)[1], turns=21
-    )
+    turns = [(rig.run(*job)[1], rig.run("commfault", "run", "--", *job)[1]) for _ in range(21)]
+    bare, shim = map(statistics.median, zip(*turns))
     print_row(
         "an empty job through commfault run",
         f"bare {bare * 1000:.0f} ms, shim {shim * 1000:.0f} ms",
@@ -68,39 +57,34 @@ def measure_empty_job(rig):
     )
 
 
-def measure_scale(rig):
-    for name, rounds, many in [("groups", 500000, 1000000), ("communicators", 20000, 30000)]:
-        times = in_turns(
-            *[
-                timer(rig, how, name, rounds, live)
-                for live in (10, many)
-                for how in ("bare", "shim")
-            ],
-            turns=7,
-        )
-        few_added, many_added = times[1] - times[0], times[3] - times[2]
-        print_row(
-            f"added cost with {many:,} live {name}",
-            f"{few_added:.0f} ns with 10, {many_added:.0f} ns with many",
-            many_added / few_added,
-            1.5,
-        )
+def measure_scale(rig, name, many):
+    turns = Turns(
+        rig, *[command(rig, how, name, live) for live in (10, many) for how in ("bare", "shim")]
+    )
+    few_added = turns.median(lambda *times: times[1] - times[0])
+    many_added = turns.median(lambda *times: times[3] - times[2])
+    print_row(
+        f"added cost with {many:,} live {name}",
+        f"{few_added:.0f} ns with 10, {many_added:.0f} ns with many",
+        many_added / few_added,
+        1.5,
+    )
 
 
 def measure_memory(rig):
     live = 1000000
     bare, shim = [
-        work(rig, how, "groups", 0, live)[1] - work(rig, how, "groups", 0, 10)[1]
+        work(rig, how, "groups", live)[1] - work(rig, how, "groups", 10)[1]
         for how in ("bare", "shim")
     ]
-    ledger = work(rig, "shim", "groups", 0, live)[2]
+    ledger = work(rig, "shim", "groups", live)[2]
     print_row(
         "bytes for each live object",
         f"resident, of which the mapped ledger is {ledger / live:.0f}",
         (shim - bare) / live,
         256,
     )
-    early, late = work(rig, "shim", "groups", 10000), work(rig, "shim", "groups", 10000000)
+    early, late = [work(rig, "shim", "groups", rounds=rounds) for rounds in (10000, 10000000)]
     print_row(
         "growth over 10 million pairs",
         f"memory {(late[1] - early[1]) // 1024:+} KiB, ledger {late[2] - early[2]:+} bytes",
@@ -111,7 +95,11 @@ def measure_memory(rig):
 
 def measure(rig):
     rig.compile_work()
-    measure_calls(rig)
+    measure_call(rig, "MPI_Comm_dup + free", "communicators", 1.10)
+    measure_call(rig, "MPI_Group_incl + free", "groups", 5)
+    measure_call(rig, "8-byte round trip, blocking", "blocking", 1.02)
+    measure_call(rig, "the same, non-blocking", "nonblocking", 1.10)
     measure_empty_job(rig)
-    measure_scale(rig)
+    measure_scale(rig, "groups", 1000000)
+    measure_scale(rig, "communicators", 30000)
     measure_memory(rig)

@@ -33,6 +33,15 @@ class Rig:
         )
         return process, time.perf_counter() - start
 
+    def start(self, *words):
+        return subprocess.Popen(
+            [str(word) for word in words],
+            cwd=self.folder,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+        )
+
     def preload(self, output):
         return ["-x", f"LD_PRELOAD={self.shim}", "-x", f"COMMFAULT_OUT={output}"]
 

@@ -1,9 +1,13 @@
-/* work NAME ROUNDS [LIVE]: prints rank 0's nanoseconds for each round, and its memory in KiB. */
+/* work NAME ROUNDS LIVE [PIPES]: keeps LIVE objects, runs the rounds, and prints rank 0's
+ * nanoseconds for each round and its memory in KiB. With PIPES, a folder of named pipes, it runs
+ * them again for each byte in PIPES/RANK, and writes each time to PIPES/times. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+
+typedef void work(int keeps);
 
 static MPI_Group world;
 static int rank;
@@ -52,48 +56,73 @@ static void nonblocking(int keeps)
     }
 }
 
-/* The best of several stretches, since whatever else runs can only add time. */
-static double time_rounds(void (*work)(int), long rounds)
+static double time_rounds(work *run, long rounds)
 {
-    enum {
-        STRETCHES = 10
-    };
-    long each = rounds / STRETCHES;
-    double best = 0;
+    for (long round = 0; round < rounds / 10; round++)
+        run(0); /* the other jobs have had the caches */
+    MPI_Barrier(MPI_COMM_WORLD);
+    double start = MPI_Wtime();
+    for (long round = 0; round < rounds; round++)
+        run(0);
+    return (MPI_Wtime() - start) / (double)rounds * 1e9;
+}
 
-    for (int stretch = 0; each > 0 && stretch < STRETCHES; stretch++) {
-        double start = MPI_Wtime();
-        for (long round = 0; round < each; round++)
-            work(0);
-        double taken = (MPI_Wtime() - start) / (double)each;
-        best = stretch == 0 || taken < best ? taken : best;
+static FILE *open_pipe(const char *folder, const char *name, const char *mode)
+{
+    char path[4096];
+
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return fopen(path, mode);
+}
+
+/* Between turns the ranks sleep in `read`, and leave the cores to the other jobs. */
+static void take_turns(work *run, long rounds, const char *pipes)
+{
+    FILE *turns = open_pipe(pipes, rank ? "1" : "0", "r");
+    FILE *times = open_pipe(pipes, "times", "w");
+
+    while (fgetc(turns) != EOF) {
+        double nanoseconds = time_rounds(run, rounds);
+        MPI_Barrier(MPI_COMM_WORLD);
+        if (rank == 0)
+            fprintf(times, "%.2f\n", nanoseconds);
+        fflush(times);
     }
-    return best;
+    fclose(turns);
+    fclose(times);
+}
+
+static void measure(work *run, long rounds, long live, const char *pipes)
+{
+    struct rusage usage;
+
+    while (live-- > 0)
+        run(1);
+    if (pipes)
+        take_turns(run, rounds, pipes);
+    double nanoseconds = time_rounds(run, rounds);
+    getrusage(RUSAGE_SELF, &usage);
+    if (rank == 0)
+        printf("%.2f %ld\n", nanoseconds, usage.ru_maxrss);
 }
 
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
-        void (*run)(int keeps);
+        work *run;
     } works[] = {{"communicators", communicators},
                  {"groups", groups},
                  {"blocking", blocking},
                  {"nonblocking", nonblocking}};
-    struct rusage usage;
 
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_group(MPI_COMM_WORLD, &world);
-    for (size_t index = 0; argc > 2 && index < sizeof works / sizeof *works; index++) {
-        if (strcmp(works[index].name, argv[1]) != 0)
-            continue;
-        for (long live = argc > 3 ? strtol(argv[3], NULL, 10) : 0; live > 0; live--)
-            works[index].run(1);
-        double seconds = time_rounds(works[index].run, strtol(argv[2], NULL, 10));
-        getrusage(RUSAGE_SELF, &usage);
-        if (rank == 0)
-            printf("%.1f %ld\n", seconds * 1e9, usage.ru_maxrss);
+    for (size_t index = 0; argc > 3 && index < sizeof works / sizeof *works; index++) {
+        if (strcmp(works[index].name, argv[1]) == 0)
+            measure(works[index].run, strtol(argv[2], NULL, 10), strtol(argv[3], NULL, 10),
+                    argv[4]);
     }
     MPI_Group_free(&world);
     MPI_Finalize();
