@@ -1,10 +1,5 @@
 #include "preload/handles.h"
 
-static uint32_t variable_hash(const void *variable)
-{
-    return (uint32_t)((uintptr_t)variable >> 2);
-}
-
 static void add_further_handle(struct object *object, const struct grant *grant,
                                const struct stack *stack)
 {

@@ -11,6 +11,12 @@ struct grant {
     const void *caller;
 };
 
+/* Not the address, through which Memcheck could reach a lost block. */
+static inline uint32_t variable_hash(const void *variable)
+{
+    return (uint32_t)((uintptr_t)variable >> 2);
+}
+
 void handle_give(struct object *object, const struct grant *grant);
 
 /* For a class whose objects are not followed. NULL when the handle is not the program's to free. */

@@ -6,8 +6,8 @@ enum {
 
 static struct place {
     uintptr_t disguised_request; /* see struct object; 0 while the place is free */
-    const void *variable;
     struct ledger_event *record;
+    uint32_t variable;
 } places[1 << PLACE_BITS];
 
 static struct place *place_of(const void *request)
@@ -24,11 +24,26 @@ __attribute__((cold, noinline)) static struct ledger_event *reserve_record(void)
     return record;
 }
 
+/* Sends that end at once all get the same request. The table knows which handle came first. */
+__attribute__((noinline)) static void move_to_table(const struct place *place, const void *request)
+{
+    struct object *object = object_reserve(CLASS_REQUEST);
+
+    recent_request_take_back(request);
+    *object->record = *place->record;
+    object->variable = place->variable;
+    object->held[HOLDER_HANDLES] = 1;
+    object_list(object, request);
+    ledger_publish(object->slot, RECORD_OBJECT);
+}
+
 bool recent_request_give(const struct call_spec *spec, void *const *variable, const void *caller)
 {
     struct place *place = place_of(*variable);
 
-    if (place->disguised_request)
+    if (place->disguised_request == ~(uintptr_t)*variable)
+        move_to_table(place, *variable);
+    if (place->disguised_request || object_find(CLASS_REQUEST, *variable))
         return false;
     const struct stack *stack = stack_capture(caller);
     if (stack->called_by_mpi)
@@ -36,7 +51,7 @@ bool recent_request_give(const struct call_spec *spec, void *const *variable, co
     if (!place->record)
         place->record = reserve_record();
     place->disguised_request = ~(uintptr_t)*variable;
-    place->variable = variable;
+    place->variable = variable_hash(variable);
     place->record->call = ledger_call_name(spec);
     place->record->stack = stack->slot;
     place->record->serial = ledger->last_given_serial = ledger->serial;
@@ -44,12 +59,11 @@ bool recent_request_give(const struct call_spec *spec, void *const *variable, co
     return true;
 }
 
-bool recent_request_take_back(const void *request, const void *variable)
+bool recent_request_take_back(const void *request)
 {
     struct place *place = place_of(request);
 
-    if (place->disguised_request != ~(uintptr_t)request ||
-        (variable && place->variable != variable))
+    if (place->disguised_request != ~(uintptr_t)request)
         return false;
     place->disguised_request = 0;
     __atomic_store_n(&place->record->type, RECORD_FREE, __ATOMIC_RELEASE);

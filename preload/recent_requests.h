@@ -5,8 +5,8 @@
 
 #include "preload/handles.h"
 
-/* False when its place is taken. */
+/* False when it belongs in the table. No request is ever in both. */
 bool recent_request_give(const struct call_spec *spec, void *const *variable, const void *caller);
 
-/* False when it is not here. With NULL, it does not matter which variable received it. */
-bool recent_request_take_back(const void *request, const void *variable);
+/* False when it is not here. */
+bool recent_request_take_back(const void *request);

@@ -24,16 +24,13 @@ __attribute__((noinline)) void completion_make_room(struct completion *completio
     completion->count = 0;
 }
 
-/* Sends that end at once all get one and the same request, so it can be in both places. */
-__attribute__((noinline)) void request_take_back_from_anywhere(const void *request,
-                                                               const void *variable)
+__attribute__((noinline)) void request_take_back_from_table(const void *request,
+                                                            const void *variable)
 {
     struct object *object = object_find(CLASS_REQUEST, request);
 
-    if (!object) {
-        recent_request_take_back(request, NULL);
+    if (!object)
         return;
-    }
     uint64_t construction = object->is_deferred ? object->record->serial : 0;
     if (handle_take_back_plain(object, variable) && construction)
         deferred_complete(construction);

@@ -24,7 +24,7 @@ extern _Thread_local struct completing {
 
 /* The rare cases of the two functions below. The second needs the guard. */
 void completion_make_room(struct completion *completion);
-void request_take_back_from_anywhere(const void *request, const void *variable);
+void request_take_back_from_table(const void *request, const void *variable);
 
 __attribute__((always_inline)) static inline void completion_begin(struct completion *completion,
                                                                    const char *function,
@@ -57,8 +57,8 @@ completion_end(struct completion *completion)
         if (!is_guarded)
             guard_enter();
         is_guarded = true;
-        if (!recent_request_take_back(request, variable))
-            request_take_back_from_anywhere(request, variable);
+        if (!recent_request_take_back(request))
+            request_take_back_from_table(request, variable);
     }
     if (is_guarded)
         guard_leave();

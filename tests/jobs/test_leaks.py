@@ -40,6 +40,8 @@ def test_romios_own_handles_are_not_the_programs(user, program):
         ("keyval", "leak:keyval", "MPI_Comm_create_keyval", set()),
         ("errhandler", "leak:errhandler", "MPI_Comm_create_errhandler", set()),
         ("request", "leak:request", "MPI_Send_init", set()),
+        ("overwritten_request", "leak:request", "MPI_Isend", set()),
+        ("request_before_a_copy", "leak:request", "MPI_Isend", set()),
     ],
 )
 def test_exactly_what_was_forgotten_with_its_line(user, program, behaviour, expected, call, holds):

@@ -117,18 +117,41 @@ static void request(void)
     MPI_Comm_free(&freed);
 }
 
-/* Open MPI gives the same handle for all three. */
+/* Open MPI gives the same handle for all of these. */
+#define SEND(request) MPI_Isend(&rank, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_SELF, request)
+
 static void shared_request(void)
 {
     MPI_Request sent[3];
 
-    MPI_Isend(&rank, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_SELF, &sent[0]); /* mark: send_0 */
-    MPI_Isend(&rank, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_SELF, &sent[1]); /* mark: send_1 */
-    MPI_Isend(&rank, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_SELF, &sent[2]); /* mark: send_2 */
+    SEND(&sent[0]); /* mark: send_0 */
+    SEND(&sent[1]); /* mark: send_1 */
+    SEND(&sent[2]); /* mark: send_2 */
     for (int index = 0; index < 3; index++) {
         if (index != amount)
             MPI_Wait(&sent[index], MPI_STATUS_IGNORE);
     }
+}
+
+static void overwritten_request(void)
+{
+    MPI_Request sent;
+
+    SEND(&sent); /* mark: overwritten_request */
+    SEND(&sent);
+    MPI_Wait(&sent, MPI_STATUS_IGNORE);
+}
+
+static void request_before_a_copy(void)
+{
+    MPI_Request sent[3];
+
+    SEND(&sent[0]);
+    SEND(&sent[1]); /* mark: request_before_a_copy */
+    MPI_Wait(&sent[0], MPI_STATUS_IGNORE);
+    SEND(&sent[2]);
+    MPI_Request copy = sent[2];
+    MPI_Wait(&copy, MPI_STATUS_IGNORE);
 }
 
 static void many_requests(void)
@@ -214,6 +237,8 @@ int main(int argc, char **argv)
                                                   BEHAVIOUR(errhandler),
                                                   BEHAVIOUR(request),
                                                   BEHAVIOUR(shared_request),
+                                                  BEHAVIOUR(overwritten_request),
+                                                  BEHAVIOUR(request_before_a_copy),
                                                   BEHAVIOUR(many_requests),
                                                   BEHAVIOUR(two_lines),
                                                   BEHAVIOUR(growing),
