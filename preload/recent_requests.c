@@ -8,6 +8,7 @@ static struct place {
     uintptr_t disguised_request; /* see struct object; 0 while the place is free */
     struct ledger_event *record;
     uint32_t variable;
+    bool has_overflowed; /* until then, none of its requests can be in the table */
 } places[1 << PLACE_BITS];
 
 static struct place *place_of(const void *request)
@@ -25,7 +26,7 @@ __attribute__((cold, noinline)) static struct ledger_event *reserve_record(void)
 }
 
 /* Sends that end at once all get the same request. The table knows which handle came first. */
-__attribute__((noinline)) static void move_to_table(const struct place *place, const void *request)
+static void move_to_table(const struct place *place, const void *request)
 {
     struct object *object = object_reserve(CLASS_REQUEST);
 
@@ -37,13 +38,19 @@ __attribute__((noinline)) static void move_to_table(const struct place *place, c
     ledger_publish(object->slot, RECORD_OBJECT);
 }
 
+__attribute__((noinline)) static bool overflows(struct place *place, const void *request)
+{
+    place->has_overflowed = true;
+    if (place->disguised_request == ~(uintptr_t)request)
+        move_to_table(place, request);
+    return place->disguised_request || object_find(CLASS_REQUEST, request);
+}
+
 bool recent_request_give(const struct call_spec *spec, void *const *variable, const void *caller)
 {
     struct place *place = place_of(*variable);
 
-    if (place->disguised_request == ~(uintptr_t)*variable)
-        move_to_table(place, *variable);
-    if (place->disguised_request || object_find(CLASS_REQUEST, *variable))
+    if ((place->disguised_request || place->has_overflowed) && overflows(place, *variable))
         return false;
     const struct stack *stack = stack_capture(caller);
     if (stack->called_by_mpi)
