@@ -75,11 +75,12 @@ static bool parse_call(struct rule *rule, char *value, char *message)
     if (!copy_glob(rule->call, value, message))
         return false;
     for (const struct call_spec *spec = call_specs; spec < call_specs + CALL_COUNT; spec++) {
-        if (!call_can_be_failed(spec))
-            continue;
-        if (fnmatch(value, spec->name, FNM_CASEFOLD) == 0)
+        if (call_can_be_failed(spec) && fnmatch(value, spec->name, FNM_CASEFOLD) == 0)
             return true;
-        suggestion_consider(&suggestion, spec->name);
+    }
+    for (const struct call_spec *spec = call_specs; spec < call_specs + CALL_COUNT; spec++) {
+        if (call_can_be_failed(spec))
+            suggestion_consider(&suggestion, spec->name);
     }
     return refuse(message, "no call that can be failed matches '%.60s'; did you mean '%s'?", value,
                   suggestion.nearest);
@@ -178,8 +179,9 @@ static bool parse_error(struct rule *rule, char *value, char *message)
             rule->error = -1 - (int)index;
             return true;
         }
-        suggestion_consider(&suggestion, error_names[index]);
     }
+    for (size_t index = 0; index < COUNT_OF(error_names); index++)
+        suggestion_consider(&suggestion, error_names[index]);
     return refuse_unknown(message, "error", &suggestion);
 }
 
@@ -197,7 +199,6 @@ static bool parse_setting(struct rule *rule, char *setting, unsigned *seen, char
 
     for (size_t index = 0; index < COUNT_OF(keys); index++) {
         const char *name = keys[index].name;
-        suggestion_consider(&suggestion, name);
         if (strcasecmp(suggestion.typed, name) != 0)
             continue;
         if (!setting || !*trim(setting))
@@ -210,6 +211,8 @@ static bool parse_setting(struct rule *rule, char *setting, unsigned *seen, char
     if (!setting && isdigit((unsigned char)*suggestion.typed))
         return refuse(message, "stray '%.60s'; join ranks with '+', as in ranks=0+3",
                       suggestion.typed);
+    for (size_t index = 0; index < COUNT_OF(keys); index++)
+        suggestion_consider(&suggestion, keys[index].name);
     return refuse_unknown(message, "key", &suggestion);
 }
 

@@ -38,8 +38,9 @@ int choose_word(const char *what, const char *word, const char *const *known, GE
         g_autofree char *candidate = g_strdelimit(g_strdup(known[index]), "_", '-');
         if (g_ascii_strcasecmp(plain, candidate) == 0)
             return index;
-        suggestion_consider(&suggestion, known[index]);
     }
+    for (int index = 0; known[index]; index++)
+        suggestion_consider(&suggestion, known[index]);
     refuse_input(error, "unknown %s '%.60s'; %s", what, word, suggestion_advice(&suggestion));
     return -1;
 }
