@@ -13,6 +13,10 @@ enum exit_status {
     EXIT_INCONCLUSIVE,
 };
 
-/* Each sets an error and returns false: for bad usage or input, and for a run that cannot go on. */
-G_GNUC_PRINTF(2, 3) bool refuse_input(GError **error, const char *format, ...);
-G_GNUC_PRINTF(2, 3) bool give_up(GError **error, const char *format, ...);
+/* Sets the error, and returns false. */
+G_GNUC_PRINTF(3, 4)
+bool fail_with(GError **error, enum exit_status status, const char *format, ...);
+
+/* For bad usage or input, and for a run that cannot go on. */
+#define refuse_input(error, ...) fail_with(error, EXIT_BAD_INPUT, __VA_ARGS__)
+#define give_up(error, ...) fail_with(error, EXIT_INCONCLUSIVE, __VA_ARGS__)
