@@ -22,6 +22,7 @@ subdir('inject')
 subdir('preload')
 subdir('reports')
 subdir('src')
+subdir('audit_workload')
 
 # Every target is made here, so that in a build folder they lie side by side.
 # What runs inside a rank takes no sanitizer, whose runtime would have to be loaded first.
@@ -31,7 +32,7 @@ cc.has_header('uthash.h', required: true)
 cc.has_header('valgrind/memcheck.h', required: true)
 shim = shared_module('commfault', shim_sources, inject_sources,
   include_directories: root,
-  # Only libunwind's header: preload/unwinder.h says why.
+  # Only libunwind's header: preload/stacks/unwinder.h says why.
   dependencies: [dependency('libunwind').partial_dependency(compile_args: true),
                  dependency('threads'), dependency('dl')],
   c_args: ['-ftls-model=initial-exec', '-fno-plt', '-fno-builtin-malloc', '-fno-builtin-free'],

@@ -11,11 +11,11 @@ static bool covers_rank(const struct rule *rule, uint32_t rank)
     return rule->range_count == 0;
 }
 
-static bool matches(const struct rule *rule, const struct occasion *occasion)
+static bool matches(const struct rule *rule, const struct site_visit *site_visit)
 {
-    return rule->site == occasion->site && covers_rank(rule, occasion->rank) &&
-           (!*rule->call || fnmatch(rule->call, occasion->call, FNM_CASEFOLD) == 0) &&
-           (!*rule->caller || occasion->has_caller(rule->caller, occasion->context));
+    return rule->site == site_visit->site && covers_rank(rule, site_visit->rank) &&
+           (!*rule->call || fnmatch(rule->call, site_visit->call, FNM_CASEFOLD) == 0) &&
+           (!*rule->caller || site_visit->has_caller(rule->caller, site_visit->context));
 }
 
 /* A hash and no generator: ranks that took different paths still draw the same number. */
@@ -26,13 +26,13 @@ static double draw(const struct rule *rule, uint64_t identity)
 }
 
 bool rule_fires(const struct rule *rule, struct rule_progress *progress,
-                const struct occasion *occasion)
+                const struct site_visit *site_visit)
 {
-    if (!matches(rule, occasion) || ++progress->matches < rule->nth)
+    if (!matches(rule, site_visit) || ++progress->matches < rule->nth)
         return false;
     if (rule->times != RULE_TIMES_ALL && progress->firings >= rule->times)
         return false;
-    if (draw(rule, occasion->creation ? occasion->creation : progress->matches) >=
+    if (draw(rule, site_visit->creation ? site_visit->creation : progress->matches) >=
         rule->probability)
         return false;
     progress->firings++;

@@ -4,7 +4,7 @@
 #include "inject/rule.h"
 
 /* A site that was reached. */
-struct occasion {
+struct site_visit {
     enum site site;
     const char *call;
     uint32_t rank;
@@ -20,7 +20,7 @@ struct rule_progress {
 
 /* Counts the occasion if the rule matches it, and says whether it is to fail. */
 bool rule_fires(const struct rule *rule, struct rule_progress *progress,
-                const struct occasion *occasion);
+                const struct site_visit *site_visit);
 
 static inline uint64_t mix_bits(uint64_t value)
 {

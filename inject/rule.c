@@ -11,19 +11,7 @@
 #include "inject/calls.h"
 #include "inject/count_of.h"
 #include "inject/suggest.h"
-
-enum {
-    OUT_OF_RESOURCE = -2
-};
-
-/* Open MPI's codes from -1 down; they are the same in every version. */
-static const char *const error_names[] = {
-    "error",           "out_of_resource", "temp_out_of_resource",
-    "resource_busy",   "bad_param",       "fatal",
-    "not_implemented", "not_supported",   "interrupted",
-    "would_block",     "in_errno",        "unreach",
-    "not_found",       "exists",          "timeout",
-};
+#include "preload/ompi/facts.h"
 
 __attribute__((format(printf, 2, 3))) static bool refuse(char *message, const char *format, ...)
 {
@@ -174,14 +162,14 @@ static bool parse_error(struct rule *rule, char *value, char *message)
     for (char *gap = name; (gap = strpbrk(gap, " -"));)
         *gap = '_';
     struct suggestion suggestion = {.typed = name};
-    for (size_t index = 0; index < COUNT_OF(error_names); index++) {
-        if (strcasecmp(name, error_names[index]) == 0) {
+    for (size_t index = 0; index < COUNT_OF(ompi_error_names); index++) {
+        if (strcasecmp(name, ompi_error_names[index]) == 0) {
             rule->error = -1 - (int)index;
             return true;
         }
     }
-    for (size_t index = 0; index < COUNT_OF(error_names); index++)
-        suggestion_consider(&suggestion, error_names[index]);
+    for (size_t index = 0; index < COUNT_OF(ompi_error_names); index++)
+        suggestion_consider(&suggestion, ompi_error_names[index]);
     return refuse_unknown(message, "error", &suggestion);
 }
 
@@ -224,7 +212,7 @@ static bool parse_rule(struct rule *rule, char *text, char *message)
     *rule = (struct rule){.site = site_from_name(suggestion.typed),
                           .nth = 1,
                           .probability = 1,
-                          .error = OUT_OF_RESOURCE};
+                          .error = OMPI_OUT_OF_RESOURCE};
     if (rule->site == SITE_COUNT) {
         for (enum site site = 0; site < SITE_COUNT; site++)
             suggestion_consider(&suggestion, site_specs[site].name);
@@ -267,5 +255,6 @@ const char *rule_key_name(unsigned index)
 
 const char *rule_error_name(int error)
 {
-    return error < 0 && error >= -(int)COUNT_OF(error_names) ? error_names[-1 - error] : NULL;
+    return error < 0 && error >= -(int)COUNT_OF(ompi_error_names) ? ompi_error_names[-1 - error]
+                                                                  : NULL;
 }

@@ -39,6 +39,17 @@ enum object_class {
     CLASS_COUNT,
 };
 
+/* As reports and suppression files spell it. NULL for CLASS_NONE and for an unknown number. */
+static inline const char *object_class_name(unsigned class)
+{
+    static const char *const names[CLASS_COUNT] = {
+        NULL,       "communicator", "group",   "topology", "proc",    "errhandler",
+        "window",   "file",         "session", "peer",     "contact", "info",
+        "datatype", "operation",    "keyval",  "request"};
+
+    return class < CLASS_COUNT ? names[class] : NULL;
+}
+
 /* Its reference count is held against its holders. */
 static inline bool class_is_counted(unsigned class)
 {
@@ -84,7 +95,7 @@ struct ledger_header {
     uint64_t sealed_progress;
     uint64_t checksum; /* valid while progress == sealed_progress */
     uint64_t serial;   /* numbers the calls */
-    uint64_t last_given_serial;
+    uint64_t last_handle_serial;
     uint64_t creation; /* the key of the running call's last communicator creation */
     uint64_t call_serial;
     uint32_t call; /* text: the outermost wrapped call that is running */
@@ -121,21 +132,21 @@ enum record_type {
 };
 
 enum record_flag {
-    FLAG_GIVEN = 1 << 0,      /* the program holds the handle that the object was born for */
+    FLAG_HAS_HANDLE = 1 << 0, /* the program holds the handle that the object was born for */
     FLAG_INTERNAL = 1 << 1,   /* that handle went to Open MPI's own code */
     FLAG_PREDEFINED = 1 << 2, /* constructed in place */
     FLAG_INITIAL = 1 << 3,    /* born while MPI started */
     FLAG_DEAD = 1 << 4,
-    FLAG_UNSETTLED = 1 << 5, /* its call has not ended */
-    FLAG_BUSY = 1 << 6,      /* a pending request holds it */
+    FLAG_UNDER_CONSTRUCTION = 1 << 5, /* its call has not ended */
+    FLAG_HELD_BY_REQUEST = 1 << 6,    /* a pending request holds it */
     FLAG_ACTIVATED = 1 << 7,
-    FLAG_FAULTED = 1 << 8,     /* arose in a call that failed, or in which a fault fired */
-    FLAG_REPORTED = 1 << 9,    /* fault: the call returned an error */
-    FLAG_SWALLOWED = 1 << 10,  /* fault: the call returned success */
-    FLAG_BY_PROGRAM = 1 << 11, /* the program freed a handle that it did not hold */
-    FLAG_SAMPLED = 1 << 12,    /* history: read at a hooked step, not at the write */
-    FLAG_OTHER_JOB = 1 << 13,  /* a proc that was spawned or connected to */
-    FLAG_PART = 1 << 14,       /* an intercommunicator's local communicator */
+    FLAG_FAULTED = 1 << 8,             /* arose in a call that failed, or in which a fault fired */
+    FLAG_REPORTED = 1 << 9,            /* fault: the call returned an error */
+    FLAG_SWALLOWED = 1 << 10,          /* fault: the call returned success */
+    FLAG_BY_PROGRAM = 1 << 11,         /* the program freed a handle that it did not hold */
+    FLAG_SAMPLED = 1 << 12,            /* history: read at a hooked step, not at the write */
+    FLAG_OTHER_JOB = 1 << 13,          /* a proc that was spawned or connected to */
+    FLAG_LOCAL_COMMUNICATOR = 1 << 14, /* an intercommunicator's local communicator */
 };
 
 enum module_role {

@@ -1,6 +1,5 @@
 #include <locale.h>
 
-#include "reports/describe.h"
 #include "src/commands/commands.h"
 #include "src/engine/installation.h"
 #include "src/input/input_file.h"

@@ -2,13 +2,15 @@
 #include <glib/gstdio.h>
 
 #include "inject/sites.h"
+#include "inject/variables.h"
+#include "preload/ompi/facts.h"
 #include "src/commands/flags.h"
 #include "src/engine/installation.h"
 #include "src/engine/launch.h"
 #include "src/engine/output_folder.h"
 #include "src/engine/preloading.h"
-#include "src/judge/dynamic_symbols.h"
-#include "src/judge/ledger_reader.h"
+#include "src/readers/dynamic_symbols.h"
+#include "src/readers/ledger_reader.h"
 
 enum {
     RANKS = 2,
@@ -67,8 +69,8 @@ static const char *run_examination(struct examination *examination, const struct
         g_string_append_printf(sites, "%s,", site_specs[site].name);
     Task *task = task_new(examination->campaign, "doctor", command, NULL);
     task->timeout = TIMEOUT_SECONDS;
-    task_set(task, "COMMFAULT_TRACE", sites->str);
-    task_set(task, "COMMFAULT_WATCH", text_printf("%d:1", CLASS_PROC));
+    task_set(task, VARIABLE_TRACE, sites->str);
+    task_set(task, VARIABLE_WATCH, text_printf("%d:1", CLASS_PROC));
     g_ptr_array_add(tasks, task);
     if (!launch_all(examination->campaign, tasks, examine, examination))
         return "Interrupted.";
@@ -98,7 +100,7 @@ static void print_sites(const struct examination *examination, const struct open
         if (!works && site == SITE_FILL_REST && examination->sites & 1U << SITE_NEXTCID)
             remark = "unreachable, since nothing in this version calls ompi_comm_enable";
         if (!works && site == SITE_PROC_RESOLVE &&
-            file_has_symbol(mpi->library, "ompi_proc_lookup", false))
+            file_has_symbol(mpi->library, OMPI_PROC_LOOKUP, false))
             remark = "not reached on one host; it needs a rank on another host that has not been "
                      "contacted";
         print_row(site_specs[site].name, works, remark);

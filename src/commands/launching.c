@@ -5,7 +5,7 @@
 #include "src/engine/results.h"
 #include "src/input/campaign_file.h"
 
-static bool spares_baseline(const Campaign *campaign, GError **error)
+static bool keeps_baseline_intact(const Campaign *campaign, GError **error)
 {
     g_autofree char *baseline = campaign->baseline ? realpath(campaign->baseline, NULL) : NULL;
     g_autofree char *output = realpath(campaign->output, NULL);
@@ -19,10 +19,10 @@ static bool spares_baseline(const Campaign *campaign, GError **error)
 
 static enum exit_status execute(const Campaign *campaign, GError **error)
 {
-    g_auto(Review) review = {0};
+    g_auto(Acceptance) acceptance = {0};
     g_autoptr(Journal) journal =
-        spares_baseline(campaign, error) && review_load(&review, campaign, error)
-            ? campaign_execute(campaign, review.suppressions, error)
+        keeps_baseline_intact(campaign, error) && acceptance_load(&acceptance, campaign, error)
+            ? campaign_execute(campaign, acceptance.suppressions, error)
             : NULL;
 
     if (!journal)
@@ -31,7 +31,7 @@ static enum exit_status execute(const Campaign *campaign, GError **error)
     g_autofree char *json = g_build_filename(campaign->output, "report.json", NULL);
     g_autofree char *markdown = g_build_filename(campaign->output, "report.md", NULL);
     /* The files come first: a reader such as `head` may close standard output early. */
-    if (review_apply(&review, campaign, report, error) &&
+    if (acceptance_apply(&acceptance, campaign, report, error) &&
         write_report(campaign, report, render_json, json, error) &&
         write_report(campaign, report, render_markdown, markdown, error) &&
         write_report(campaign, report, render_text, NULL, error))

@@ -3,41 +3,41 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "reports/baseline.h"
-#include "reports/suppress.h"
+#include "reports/compare/baseline.h"
+#include "reports/compare/suppress.h"
 #include "src/engine/results.h"
 #include "src/input/suppression_file.h"
 
-bool review_load(Review *review, const Campaign *campaign, GError **error)
+bool acceptance_load(Acceptance *acceptance, const Campaign *campaign, GError **error)
 {
-    g_autoptr(GPtrArray) unused = record_list_new();
+    g_autoptr(GPtrArray) unused = entity_list_new();
 
-    review->suppressions = record_list_new();
+    acceptance->suppressions = entity_list_new();
     if (campaign->suppressions &&
-        !suppressions_load(campaign->suppressions, review->suppressions, error))
+        !suppressions_load(campaign->suppressions, acceptance->suppressions, error))
         return false;
     if (campaign->new_suppressions && g_file_test(campaign->new_suppressions, G_FILE_TEST_EXISTS))
         return refuse_input(error, "%s exists, and is left as it is; name a new file",
                             campaign->new_suppressions);
     if (!campaign->baseline)
         return true;
-    review->baseline = report_of_paths((const char *[]){campaign->baseline, NULL}, unused, error);
-    return review->baseline &&
-           (review->baseline->scenarios->len > 0 ||
+    acceptance->baseline = report_of_paths((const char *[]){campaign->baseline, NULL}, unused, error);
+    return acceptance->baseline &&
+           (acceptance->baseline->scenarios->len > 0 ||
             refuse_input(error, "the baseline %s has no scenarios", campaign->baseline));
 }
 
-void review_clear(Review *review)
+void acceptance_clear(Acceptance *acceptance)
 {
-    g_clear_pointer(&review->suppressions, g_ptr_array_unref);
-    g_clear_pointer(&review->baseline, record_unref);
+    g_clear_pointer(&acceptance->suppressions, g_ptr_array_unref);
+    g_clear_pointer(&acceptance->baseline, entity_unref);
 }
 
-bool review_apply(const Review *review, const Campaign *campaign, Report *report, GError **error)
+bool acceptance_apply(const Acceptance *acceptance, const Campaign *campaign, Report *report, GError **error)
 {
-    report_suppress(report, review->suppressions);
-    if (review->baseline)
-        report_compare(report, review->baseline);
+    report_suppress(report, acceptance->suppressions);
+    if (acceptance->baseline)
+        report_compare(report, acceptance->baseline);
     return !campaign->new_suppressions ||
            suppressions_write(campaign->new_suppressions, report->findings, error);
 }

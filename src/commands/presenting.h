@@ -7,13 +7,13 @@
 typedef struct {
     GPtrArray *suppressions;
     Report *baseline;
-} Review;
+} Acceptance;
 
-bool review_load(Review *review, const Campaign *campaign, GError **error);
-void review_clear(Review *review);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Review, review_clear)
+bool acceptance_load(Acceptance *acceptance, const Campaign *campaign, GError **error);
+void acceptance_clear(Acceptance *acceptance);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Acceptance, acceptance_clear)
 
-bool review_apply(const Review *review, const Campaign *campaign, Report *report, GError **error);
+bool acceptance_apply(const Acceptance *acceptance, const Campaign *campaign, Report *report, GError **error);
 
 /* To a file, or to standard output for NULL. */
 bool write_report(const Campaign *campaign, const Report *report, renderer *render,

@@ -6,10 +6,10 @@ enum exit_status command_report(const struct command *command, char **argv, GErr
 {
     g_autoptr(Campaign) campaign = campaign_new(command->mode);
     g_autoptr(Flags) flags = flags_parse(command, argv, error);
-    g_autoptr(GPtrArray) stored_suppressions = record_list_new();
-    g_auto(Review) review = {0};
+    g_autoptr(GPtrArray) stored_suppressions = entity_list_new();
+    g_auto(Acceptance) acceptance = {0};
 
-    if (!flags || !flags_apply(flags, campaign, error) || !review_load(&review, campaign, error) ||
+    if (!flags || !flags_apply(flags, campaign, error) || !acceptance_load(&acceptance, campaign, error) ||
         (!flags->operands[0] &&
          !refuse_input(error, "give an output folder, such as commfault-out")))
         return EXIT_BAD_INPUT;
@@ -18,8 +18,8 @@ enum exit_status command_report(const struct command *command, char **argv, GErr
     if (!report)
         return EXIT_BAD_INPUT;
     if (!campaign->suppressions)
-        record_append_all(review.suppressions, stored_suppressions);
-    if (review_apply(&review, campaign, report, error))
+        entity_append_all(acceptance.suppressions, stored_suppressions);
+    if (acceptance_apply(&acceptance, campaign, report, error))
         write_report(campaign, report, campaign->render, NULL, error);
     return report_exit_status(report);
 }

@@ -2,8 +2,6 @@
 
 #include <glib/gstdio.h>
 
-#include "reports/identity.h"
-
 const char *campaign_identity(const Campaign *campaign)
 {
     const GPtrArray *lists[] = {campaign->command, campaign->environment, campaign->rules,

@@ -9,7 +9,7 @@
 #include "src/engine/preloading.h"
 #include "src/engine/progress.h"
 #include "src/engine/replays.h"
-#include "src/judge/ledger_reader.h"
+#include "src/readers/ledger_reader.h"
 
 struct engine {
     const Campaign *campaign;
@@ -53,7 +53,7 @@ static bool is_due(const struct engine *engine, const Task *task)
 
     if (!finished_scenario(engine->journal, task))
         return scenario_is_in_shard(task->scenario, campaign->shard, campaign->shard_count);
-    if (task->scenario->unharmed)
+    if (task->scenario->fault_free_run)
         return false;
     g_autofree char *folder = launch_folder(campaign->output, task->scenario->id);
     g_autoptr(GPtrArray) ledgers = ledger_paths_in(folder);

@@ -3,29 +3,29 @@
 #include "src/engine/output_folder.h"
 #include "src/engine/points.h"
 
-struct family {
+struct planner {
     const Campaign *campaign;
-    const Task *unharmed;
+    const Task *fault_free_run;
     guint rank_count;
     double timeout;
     GPtrArray *tasks;
     GHashTable *name_uses;
 };
 
-static Task *add_fault(const struct family *family, const char *name, const char *rule)
+static Task *add_fault(const struct planner *planner, const char *name, const char *rule)
 {
-    guint uses = GPOINTER_TO_UINT(g_hash_table_lookup(family->name_uses, name)) + 1;
+    guint uses = GPOINTER_TO_UINT(g_hash_table_lookup(planner->name_uses, name)) + 1;
     const char *id =
-        id_with_ranks(family->campaign, uses > 1 ? text_printf("%s/%u", name, uses) : name,
-                      family->unharmed->rank_count);
-    Task *task = task_new(family->campaign, id, family->unharmed->command, rule);
+        id_with_ranks(planner->campaign, uses > 1 ? text_printf("%s/%u", name, uses) : name,
+                      planner->fault_free_run->rank_count);
+    Task *task = task_new(planner->campaign, id, planner->fault_free_run->command, rule);
 
-    g_hash_table_insert(family->name_uses, (char *)name, GUINT_TO_POINTER(uses));
-    task->rank_count = family->rank_count;
-    task->timeout = family->timeout;
-    task->scenario->unharmed = family->unharmed->scenario->id;
-    task->scenario->variant = family->unharmed->scenario->variant;
-    g_ptr_array_add(family->tasks, task);
+    g_hash_table_insert(planner->name_uses, (char *)name, GUINT_TO_POINTER(uses));
+    task->rank_count = planner->rank_count;
+    task->timeout = planner->timeout;
+    task->scenario->fault_free_run = planner->fault_free_run->scenario->id;
+    task->scenario->variant = planner->fault_free_run->scenario->variant;
+    g_ptr_array_add(planner->tasks, task);
     return task;
 }
 
@@ -41,27 +41,27 @@ static bool starts_processes(const char *call)
     return call && g_str_has_prefix(call, "MPI_Comm_spawn");
 }
 
-static void add_point(const struct family *family, const Point *point)
+static void add_point(const struct planner *planner, const Point *point)
 {
-    const Campaign *campaign = family->campaign;
+    const Campaign *campaign = planner->campaign;
     const char *qualifier =
-        campaign->mode == MODE_AUDIT ? family->unharmed->scenario->variant : point->caller;
-    Task *task = add_fault(family, point_name(point->call, qualifier, point->site), point->rule);
+        campaign->mode == MODE_AUDIT ? planner->fault_free_run->scenario->variant : point->caller;
+    Task *task = add_fault(planner, point_name(point->call, qualifier, point->site), point->rule);
 
     task->scenario->call = point->call;
-    if (point->site == SITE_ALLOC && family->rank_count == 1 && !campaign->uses_valgrind &&
+    if (point->site == SITE_ALLOC && planner->rank_count == 1 && !campaign->uses_valgrind &&
         !starts_processes(point->call))
         task->forked_nth = point->nth;
 }
 
 /* So that the report shows what was not tried. */
-static void add_untried(const struct family *family, enum site site, const char *reason)
+static void add_untried(const struct planner *planner, enum site site, const char *reason)
 {
-    const Scenario *unharmed = family->unharmed->scenario;
+    const Scenario *fault_free_run = planner->fault_free_run->scenario;
     const char *name = site_specs[site].name;
     Task *task =
-        add_fault(family, point_name(unharmed->call ? unharmed->call : "any call", NULL, site),
-                  unharmed->call ? text_printf("%s:call=%s", name, unharmed->call) : name);
+        add_fault(planner, point_name(fault_free_run->call ? fault_free_run->call : "any call", NULL, site),
+                  fault_free_run->call ? text_printf("%s:call=%s", name, fault_free_run->call) : name);
 
     task->scenario->note = text_of(reason);
     g_clear_pointer(&task->command, g_ptr_array_unref);
@@ -73,34 +73,34 @@ static bool is_too_slow_for_alloc(const Campaign *campaign, const char *audited_
            starts_processes(audited_call);
 }
 
-static bool add_points(const struct family *family, GError **error)
+static bool add_points(const struct planner *planner, GError **error)
 {
-    const Campaign *campaign = family->campaign;
-    const Scenario *unharmed = family->unharmed->scenario;
-    g_autofree char *folder = launch_folder(campaign->output, unharmed->id);
+    const Campaign *campaign = planner->campaign;
+    const Scenario *fault_free_run = planner->fault_free_run->scenario;
+    g_autofree char *folder = launch_folder(campaign->output, fault_free_run->id);
     g_autoptr(GPtrArray) points = find_points(
-        folder, unharmed->call ? unharmed->call : campaign->calls, campaign->tries_repeats, error);
+        folder, fault_free_run->call ? fault_free_run->call : campaign->calls, campaign->tries_repeats, error);
 
     for (enum site site = 0; points && site < SITE_COUNT; site++) {
-        guint before = family->tasks->len;
-        if (site == SITE_ALLOC && is_too_slow_for_alloc(campaign, unharmed->call)) {
-            add_untried(family, site,
+        guint before = planner->tasks->len;
+        if (site == SITE_ALLOC && is_too_slow_for_alloc(campaign, fault_free_run->call)) {
+            add_untried(planner, site,
                         NOT_TRIED "each allocation of this call needs a launch of two jobs. Name "
                                   "the call with --calls to try them.");
             continue;
         }
         EACH (const Point *, point, points) {
             if (point->site == site)
-                add_point(family, point);
+                add_point(planner, point);
         }
-        if (family->tasks->len == before && campaign_takes_site(campaign, site) &&
-            !unharmed->variant)
-            add_untried(family, site, "The run without a fault never reached this site.");
+        if (planner->tasks->len == before && campaign_takes_site(campaign, site) &&
+            !fault_free_run->variant)
+            add_untried(planner, site, "The run without a fault never reached this site.");
     }
     return points != NULL;
 }
 
-bool plan_faults(const Campaign *campaign, const Task *unharmed, const Scenario *outcome,
+bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Scenario *outcome,
                  double seconds, GPtrArray *tasks, GError **error)
 {
     enum {
@@ -108,20 +108,20 @@ bool plan_faults(const Campaign *campaign, const Task *unharmed, const Scenario 
         MARGIN_SECONDS = 20
     };
     g_autoptr(GHashTable) name_uses = g_hash_table_new(NULL, NULL);
-    struct family family = {campaign,
-                            unharmed,
+    struct planner planner = {campaign,
+                            fault_free_run,
                             (guint)outcome->rank_count,
-                            unharmed->timeout > 0
-                                ? unharmed->timeout
+                            fault_free_run->timeout > 0
+                                ? fault_free_run->timeout
                                 : SLOWDOWN * (double)(gint64)(seconds + 1) + MARGIN_SECONDS,
                             tasks,
                             name_uses};
 
     if (campaign->mode != MODE_RULES)
-        return campaign->mode == MODE_RUN || add_points(&family, error);
+        return campaign->mode == MODE_RUN || add_points(&planner, error);
     EACH (const char *, rule, campaign->rules)
-        add_fault(&family, text_of(rule), rule)->scenario->must_fire = true;
+        add_fault(&planner, text_of(rule), rule)->scenario->must_fire = true;
     EACH (const char *, rule, campaign->matrix_rules)
-        add_fault(&family, text_of(rule), rule);
+        add_fault(&planner, text_of(rule), rule);
     return true;
 }

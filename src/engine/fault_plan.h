@@ -4,5 +4,5 @@
 #include "src/engine/task.h"
 
 /* Appends the tasks that follow from a first run that went well, and took so many seconds. */
-bool plan_faults(const Campaign *campaign, const Task *unharmed, const Scenario *outcome,
+bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Scenario *outcome,
                  double seconds, GPtrArray *tasks, GError **error);

@@ -1,6 +1,7 @@
 #include "src/engine/first_runs.h"
 
-#include "inject/workload/workload.h"
+#include "audit_workload/workload.h"
+#include "inject/variables.h"
 #include "src/engine/installation.h"
 #include "src/engine/points.h"
 
@@ -20,7 +21,7 @@ static Task *add_first_run(const Campaign *campaign, GPtrArray *tasks, const cha
             g_ptr_array_add(sites, (char *)site_specs[site].name);
     }
     if (campaign->mode != MODE_RULES)
-        task_set(task, "COMMFAULT_TRACE", texts_joined(sites, ","));
+        task_set(task, VARIABLE_TRACE, texts_joined(sites, ","));
     task->rank_count = rank_count;
     g_ptr_array_add(tasks, task);
     return task;

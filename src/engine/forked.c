@@ -1,10 +1,11 @@
 #include "src/engine/forked.h"
 
 #include "inject/rule.h"
+#include "inject/variables.h"
 #include "src/engine/launch.h"
 #include "src/engine/output_folder.h"
 #include "src/engine/standstill.h"
-#include "src/judge/ledger_reader.h"
+#include "src/readers/ledger_reader.h"
 
 struct forking {
     GHashTable *children; /* by parent task: a list of the tasks that it stands for */
@@ -44,7 +45,7 @@ static bool continues(const Task *previous, const Task *next)
 }
 
 /* Takes the tasks from `*next` on that one launch can serve, with a rule for each run of them. */
-static GPtrArray *take_family(const GPtrArray *tasks, guint *next, GString *rules)
+static GPtrArray *take_batch(const GPtrArray *tasks, guint *next, GString *rules)
 {
     /* So that progress shows, and an interruption loses little. */
     enum {
@@ -74,22 +75,21 @@ bool run_forked(const Campaign *campaign, const GPtrArray *tasks, result_callbac
                 void *context)
 {
     g_autoptr(GPtrArray) parents = g_ptr_array_new_with_free_func(task_free);
-    g_autoptr(GHashTable) families =
+    g_autoptr(GHashTable) batches =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 
     for (guint next = 0; next < tasks->len;) {
         const Task *first = g_ptr_array_index(tasks, next);
         g_autoptr(GString) rules = g_string_new(NULL);
-        GPtrArray *children = take_family(tasks, &next, rules);
+        GPtrArray *children = take_batch(tasks, &next, rules);
         Task *parent = task_new(campaign, text_printf("forks from %s", first->scenario->id),
                                 first->command, rules->str);
         parent->forks = true;
         parent->rank_count = 1;
         parent->timeout = first->timeout * (children->len + 1);
-        task_set(parent, "COMMFAULT_FORK", text_printf("%.0f", first->timeout + 1));
+        task_set(parent, VARIABLE_FORK, text_printf("%.0f", first->timeout + 1));
         g_ptr_array_add(parents, parent);
-        g_hash_table_insert(families, parent, children);
+        g_hash_table_insert(batches, parent, children);
     }
-    return launch_all(campaign, parents, judge_children,
-                      &(struct forking){families, done, context});
+    return launch_all(campaign, parents, judge_children, &(struct forking){batches, done, context});
 }

@@ -3,7 +3,8 @@
 #include <glob.h>
 #include <unistd.h>
 
-#include "src/judge/dynamic_symbols.h"
+#include "preload/ompi/facts.h"
+#include "src/readers/dynamic_symbols.h"
 
 const char *installed_file(const char *name)
 {
@@ -38,7 +39,7 @@ static char *output_of(const char *const *argv, const char *mpirun, const char *
 static bool is_mpi_interface(const char *path)
 {
     return file_has_symbol(path, "PMPI_Init", true) &&
-           file_has_symbol(path, "ompi_mpi_init", false);
+           file_has_symbol(path, OMPI_CORE_SYMBOL, false);
 }
 
 /* On main, the MPI functions are in a library of their own beside the one that has the rest. */
@@ -52,7 +53,7 @@ static const char *interface_beside(const char *core)
     glob(pattern, 0, NULL, &neighbours);
     for (size_t index = 0; !found && index < neighbours.gl_pathc; index++) {
         if (is_mpi_interface(neighbours.gl_pathv[index]) &&
-            file_has_symbol(neighbours.gl_pathv[index], "ompi_mpi_comm_null", false))
+            file_has_symbol(neighbours.gl_pathv[index], OMPI_INTERFACE_SYMBOL, false))
             found = intern(neighbours.gl_pathv[index]);
     }
     globfree(&neighbours);
@@ -73,7 +74,7 @@ static const char *find_library(const char *mpirun)
          g_match_info_next(match, NULL)) {
         g_autofree char *found = g_match_info_fetch(match, 1);
         g_autofree char *path = g_canonicalize_filename(found, NULL);
-        if (file_has_symbol(path, "ompi_mpi_init", true))
+        if (file_has_symbol(path, OMPI_CORE_SYMBOL, true))
             return is_mpi_interface(path) ? intern(path) : interface_beside(path);
     }
     return NULL;

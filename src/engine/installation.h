@@ -1,7 +1,7 @@
 /* Where commfault's own files are, and which Open MPI a launcher belongs to. */
 #pragma once
 
-#include "reports/record.h"
+#include "reports/support/entity.h"
 
 #define SHIM_NAME "libcommfault.so"
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "reports/identity.h"
 #include "src/engine/output_folder.h"
 #include "src/input/input_file.h"
 
@@ -18,11 +17,11 @@ static Journal *journal_new(const char *folder)
     Journal *journal = g_new(Journal, 1);
 
     *journal = (Journal){.folder = folder,
-                         .suppressions = record_list_new(),
-                         .plan = record_list_new(),
-                         .results = g_hash_table_new_full(NULL, NULL, NULL, record_unref),
+                         .suppressions = entity_list_new(),
+                         .plan = entity_list_new(),
+                         .results = g_hash_table_new_full(NULL, NULL, NULL, entity_unref),
                          .durations = g_hash_table_new(NULL, NULL),
-                         .histories = g_hash_table_new_full(NULL, NULL, NULL, record_unref),
+                         .histories = g_hash_table_new_full(NULL, NULL, NULL, entity_unref),
                          .file = -1};
     return journal;
 }
@@ -42,22 +41,22 @@ void journal_free(Journal *journal)
 
 bool scenario_is_in_shard(const Scenario *scenario, guint shard, guint shard_count)
 {
-    return !scenario->unharmed ||
+    return !scenario->fault_free_run ||
            g_ascii_strtoull(short_hash(scenario->id), NULL, 16) % shard_count == shard - 1;
 }
 
-static bool read_records(GPtrArray *list, const struct shape *shape, const json_t *array,
-                         GError **error)
+static bool read_entities(GPtrArray *list, const struct schema *schema, const json_t *array,
+                          GError **error)
 {
     size_t index;
     const json_t *item;
 
     g_ptr_array_set_size(list, 0);
     json_array_foreach (array, index, item) {
-        void *record = record_from_json(shape, item, error);
-        if (!record)
+        void *entity = entity_from_json(schema, item, error);
+        if (!entity)
             return false;
-        g_ptr_array_add(list, record);
+        g_ptr_array_add(list, entity);
     }
     return true;
 }
@@ -80,13 +79,13 @@ static bool read_start(Journal *journal, json_t *line, GError **error)
     journal->programs = text_of(json_string_value(json_object_get(line, "programs")));
     journal->shard = (guint)shard;
     journal->shard_count = (guint)count;
-    return read_records(journal->suppressions, &suppression_shape, suppressions, error);
+    return read_entities(journal->suppressions, &suppression_schema, suppressions, error);
 }
 
 static bool read_plan(Journal *journal, const json_t *line, GError **error)
 {
     journal->is_plan_complete = json_is_true(json_object_get(line, "complete"));
-    if (!read_records(journal->plan, &scenario_shape, json_object_get(line, "plan"), error))
+    if (!read_entities(journal->plan, &scenario_schema, json_object_get(line, "plan"), error))
         return false;
     EACH (const Scenario *, scenario, journal->plan) {
         if (!scenario->id)
@@ -99,7 +98,7 @@ static void keep_result(Journal *journal, const Report *result, guint millisecon
 {
     char *id = (char *)result_scenario(result)->id;
 
-    g_hash_table_insert(journal->results, id, record_ref(result));
+    g_hash_table_insert(journal->results, id, entity_ref(result));
     g_hash_table_insert(journal->durations, id, GUINT_TO_POINTER(milliseconds));
 }
 
@@ -128,9 +127,9 @@ static bool read_line(Journal *journal, const char *text, size_t length, GError 
         return read_plan(journal, line, error);
     if (!json_object_get(line, "history"))
         return read_result(journal, line, error);
-    Finding *finding = record_from_json(&finding_shape, json_object_get(line, "history"), error);
+    Finding *finding = entity_from_json(&finding_schema, json_object_get(line, "history"), error);
     if (finding)
-        g_hash_table_insert(journal->histories, (char *)finding->cause, finding);
+        g_hash_table_insert(journal->histories, (char *)finding->dedup_key, finding);
     return finding != NULL;
 }
 
@@ -189,12 +188,12 @@ static void append(Journal *journal, json_t *owned_line)
     }
 }
 
-static json_t *records_to_json(const GPtrArray *records)
+static json_t *entities_to_json(const GPtrArray *entities)
 {
     json_t *array = json_array();
 
-    EACH (const void *, record, records)
-        json_array_append_new(array, record_to_json(record));
+    EACH (const void *, entity, entities)
+        json_array_append_new(array, entity_to_json(entity));
     return array;
 }
 
@@ -250,11 +249,11 @@ Journal *journal_begin(const Campaign *campaign, const char *identity, const cha
     journal->shard = campaign->shard;
     journal->shard_count = campaign->shard_count;
     g_ptr_array_set_size(journal->suppressions, 0);
-    record_append_all(journal->suppressions, suppressions);
+    entity_append_all(journal->suppressions, suppressions);
     append(journal,
            json_pack("{si ss ss s[ii] so}", "journal", JOURNAL_FORMAT, "campaign", identity,
                      "programs", programs, "shard", campaign->shard, campaign->shard_count,
-                     "suppressions", records_to_json(suppressions)));
+                     "suppressions", entities_to_json(suppressions)));
     return journal;
 }
 
@@ -263,10 +262,10 @@ void journal_add_plan(Journal *journal, const GPtrArray *scenarios, bool is_comp
     if (journal->is_plan_complete && !is_complete)
         return;
     g_ptr_array_set_size(journal->plan, 0);
-    record_append_all(journal->plan, scenarios);
+    entity_append_all(journal->plan, scenarios);
     journal->is_plan_complete = is_complete;
     append(journal,
-           json_pack("{so sb}", "plan", records_to_json(scenarios), "complete", is_complete));
+           json_pack("{so sb}", "plan", entities_to_json(scenarios), "complete", is_complete));
 }
 
 void journal_add_result(Journal *journal, const Report *result, double seconds)
@@ -279,6 +278,6 @@ void journal_add_result(Journal *journal, const Report *result, double seconds)
 
 void journal_add_history(Journal *journal, const Finding *finding)
 {
-    g_hash_table_insert(journal->histories, (char *)finding->cause, record_ref(finding));
-    append(journal, json_pack("{so}", "history", record_to_json(finding)));
+    g_hash_table_insert(journal->histories, (char *)finding->dedup_key, entity_ref(finding));
+    append(journal, json_pack("{so}", "history", entity_to_json(finding)));
 }

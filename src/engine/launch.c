@@ -4,12 +4,12 @@
 #include <glib-unix.h>
 #include <sys/prctl.h>
 
-#include "inject/workload/workload.h"
+#include "audit_workload/workload.h"
 #include "src/engine/output_folder.h"
 #include "src/engine/preloading.h"
 #include "src/engine/processes.h"
 #include "src/engine/standstill.h"
-#include "src/judge/ledger_reader.h"
+#include "src/readers/ledger_reader.h"
 
 enum {
     TICK_MS = 50,
@@ -243,7 +243,7 @@ Report *launch_judge(const Campaign *campaign, const struct launch_end *end)
     Scenario *scenario = result_scenario(result);
 
     if (campaign->mode == MODE_AUDIT && end->exit_status == WORKLOAD_UNAVAILABLE) {
-        record_unref(result);
+        entity_unref(result);
         return result_without_run(planned, OUTCOME_NOT_REACHED,
                                   "This Open MPI fails the call here even without a fault.");
     }

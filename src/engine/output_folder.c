@@ -5,8 +5,7 @@
 #include <glib/gstdio.h>
 #include <sys/file.h>
 
-#include "reports/identity.h"
-#include "src/judge/ledger_reader.h"
+#include "src/readers/ledger_reader.h"
 
 /* A name ends in a hash of the rest of it, by which later runs know the folder as theirs. */
 static char *with_check(const char *stem)

@@ -1,7 +1,7 @@
 /* The layout of an output folder. Only files that commfault wrote are ever removed from it. */
 #pragma once
 
-#include "reports/record.h"
+#include "reports/support/entity.h"
 
 #define JOURNAL_NAME "commfault-journal.jsonl"
 #define LAUNCH_LOG "commfault-job.log"

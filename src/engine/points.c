@@ -3,8 +3,7 @@
 #include <fnmatch.h>
 
 #include "inject/decide.h"
-#include "reports/describe.h"
-#include "reports/identity.h"
+#include "reports/model/frames.h"
 #include "src/judge/collector.h"
 
 struct hit {
@@ -108,17 +107,17 @@ static GPtrArray *match_across_ranks(GArray *hits)
 }
 
 /* Equal for the passes of a loop, and for other ranks at the same place on other communicators. */
-static guint64 place_of(const struct instance *instance)
+static guint64 point_key_of(const struct instance *instance)
 {
     g_autoptr(GHashTable) stacks = g_hash_table_new(NULL, NULL);
     const struct hit *first = g_ptr_array_index(instance->hits, 0);
-    guint64 place = mix_bits((guint64)first->step << 8 | first->site);
+    guint64 point_key = mix_bits((guint64)first->step << 8 | first->site);
 
     EACH (const struct hit *, hit, instance->hits) {
         if (g_hash_table_add(stacks, GSIZE_TO_POINTER(hit->stack)))
-            place += hit->stack;
+            point_key += hit->stack;
     }
-    return place;
+    return point_key;
 }
 
 static bool shares_ranks(const struct instance *one, const struct instance *other)
@@ -139,16 +138,16 @@ static GPtrArray *fold_repeats(const GPtrArray *instances, bool keeps_repeats)
     g_autoptr(GHashTable) pass_counts = g_hash_table_new(NULL, NULL);
 
     EACH (const struct instance *, instance, instances) {
-        guint64 place = place_of(instance);
+        guint64 point_key = point_key_of(instance);
         const struct hit *first = g_ptr_array_index(instance->hits, 0);
-        void *place_and_rank = GSIZE_TO_POINTER(mix_bits(place) + (guint64)first->rank);
-        guint pass = GPOINTER_TO_UINT(g_hash_table_lookup(pass_counts, place_and_rank));
-        GPtrArray *passes = g_hash_table_lookup(passes_at, GSIZE_TO_POINTER(place));
+        void *key_and_rank = GSIZE_TO_POINTER(mix_bits(point_key) + (guint64)first->rank);
+        guint pass = GPOINTER_TO_UINT(g_hash_table_lookup(pass_counts, key_and_rank));
+        GPtrArray *passes = g_hash_table_lookup(passes_at, GSIZE_TO_POINTER(point_key));
         if (!passes)
-            g_hash_table_insert(passes_at, GSIZE_TO_POINTER(place), passes = g_ptr_array_new());
+            g_hash_table_insert(passes_at, GSIZE_TO_POINTER(point_key), passes = g_ptr_array_new());
         while (pass < passes->len && shares_ranks(g_ptr_array_index(passes, pass), instance))
             pass++;
-        g_hash_table_insert(pass_counts, place_and_rank, GUINT_TO_POINTER(pass));
+        g_hash_table_insert(pass_counts, key_and_rank, GUINT_TO_POINTER(pass));
         if (pass > 0 && !keeps_repeats)
             continue;
         if (pass == passes->len)

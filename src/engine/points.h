@@ -2,7 +2,7 @@
 #pragma once
 
 #include "inject/sites.h"
-#include "reports/model.h"
+#include "reports/model/model.h"
 
 typedef struct {
     enum site site;

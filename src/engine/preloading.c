@@ -1,6 +1,6 @@
 #include "src/engine/preloading.h"
 
-#include "reports/describe.h"
+#include "inject/variables.h"
 #include "src/engine/installation.h"
 
 struct builder {
@@ -154,24 +154,24 @@ static GStrv build_argv(struct builder *builder, const GPtrArray *command)
 Invocation invocation_for(const Campaign *campaign, const Task *task, const char *folder,
                           const char *token, bool shares_machine)
 {
-    static const char *const own_variables[] = {"COMMFAULT_INJECT", "COMMFAULT_TRACE",
-                                                "COMMFAULT_WATCH", "COMMFAULT_FORK",
-                                                "COMMFAULT_VALGRIND"};
+    static const enum variable set_per_launch[] = {VARIABLE_INJECT, VARIABLE_TRACE, VARIABLE_WATCH,
+                                                   VARIABLE_FORK, VARIABLE_VALGRIND};
     g_autoptr(GPtrArray) forwarded = g_ptr_array_new();
     struct builder builder = {g_get_environ(), forwarded};
 
-    for (size_t index = 0; index < G_N_ELEMENTS(own_variables); index++)
-        builder.environment = g_environ_unsetenv(builder.environment, own_variables[index]);
+    for (size_t index = 0; index < G_N_ELEMENTS(set_per_launch); index++)
+        builder.environment =
+            g_environ_unsetenv(builder.environment, variable_name(set_per_launch[index]));
     forward_all(&builder, campaign->environment);
     forward_all(&builder, task->settings);
     forward_shim(&builder, "LD_PRELOAD");
     forward_shim(&builder, "LD_LIBRARY_PATH");
-    forward(&builder, "COMMFAULT_OUT", folder);
-    forward(&builder, LAUNCH_TOKEN, token);
+    forward(&builder, variable_name(VARIABLE_OUT), folder);
+    forward(&builder, variable_name(VARIABLE_LAUNCH), token);
     if (task->scenario->rule)
-        forward(&builder, "COMMFAULT_INJECT", task->scenario->rule);
+        forward(&builder, variable_name(VARIABLE_INJECT), task->scenario->rule);
     if (campaign->uses_valgrind)
-        forward(&builder, "COMMFAULT_VALGRIND", "valgrind");
+        forward(&builder, variable_name(VARIABLE_VALGRIND), "valgrind");
     tune_launcher(&builder, task, shares_machine);
     GStrv argv = build_argv(&builder, task->command);
     return (Invocation){argv, builder.environment};

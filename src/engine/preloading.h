@@ -11,9 +11,6 @@ typedef struct {
 void invocation_clear(Invocation *invocation);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invocation, invocation_clear)
 
-/* Marks a launch's processes, wherever they go. */
-#define LAUNCH_TOKEN "COMMFAULT_LAUNCH"
-
 /* `shares_machine`: other launches run beside this one. */
 Invocation invocation_for(const Campaign *campaign, const Task *task, const char *folder,
                           const char *token, bool shares_machine);

@@ -1,7 +1,7 @@
 /* Shows how far a campaign has come, on standard error. */
 #pragma once
 
-#include "reports/model.h"
+#include "reports/model/model.h"
 
 struct progress {
     const char *stage;

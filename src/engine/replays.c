@@ -1,5 +1,6 @@
 #include "src/engine/replays.h"
 
+#include "inject/variables.h"
 #include "inject/watchpoint.h"
 #include "src/engine/launch.h"
 #include "src/engine/progress.h"
@@ -37,7 +38,7 @@ static bool take_histories(const struct launch_end *end, void *data)
     const GPtrArray *findings = g_hash_table_lookup(replaying->findings, end->task);
 
     EACH (Finding *, finding, findings) {
-        const Finding *again = g_hash_table_lookup(seen_again, finding->cause);
+        const Finding *again = g_hash_table_lookup(seen_again, finding->dedup_key);
         finding->history_note = text_of("the replay did not go the same way, so there is none");
         if (again && again->subject_ordinal == finding->subject_ordinal &&
             again->subject_rank == finding->subject_rank)
@@ -58,7 +59,7 @@ static Task *new_replay(const Campaign *campaign, const Task *original, const GP
     EACH (const Finding *, finding, findings)
         g_string_append_printf(watches, "%s%d:%" G_GINT64_FORMAT, index_finding ? "," : "",
                                class_from_name(finding->class), finding->subject_ordinal);
-    task_set(task, "COMMFAULT_WATCH", watches->str);
+    task_set(task, VARIABLE_WATCH, watches->str);
     task->rank_count = original->rank_count;
     task->timeout = original->timeout;
     return task;

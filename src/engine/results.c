@@ -1,31 +1,30 @@
 #include "src/engine/results.h"
 
-#include "reports/describe.h"
-#include "reports/merge.h"
+#include "reports/compare/merge.h"
 #include "src/engine/output_folder.h"
 #include "src/input/input_file.h"
-#include "src/judge/ledger_reader.h"
 #include "src/judge/verdict.h"
+#include "src/readers/ledger_reader.h"
 
-struct gathering {
+struct sources {
     GPtrArray *journals;
     GPtrArray *results;
     GPtrArray *problems;
     GHashTable *scenario_ids;
 };
 
-static void gathering_clear(struct gathering *gathering)
+static void sources_clear(struct sources *sources)
 {
-    g_ptr_array_unref(gathering->journals);
-    g_ptr_array_unref(gathering->results);
-    g_ptr_array_unref(gathering->problems);
-    g_hash_table_unref(gathering->scenario_ids);
+    g_ptr_array_unref(sources->journals);
+    g_ptr_array_unref(sources->results);
+    g_ptr_array_unref(sources->problems);
+    g_hash_table_unref(sources->scenario_ids);
 }
 
-static struct gathering gathering_new(GDestroyNotify free_journal)
+static struct sources sources_new(GDestroyNotify free_journal)
 {
-    return (struct gathering){g_ptr_array_new_with_free_func(free_journal), record_list_new(),
-                              g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
+    return (struct sources){g_ptr_array_new_with_free_func(free_journal), entity_list_new(),
+                            g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
 }
 
 /* A single job that is still running, or was interrupted, can tell what is alive in it. */
@@ -39,12 +38,12 @@ static Report *result_of_unfinished(const Journal *journal, const Scenario *plan
     return result_without_run(planned, OUTCOME_ERROR, NULL);
 }
 
-static Report *stored_result(const struct gathering *gathering, const Scenario *planned)
+static Report *stored_result(const struct sources *sources, const Scenario *planned)
 {
     Report *chosen = NULL;
 
     /* Each shard has its own run without a fault; if one failed, that shard ran nothing else. */
-    EACH (const Journal *, journal, gathering->journals) {
+    EACH (const Journal *, journal, sources->journals) {
         Report *result = g_hash_table_lookup(journal->results, planned->id);
         if (result && (!chosen || result_scenario(result)->outcome == OUTCOME_ERROR))
             chosen = result;
@@ -52,7 +51,7 @@ static Report *stored_result(const struct gathering *gathering, const Scenario *
     return chosen;
 }
 
-static void add_journal(const struct gathering *gathering, const Journal *journal)
+static void add_journal(const struct sources *sources, const Journal *journal)
 {
     bool is_finished = journal->is_plan_complete;
 
@@ -60,72 +59,71 @@ static void add_journal(const struct gathering *gathering, const Journal *journa
         if (!scenario_is_in_shard(planned, journal->shard, journal->shard_count))
             continue;
         is_finished &= g_hash_table_contains(journal->results, planned->id);
-        if (!g_hash_table_add(gathering->scenario_ids, (char *)planned->id))
+        if (!g_hash_table_add(sources->scenario_ids, (char *)planned->id))
             continue;
-        Report *result = stored_result(gathering, planned);
-        g_ptr_array_add(gathering->results,
-                        result ? record_ref(result) : result_of_unfinished(journal, planned));
+        Report *result = stored_result(sources, planned);
+        g_ptr_array_add(sources->results,
+                        result ? entity_ref(result) : result_of_unfinished(journal, planned));
     }
     if (!is_finished)
-        g_ptr_array_add(gathering->problems,
+        g_ptr_array_add(sources->problems,
                         (char *)text_printf("The campaign in %s has not finished; if it was "
                                             "interrupted, run it again with --resume.",
                                             journal->folder));
 }
 
-static int by_plan(const void *left, const void *right, void *places)
+static int by_plan(const void *left, const void *right, void *plan_order)
 {
-    guint first =
-        GPOINTER_TO_UINT(g_hash_table_lookup(places, result_scenario(*(Report *const *)left)->id));
-    guint second =
-        GPOINTER_TO_UINT(g_hash_table_lookup(places, result_scenario(*(Report *const *)right)->id));
+    guint first = GPOINTER_TO_UINT(
+        g_hash_table_lookup(plan_order, result_scenario(*(Report *const *)left)->id));
+    guint second = GPOINTER_TO_UINT(
+        g_hash_table_lookup(plan_order, result_scenario(*(Report *const *)right)->id));
 
     return (first > second) - (first < second);
 }
 
 /* In the plan's order, so that shards merge into the report that a single run gives. */
-static void add_journals(const struct gathering *gathering)
+static void add_journals(const struct sources *sources)
 {
-    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) plan_order = g_hash_table_new(NULL, NULL);
 
-    EACH (const Journal *, journal, gathering->journals) {
-        add_journal(gathering, journal);
+    EACH (const Journal *, journal, sources->journals) {
+        add_journal(sources, journal);
         EACH (const Scenario *, planned, journal->plan)
-            g_hash_table_insert(places, (char *)planned->id, GUINT_TO_POINTER(index_planned));
+            g_hash_table_insert(plan_order, (char *)planned->id, GUINT_TO_POINTER(index_planned));
     }
-    g_ptr_array_sort_with_data(gathering->results, by_plan, places);
+    g_ptr_array_sort_with_data(sources->results, by_plan, plan_order);
 }
 
 /* Otherwise a campaign whose faults all missed would pass as clean. A shard alone may have none. */
-static bool has_only_missed(const struct gathering *gathering, const Report *report)
+static bool has_only_missed(const struct sources *sources, const Report *report)
 {
-    const Journal *first =
-        gathering->journals->len ? g_ptr_array_index(gathering->journals, 0) : NULL;
+    const Journal *first = sources->journals->len ? g_ptr_array_index(sources->journals, 0) : NULL;
     bool has_fault = false;
 
     EACH (const Scenario *, scenario, report->scenarios) {
-        if (scenario->unharmed && scenario->outcome != OUTCOME_NOT_REACHED)
+        if (scenario->fault_free_run && scenario->outcome != OUTCOME_NOT_REACHED)
             return false;
-        has_fault |= scenario->unharmed != NULL;
+        has_fault |= scenario->fault_free_run != NULL;
     }
     return has_fault && report->findings->len == 0 && first &&
-           gathering->journals->len == first->shard_count;
+           sources->journals->len == first->shard_count;
 }
 
-static Report *merge(const struct gathering *gathering)
+static Report *merge(const struct sources *sources)
 {
-    Report *report = report_merge(gathering->results);
+    Report *report = report_merge(sources->results);
 
-    g_ptr_array_extend(report->problems, gathering->problems, NULL, NULL);
-    if (has_only_missed(gathering, report))
+    g_ptr_array_extend(report->problems, sources->problems, NULL, NULL);
+    if (has_only_missed(sources, report))
         g_ptr_array_add(report->problems,
                         (char *)text_of("No fault fired, so no error path was run."));
     EACH (Finding *, finding, report->findings) {
-        EACH (const Journal *, journal, gathering->journals) {
-            const Finding *replayed = g_hash_table_lookup(journal->histories, finding->cause);
+        EACH (const Journal *, journal, sources->journals) {
+            const Finding *replayed = g_hash_table_lookup(journal->histories, finding->dedup_key);
             if (replayed && !finding->history_note) {
                 finding->history_note = replayed->history_note;
-                record_append_all(finding->history, replayed->history);
+                entity_append_all(finding->history, replayed->history);
             }
         }
     }
@@ -134,20 +132,20 @@ static Report *merge(const struct gathering *gathering)
 
 Report *report_of_journal(const Journal *journal)
 {
-    __attribute__((cleanup(gathering_clear))) struct gathering gathering = gathering_new(NULL);
+    __attribute__((cleanup(sources_clear))) struct sources sources = sources_new(NULL);
 
-    g_ptr_array_add(gathering.journals, (Journal *)journal);
-    add_journals(&gathering);
-    return merge(&gathering);
+    g_ptr_array_add(sources.journals, (Journal *)journal);
+    add_journals(&sources);
+    return merge(&sources);
 }
 
-static bool check_shards(const struct gathering *gathering, GError **error)
+static bool check_shards(const struct sources *sources, GError **error)
 {
-    const Journal *first = g_ptr_array_index(gathering->journals, 0);
+    const Journal *first = g_ptr_array_index(sources->journals, 0);
     g_autoptr(GHashTable) folders = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) missing = g_array_new(false, false, sizeof(gint64));
 
-    EACH (const Journal *, journal, gathering->journals) {
+    EACH (const Journal *, journal, sources->journals) {
         const char *twin = g_hash_table_lookup(folders, GUINT_TO_POINTER(journal->shard));
         if (journal->campaign != first->campaign || journal->shard_count != first->shard_count)
             return refuse_input(error,
@@ -164,28 +162,27 @@ static bool check_shards(const struct gathering *gathering, GError **error)
             g_array_append_val(missing, shard);
     }
     if (missing->len > 0)
-        g_ptr_array_add(gathering->problems,
+        g_ptr_array_add(sources->problems,
                         (char *)text_printf("Missing: shard %s of %u.", rank_ranges(missing, ", "),
                                             first->shard_count));
     return true;
 }
 
-static void add_job(const struct gathering *gathering, GPtrArray *paths)
+static void add_job(const struct sources *sources, GPtrArray *paths)
 {
-    g_autoptr(Scenario) planned = record_new(&scenario_shape);
+    g_autoptr(Scenario) planned = entity_new(&scenario_schema);
 
     planned->id = text_of("run");
-    for (guint number = 2; !g_hash_table_add(gathering->scenario_ids, (char *)planned->id);
-         number++)
+    for (guint number = 2; !g_hash_table_add(sources->scenario_ids, (char *)planned->id); number++)
         planned->id = text_printf("run %u", number);
     planned->must_fire = true;
-    g_ptr_array_add(gathering->results,
+    g_ptr_array_add(sources->results,
                     judge_scenario(planned, &(struct evidence){.ledger_paths = paths}));
     g_ptr_array_set_size(paths, 0);
 }
 
 /* Each job that was preloaded by hand is a scenario, wherever its ledgers were gathered from. */
-static void add_ledgers(const struct gathering *gathering, GPtrArray *paths)
+static void add_ledgers(const struct sources *sources, GPtrArray *paths)
 {
     g_autoptr(GPtrArray) of_job = g_ptr_array_new();
     guint64 job = 0;
@@ -195,15 +192,15 @@ static void add_ledgers(const struct gathering *gathering, GPtrArray *paths)
         struct ledger_header header;
         ledger_peek(path, &header);
         if (job && header.job != job)
-            add_job(gathering, of_job);
+            add_job(sources, of_job);
         job = header.job; /* those without one, which sort first, go with the first job */
         g_ptr_array_add(of_job, path);
     }
     if (of_job->len > 0)
-        add_job(gathering, of_job);
+        add_job(sources, of_job);
 }
 
-static bool gather_folder(const struct gathering *gathering, const char *folder, GPtrArray *ledgers,
+static bool gather_folder(const struct sources *sources, const char *folder, GPtrArray *ledgers,
                           GError **error)
 {
     g_autofree char *journal_path = g_build_filename(folder, JOURNAL_NAME, NULL);
@@ -215,11 +212,11 @@ static bool gather_folder(const struct gathering *gathering, const char *folder,
     if (g_file_test(journal_path, G_FILE_TEST_EXISTS)) {
         Journal *journal = journal_read(folder, error);
         if (journal)
-            g_ptr_array_add(gathering->journals, journal);
+            g_ptr_array_add(sources->journals, journal);
         return journal != NULL;
     }
     if (ledgers->len == known_ledgers)
-        g_ptr_array_add(gathering->problems,
+        g_ptr_array_add(sources->problems,
                         (char *)text_printf("%s has no ledgers and no campaign results: the job "
                                             "did not start, or the shim was not loaded.",
                                             folder));
@@ -242,24 +239,24 @@ static char *report_file_at(const char *path)
 
 Report *report_of_paths(const char *const *paths, GPtrArray *suppressions, GError **error)
 {
-    __attribute__((cleanup(gathering_clear))) struct gathering gathering =
-        gathering_new((GDestroyNotify)journal_free);
+    __attribute__((cleanup(sources_clear))) struct sources sources =
+        sources_new((GDestroyNotify)journal_free);
     g_autoptr(GPtrArray) ledgers = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *report_file = paths[1] ? NULL : report_file_at(paths[0]);
 
     if (report_file)
         return report_file_load(report_file, error);
     for (; *paths; paths++) {
-        if (!gather_folder(&gathering, *paths, ledgers, error))
+        if (!gather_folder(&sources, *paths, ledgers, error))
             return NULL;
     }
-    if (gathering.journals->len > 0) {
-        if (!check_shards(&gathering, error))
+    if (sources.journals->len > 0) {
+        if (!check_shards(&sources, error))
             return NULL;
-        record_append_all(suppressions,
-                          ((Journal *)g_ptr_array_index(gathering.journals, 0))->suppressions);
+        entity_append_all(suppressions,
+                          ((Journal *)g_ptr_array_index(sources.journals, 0))->suppressions);
     }
-    add_journals(&gathering);
-    add_ledgers(&gathering, ledgers);
-    return merge(&gathering);
+    add_journals(&sources);
+    add_ledgers(&sources, ledgers);
+    return merge(&sources);
 }

@@ -1,6 +1,6 @@
 #include "src/engine/standstill.h"
 
-#include "src/judge/ledger_reader.h"
+#include "src/readers/ledger_reader.h"
 
 #define CERTAIN_WAIT_SECONDS 2.0
 #define DEADLOCK_SECONDS 10.0
@@ -49,17 +49,17 @@ static bool someone_is_abandoned(const GArray *headers)
 }
 
 /* The failed ranks are out of their call, and a spared one, such as a spawned child, is not. */
-static bool only_spared_ranks_wait(const GArray *headers)
+static bool only_unfaulted_ranks_wait(const GArray *headers)
 {
-    bool has_spared_rank = false;
+    bool has_unfaulted_rank = false;
 
     for (guint index = 0; index < headers->len; index++) {
         const struct ledger_header *header = &g_array_index(headers, struct ledger_header, index);
         if (rank_is_active(header) && is_in_failed_call(header))
             return false;
-        has_spared_rank |= rank_is_active(header) && !header->fired_rules && header->creation;
+        has_unfaulted_rank |= rank_is_active(header) && !header->fired_rules && header->creation;
     }
-    return has_spared_rank;
+    return has_unfaulted_rank;
 }
 
 bool standstill_is_reached(struct standstill *standstill, const GArray *headers)
@@ -85,6 +85,6 @@ bool standstill_is_reached(struct standstill *standstill, const GArray *headers)
     double quiet = (double)(now - standstill->last_change) / G_USEC_PER_SEC / standstill->scale;
     return (quiet > CERTAIN_WAIT_SECONDS &&
             (someone_is_abandoned(headers) ||
-             (standstill->never_computes && only_spared_ranks_wait(headers)))) ||
+             (standstill->never_computes && only_unfaulted_ranks_wait(headers)))) ||
            (quiet > DEADLOCK_SECONDS && someone_waits && !someone_may_compute);
 }

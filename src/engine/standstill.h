@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ledger/format.h"
-#include "reports/record.h"
+#include "reports/support/entity.h"
 
 #define STOOD_STILL "The job was stopped because its ranks stood still."
 

@@ -58,7 +58,7 @@ Task *task_new(const Campaign *campaign, const char *id, GPtrArray *command, con
 {
     Task *task = g_new0(Task, 1);
 
-    task->scenario = record_new(&scenario_shape);
+    task->scenario = entity_new(&scenario_schema);
     task->scenario->id = text_of(id);
     task->scenario->rule = text_of(rule);
     name_by_rule(task->scenario);
@@ -78,7 +78,7 @@ void task_free(void *data)
 {
     Task *task = data;
 
-    record_unref(task->scenario);
+    entity_unref(task->scenario);
     if (task->command)
         g_ptr_array_unref(task->command);
     g_ptr_array_unref(task->settings);
@@ -90,9 +90,9 @@ bool task_runs_workload(const Task *task)
     return g_ptr_array_find(task->command, installed_file("workload"), NULL);
 }
 
-void task_set(Task *task, const char *name, const char *value)
+void task_set(Task *task, enum variable variable, const char *value)
 {
-    g_autofree char *assignment = g_strconcat(name, "=", value, NULL);
+    g_autofree char *assignment = g_strconcat(variable_name(variable), "=", value, NULL);
 
     g_ptr_array_add(task->settings, (char *)intern(assignment));
 }

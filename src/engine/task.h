@@ -1,6 +1,7 @@
 /* One launch: a scenario and how to run it. */
 #pragma once
 
+#include "inject/variables.h"
 #include "src/input/campaign.h"
 
 typedef struct {
@@ -22,7 +23,7 @@ const char *task_replay_with_timeout(const Campaign *campaign, const Task *task)
 
 bool task_runs_workload(const Task *task);
 
-void task_set(Task *task, const char *name, const char *value);
+void task_set(Task *task, enum variable variable, const char *value);
 
 /* With one rank count, ids leave it out, so that a baseline from another count still matches. */
 const char *id_with_ranks(const Campaign *campaign, const char *id, guint rank_count);

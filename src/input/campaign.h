@@ -1,7 +1,7 @@
 /* What the user asked for. Flags and campaign files fill it through one table of settings. */
 #pragma once
 
-#include "reports/render.h"
+#include "reports/render/render.h"
 
 enum mode {
     MODE_RUN,

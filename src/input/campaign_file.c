@@ -1,5 +1,6 @@
 #include "src/input/campaign_file.h"
 
+#include "inject/variables.h"
 #include "src/input/input_file.h"
 #include "src/input/rule_lists.h"
 
@@ -47,7 +48,8 @@ static bool read_environment(Campaign *campaign, const YamlFile *file, const yam
                                   0))
             return yaml_refuse(file, entry->key_node, error,
                                "'%.60s' is not a variable's name; write NAME: value", entry->key);
-        if (g_str_equal(entry->key, "COMMFAULT_INJECT") || g_str_equal(entry->key, "COMMFAULT_OUT"))
+        if (g_str_equal(entry->key, variable_name(VARIABLE_INJECT)) ||
+            g_str_equal(entry->key, variable_name(VARIABLE_OUT)))
             return yaml_refuse(file, entry->key_node, error,
                                "commfault sets %s itself; use 'rules' or 'output'", entry->key);
         g_ptr_array_add(campaign->environment, (char *)text_printf("%s=%s", entry->key, value));

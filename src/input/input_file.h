@@ -1,7 +1,7 @@
 /* What all readers of users' input share. */
 #pragma once
 
-#include "reports/model.h"
+#include "reports/model/model.h"
 
 /* Refuses more than `most` bytes without reading on. Pipes are fine. */
 GBytes *read_input_file(const char *path, gsize most, GError **error);

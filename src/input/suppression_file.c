@@ -2,17 +2,16 @@
 
 #include <errno.h>
 
-#include "reports/describe.h"
-#include "reports/suppress.h"
+#include "ledger/format.h"
+#include "reports/compare/suppress.h"
 #include "src/input/input_file.h"
-#include "src/judge/ledger_reader.h"
 
 static const char *const entry_keys[] = {"reason", "kind",    "class", "owner", "call",
                                          "frame",  "library", "id",    NULL};
 
 static const char **field_of(const Suppression *entry, const char *key)
 {
-    const struct field *field = suppression_shape.fields;
+    const struct field *field = suppression_schema.fields;
 
     while (!g_str_equal(field->name, key))
         field++;
@@ -26,7 +25,7 @@ static const char *checked_value(const char *key, const char *text, GError **err
     const char *const *known = NULL;
 
     for (unsigned class = 1; class < CLASS_COUNT; class += 1)
-        classes[class - 1] = class_name(class);
+        classes[class - 1] = object_class_name(class);
     if (g_str_equal(key, "kind"))
         known = kind_names;
     else if (g_str_equal(key, "owner"))
@@ -50,7 +49,7 @@ static bool read_entry(const YamlFile *file, const yaml_node_t *node, GPtrArray 
 
     if (!entries)
         return false;
-    Suppression *suppression = record_append_new(suppressions, &suppression_shape);
+    Suppression *suppression = entity_append_new(suppressions, &suppression_schema);
     suppression->place = text_printf("%s:%zu", base_name(file->path), node->start_mark.line + 1);
     EACH (const struct yaml_entry *, entry, entries) {
         g_autofree char *text = g_strdup(yaml_text(file, entry->value, error));
@@ -133,7 +132,7 @@ static void build_document(yaml_document_t *document, const GPtrArray *findings)
                 add_pair(document, mapping, *key, add_scalar(document, *field_of(entry, *key)));
         }
         yaml_document_append_sequence_item(document, list, mapping);
-        record_unref(entry);
+        entity_unref(entry);
     }
 }
 

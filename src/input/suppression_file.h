@@ -1,7 +1,7 @@
 /* Reads and writes suppression files. */
 #pragma once
 
-#include "reports/model.h"
+#include "reports/model/model.h"
 #include "src/input/yaml_file.h"
 
 /* Both append to a list of Suppression. */

@@ -3,7 +3,7 @@
 
 #include <yaml.h>
 
-#include "reports/record.h"
+#include "reports/support/entity.h"
 
 typedef struct {
     const char *path;

@@ -1,13 +1,14 @@
 #include "src/judge/collector.h"
 
-#include "reports/identity.h"
+#include "reports/model/frames.h"
+#include "reports/model/identity.h"
 
 enum {
     MAX_NAMED_OBJECTS = 64
 };
 
 /* The part of a finding that the rank being read has contributed. */
-struct share {
+struct rank_total {
     Finding *finding;
     gint64 rank;
     gint64 count;
@@ -18,20 +19,20 @@ Collector *collector_new(GPtrArray *findings)
     Collector *collector = g_new0(Collector, 1);
 
     collector->findings = findings;
-    collector->shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    collector->rank_totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return collector;
 }
 
 void collector_free(Collector *collector)
 {
-    g_hash_table_unref(collector->shares);
+    g_hash_table_unref(collector->rank_totals);
     g_free(collector);
 }
 
 Finding *finding_new(const Ledger *ledger, enum kind kind, enum owner owner, const char *call,
                      const GPtrArray *stack)
 {
-    Finding *finding = record_new(&finding_shape);
+    Finding *finding = entity_new(&finding_schema);
     const Frame *first = owner == OWNER_APPLICATION ? first_frame_outside_mpi(stack) : NULL;
 
     finding->kind = kind;
@@ -43,7 +44,7 @@ Finding *finding_new(const Ledger *ledger, enum kind kind, enum owner owner, con
     EACH (const Frame *, frame, stack) {
         first = frame == first ? NULL : first;
         if (!first)
-            g_ptr_array_add(finding->stack, record_ref(frame));
+            g_ptr_array_add(finding->stack, entity_ref(frame));
     }
     return finding;
 }
@@ -80,20 +81,21 @@ static void absorb(Finding *into, const Finding *other)
     }
 }
 
-void collect(Collector *collector, Finding *finding, const char *aspect)
+void collect(Collector *collector, Finding *finding, const char *discriminator)
 {
-    finding_identify(finding, aspect, collector->spans_calls && finding_is_fatal(finding));
-    struct share *share = g_hash_table_lookup(collector->shares, finding->cause);
-    if (share) {
-        absorb(share->finding, finding);
+    finding_identify(finding, discriminator, collector->spans_calls && finding_is_fatal(finding));
+    struct rank_total *rank_total = g_hash_table_lookup(collector->rank_totals, finding->dedup_key);
+    if (rank_total) {
+        absorb(rank_total->finding, finding);
     } else {
-        share = g_new0(struct share, 1);
-        share->finding = finding;
-        g_hash_table_insert(collector->shares, (char *)finding->cause, share);
-        g_ptr_array_add(collector->findings, record_ref(finding));
+        rank_total = g_new0(struct rank_total, 1);
+        rank_total->finding = finding;
+        g_hash_table_insert(collector->rank_totals, (char *)finding->dedup_key, rank_total);
+        g_ptr_array_add(collector->findings, entity_ref(finding));
     }
-    share->count = finding->count + (share->rank == finding->subject_rank ? share->count : 0);
-    share->rank = finding->subject_rank;
-    share->finding->most_per_rank = MAX(share->finding->most_per_rank, share->count);
-    record_unref(finding);
+    rank_total->count =
+        finding->count + (rank_total->rank == finding->subject_rank ? rank_total->count : 0);
+    rank_total->rank = finding->subject_rank;
+    rank_total->finding->most_per_rank = MAX(rank_total->finding->most_per_rank, rank_total->count);
+    entity_unref(finding);
 }

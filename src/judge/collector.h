@@ -1,11 +1,11 @@
 /* Gathers one scenario's findings over its ranks. */
 #pragma once
 
-#include "src/judge/ledger_reader.h"
+#include "src/readers/ledger_reader.h"
 
 typedef struct {
     GPtrArray *findings;
-    GHashTable *shares; /* by cause */
+    GHashTable *rank_totals; /* by cause */
     bool spans_calls;   /* crashes and hangs are grouped across MPI functions */
 } Collector;
 
@@ -18,7 +18,7 @@ Finding *finding_new(const Ledger *ledger, enum kind kind, enum owner owner, con
                      const GPtrArray *stack);
 
 /* Takes the finding over. For `aspect`, see finding_identify. Ranks must come one after another. */
-void collect(Collector *collector, Finding *finding, const char *aspect);
+void collect(Collector *collector, Finding *finding, const char *discriminator);
 
 /* Sorts, and drops repeats. */
 void ranks_normalize(GArray *ranks);

@@ -1,7 +1,5 @@
 #include "src/judge/history.h"
 
-#include "reports/describe.h"
-
 enum {
     MAX_KEPT_CHANGES = 2000
 };
@@ -41,12 +39,12 @@ static GPtrArray *changes_of(const Finding *finding, const Ledger *ledger)
 static CountChange *add_change(Finding *finding, const Ledger *ledger,
                                const struct ledger_event *event)
 {
-    CountChange *change = record_append_new(finding->history, &count_change_shape);
+    CountChange *change = entity_append_new(finding->history, &count_change_schema);
 
     change->change = event->history.change;
     change->count = event->count;
     change->call = ledger_text(ledger, event->call);
-    record_append_all(change->stack, ledger_stack(ledger, event->stack));
+    entity_append_all(change->stack, ledger_stack(ledger, event->stack));
     return change;
 }
 

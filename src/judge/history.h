@@ -1,7 +1,7 @@
 /* Turns the changes that a replay recorded into a finding's history. */
 #pragma once
 
-#include "src/judge/ledger_reader.h"
+#include "src/readers/ledger_reader.h"
 
 bool finding_can_have_history(const Finding *finding);
 

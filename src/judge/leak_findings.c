@@ -6,7 +6,7 @@ enum {
 };
 
 /* Records that agree in this are one site. */
-struct site_key {
+struct group_key {
     uint32_t call;
     uint32_t stack;
     uint8_t class;
@@ -15,29 +15,29 @@ struct site_key {
     uint8_t is_certain;
 };
 
-struct site {
-    struct site_key key;
+struct group {
+    struct group_key key;
     Finding *finding;
-    const char *aspect;
+    const char *discriminator;
     guint64 first_serial;
     guint64 last_serial;
     gint64 births[GROWTH_POINTS];
 };
 
-struct survey {
+struct search {
     const ObjectGraph *graph;
     GHashTable *by_key;
-    GPtrArray *sites;
+    GPtrArray *groups;
 };
 
 static guint hash_key(const void *key)
 {
-    return ((const struct site_key *)key)->stack * 31 + ((const struct site_key *)key)->call;
+    return ((const struct group_key *)key)->stack * 31 + ((const struct group_key *)key)->call;
 }
 
 static gboolean keys_are_equal(const void *left, const void *right)
 {
-    return memcmp(left, right, sizeof(struct site_key)) == 0;
+    return memcmp(left, right, sizeof(struct group_key)) == 0;
 }
 
 static void describe_loss(const Ledger *ledger, Finding *finding, const struct ledger_event *object,
@@ -55,47 +55,47 @@ static void describe_loss(const Ledger *ledger, Finding *finding, const struct l
                        ledger_stack(ledger, surplus->stack));
 }
 
-static struct site *site_for(const struct survey *survey, const struct site_key *key,
+static struct group *group_for(const struct search *search, const struct group_key *key,
                              const struct ledger_event *object)
 {
-    const Ledger *ledger = survey->graph->ledger;
-    struct site *site = g_hash_table_lookup(survey->by_key, key);
+    const Ledger *ledger = search->graph->ledger;
+    struct group *group = g_hash_table_lookup(search->by_key, key);
 
-    if (site)
-        return site;
-    site = g_new0(struct site, 1);
-    site->key = *key;
-    site->first_serial = G_MAXUINT64;
-    site->finding = finding_new(ledger, key->kind, key->owner, ledger_text(ledger, key->call),
+    if (group)
+        return group;
+    group = g_new0(struct group, 1);
+    group->key = *key;
+    group->first_serial = G_MAXUINT64;
+    group->finding = finding_new(ledger, key->kind, key->owner, ledger_text(ledger, key->call),
                                 ledger_stack(ledger, key->stack));
-    site->finding->class = class_name(key->class);
-    site->finding->count = 0;
+    group->finding->class = class_name(key->class);
+    group->finding->count = 0;
     /* Made by the same function as the intercommunicator, but lost for other reasons. */
-    if (key->owner == OWNER_MPI && object->flags & FLAG_PART) {
-        site->aspect = "part";
-        site->finding->detail = text_of("It is an intercommunicator's local communicator.");
+    if (key->owner == OWNER_MPI && object->flags & FLAG_LOCAL_COMMUNICATOR) {
+        group->discriminator = "part";
+        group->finding->detail = text_of("It is an intercommunicator's local communicator.");
     }
     if (key->kind == KIND_LEAK)
-        object_draw(survey->graph, object, site->finding->graph);
-    g_hash_table_add(survey->by_key, site);
-    g_ptr_array_add(survey->sites, site);
-    return site;
+        object_draw(search->graph, object, group->finding->graph);
+    g_hash_table_add(search->by_key, group);
+    g_ptr_array_add(search->groups, group);
+    return group;
 }
 
-static Finding *count_leak(const struct survey *survey, const struct site_key *key,
+static Finding *count_leak(const struct search *search, const struct group_key *key,
                            const struct ledger_event *object, guint64 serial)
 {
-    const Ledger *ledger = survey->graph->ledger;
-    struct site *site = site_for(survey, key, object);
-    Finding *finding = site->finding;
-    double age = (double)serial / ((double)ledger->header.last_given_serial + 1);
+    const Ledger *ledger = search->graph->ledger;
+    struct group *group = group_for(search, key, object);
+    Finding *finding = group->finding;
+    double age = (double)serial / ((double)ledger->header.last_handle_serial + 1);
 
     finding->count++;
-    site->first_serial = MIN(site->first_serial, serial);
-    site->last_serial = MAX(site->last_serial, serial);
-    site->births[(int)MIN(age * GROWTH_POINTS, GROWTH_POINTS - 1)]++;
+    group->first_serial = MIN(group->first_serial, serial);
+    group->last_serial = MAX(group->last_serial, serial);
+    group->births[(int)MIN(age * GROWTH_POINTS, GROWTH_POINTS - 1)]++;
     if (key->kind == KIND_LEAK)
-        object_add_holds(survey->graph, object, finding->holds);
+        object_add_holds(search->graph, object, finding->holds);
     if (object->object.name && finding->objects->len < MAX_NAMES) {
         const char *name = object_name(ledger, object);
         if (name && !g_ptr_array_find(finding->objects, name, NULL))
@@ -104,35 +104,35 @@ static Finding *count_leak(const struct survey *survey, const struct site_key *k
     return finding;
 }
 
-static void count_handle(const struct survey *survey, const struct ledger_event *handle,
+static void count_handle(const struct search *search, const struct ledger_event *handle,
                          const struct ledger_event *object)
 {
-    const Ledger *ledger = survey->graph->ledger;
+    const Ledger *ledger = search->graph->ledger;
     bool has_other_owners = class_is_counted(object->kind) && handle != object &&
-                            (object->flags & (FLAG_INITIAL | FLAG_GIVEN) ||
-                             survey->graph->of[ledger_slot(ledger, object)].holders);
+                            (object->flags & (FLAG_INITIAL | FLAG_HAS_HANDLE) ||
+                             search->graph->of[ledger_slot(ledger, object)].holders);
 
     /* A predefined object costs nothing to keep, and few programs free those handles. */
     if (handle->flags & FLAG_INTERNAL || object->flags & (FLAG_PREDEFINED | FLAG_DEAD))
         return;
-    count_leak(survey,
-               &(struct site_key){handle->call, handle->stack, object->kind,
+    count_leak(search,
+               &(struct group_key){handle->call, handle->stack, object->kind,
                                   has_other_owners ? KIND_REF_LEAK : KIND_LEAK, OWNER_APPLICATION,
                                   ledger->header.state == LEDGER_FINALIZED},
                object, handle->serial);
 }
 
-static void count_loss(const struct survey *survey, const struct ledger_event *object)
+static void count_loss(const struct search *search, const struct ledger_event *object)
 {
-    const Ledger *ledger = survey->graph->ledger;
+    const Ledger *ledger = search->graph->ledger;
     const struct ledger_event *surplus = ledger_event(
-        ledger, survey->graph->of[ledger_slot(ledger, object)].first_surplus, RECORD_IMBALANCE);
-    const struct ledger_event *cause = surplus ? surplus : object;
-    bool is_certain = ledger->header.state == LEDGER_FINALIZED || cause->flags & FLAG_FAULTED;
-    Finding *finding = count_leak(survey,
-                                  &(struct site_key){cause->call, object->stack, object->kind,
+        ledger, search->graph->of[ledger_slot(ledger, object)].first_surplus, RECORD_IMBALANCE);
+    const struct ledger_event *blamed = surplus ? surplus : object;
+    bool is_certain = ledger->header.state == LEDGER_FINALIZED || blamed->flags & FLAG_FAULTED;
+    Finding *finding = count_leak(search,
+                                  &(struct group_key){blamed->call, object->stack, object->kind,
                                                      KIND_LEAK, OWNER_MPI, is_certain},
-                                  object, cause->serial);
+                                  object, blamed->serial);
 
     if (finding->count == 1)
         describe_loss(ledger, finding, object, surplus);
@@ -140,31 +140,31 @@ static void count_loss(const struct survey *survey, const struct ledger_event *o
 
 /* A site is growing if, by its own pace, it had not stopped when the program made its last handle.
  */
-static void judge_growth(const Ledger *ledger, const struct site *site)
+static void judge_growth(const Ledger *ledger, const struct group *group)
 {
     enum {
         FEWEST = 4,
-        MISSED_BEATS = 3,
+        MISSED_BIRTHS = 3,
         SLACK = 8
     };
-    Finding *finding = site->finding;
+    Finding *finding = group->finding;
     gint64 total = 0;
 
     if (finding->count < FEWEST)
         return;
-    double pace = (double)(site->last_serial - site->first_serial) / (double)(finding->count - 1);
-    finding->is_growing = (double)site->last_serial + MISSED_BEATS * pace + SLACK >=
-                          (double)ledger->header.last_given_serial;
+    double pace = (double)(group->last_serial - group->first_serial) / (double)(finding->count - 1);
+    finding->is_growing = (double)group->last_serial + MISSED_BIRTHS * pace + SLACK >=
+                          (double)ledger->header.last_handle_serial;
     for (int point = 0; point < GROWTH_POINTS; point++) {
-        total += site->births[point];
+        total += group->births[point];
         g_array_append_val(finding->growth, total);
     }
 }
 
 static int by_first_birth(const void *left, const void *right)
 {
-    guint64 first = (*(struct site *const *)left)->first_serial;
-    guint64 second = (*(struct site *const *)right)->first_serial;
+    guint64 first = (*(struct group *const *)left)->first_serial;
+    guint64 second = (*(struct group *const *)right)->first_serial;
 
     return (first > second) - (first < second);
 }
@@ -173,23 +173,23 @@ void find_leaks(const ObjectGraph *graph, Collector *findings, Collector *live)
 {
     const Ledger *ledger = graph->ledger;
     g_autoptr(GHashTable) by_key = g_hash_table_new(hash_key, keys_are_equal);
-    g_autoptr(GPtrArray) sites = g_ptr_array_new_with_free_func(g_free);
-    struct survey survey = {graph, by_key, sites};
+    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(g_free);
+    struct search search = {graph, by_key, groups};
 
     EACH_EVENT (object, ledger, RECORD_OBJECT) {
         if (object_is_lost(graph, object))
-            count_loss(&survey, object);
-        else if (object->flags & FLAG_GIVEN)
-            count_handle(&survey, object, object);
+            count_loss(&search, object);
+        else if (object->flags & FLAG_HAS_HANDLE)
+            count_handle(&search, object, object);
     }
     EACH_EVENT (handle, ledger, RECORD_HANDLE) {
         const struct ledger_event *object = ledger_event(ledger, handle->target, RECORD_OBJECT);
         if (object)
-            count_handle(&survey, handle, object);
+            count_handle(&search, handle, object);
     }
-    g_ptr_array_sort(sites, by_first_birth);
-    EACH (const struct site *, site, sites) {
-        judge_growth(ledger, site);
-        collect(site->key.is_certain ? findings : live, site->finding, site->aspect);
+    g_ptr_array_sort(groups, by_first_birth);
+    EACH (const struct group *, group, groups) {
+        judge_growth(ledger, group);
+        collect(group->key.is_certain ? findings : live, group->finding, group->discriminator);
     }
 }

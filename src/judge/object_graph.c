@@ -12,7 +12,7 @@ static const struct ledger_event *live_object(const Ledger *ledger, uint32_t slo
     return object && !(object->flags & FLAG_DEAD) ? object : NULL;
 }
 
-static struct standing *standing_of(const ObjectGraph *graph, const struct ledger_event *object)
+static struct reachability *reachability_of(const ObjectGraph *graph, const struct ledger_event *object)
 {
     return &graph->of[ledger_slot(graph->ledger, object)];
 }
@@ -24,8 +24,8 @@ static void count_holders(const ObjectGraph *graph)
     EACH_EVENT (object, ledger, RECORD_OBJECT) {
         if (object->flags & FLAG_DEAD)
             continue;
-        standing_of(graph, object)->handles +=
-            (object->flags & (FLAG_GIVEN | FLAG_INTERNAL)) == FLAG_GIVEN;
+        reachability_of(graph, object)->handles +=
+            (object->flags & (FLAG_HAS_HANDLE | FLAG_INTERNAL)) == FLAG_HAS_HANDLE;
         for (int edge = 0; edge < EDGE_STRONG_COUNT; edge++) {
             if (live_object(ledger, object->object.edges[edge]))
                 graph->of[object->object.edges[edge]].holders++;
@@ -38,41 +38,41 @@ static void count_holders(const ObjectGraph *graph)
     EACH_EVENT (imbalance, ledger, RECORD_IMBALANCE) {
         if (!ledger_event(ledger, imbalance->target, RECORD_OBJECT))
             continue;
-        struct standing *standing = &graph->of[imbalance->target];
+        struct reachability *reachability = &graph->of[imbalance->target];
         const struct ledger_event *first =
-            ledger_event(ledger, standing->first_surplus, RECORD_IMBALANCE);
-        standing->excess += imbalance->imbalance.excess;
+            ledger_event(ledger, reachability->first_surplus, RECORD_IMBALANCE);
+        reachability->excess += imbalance->imbalance.excess;
         if (imbalance->imbalance.excess > 0 && (!first || imbalance->serial < first->serial))
-            standing->first_surplus = ledger_slot(ledger, imbalance);
+            reachability->first_surplus = ledger_slot(ledger, imbalance);
     }
 }
 
 /* Components keep working communicators in fields that the shim cannot see. Such a one counts as
  * held for as long as the object that it was made for or from is alive, and as lost after that. */
-static void find_keepers(const ObjectGraph *graph)
+static void find_possible_owners(const ObjectGraph *graph)
 {
     EACH_EVENT (object, graph->ledger, RECORD_OBJECT) {
-        struct standing *standing = standing_of(graph, object);
-        if ((object->flags & (FLAG_ACTIVATED | FLAG_DEAD)) != FLAG_ACTIVATED || standing->holders)
+        struct reachability *reachability = reachability_of(graph, object);
+        if ((object->flags & (FLAG_ACTIVATED | FLAG_DEAD)) != FLAG_ACTIVATED || reachability->holders)
             continue;
-        for (int edge = EDGE_CONTAINER; edge >= EDGE_PARENT && !standing->keeper; edge--) {
+        for (int edge = EDGE_CONTAINER; edge >= EDGE_PARENT && !reachability->possible_owner; edge--) {
             if (live_object(graph->ledger, object->object.edges[edge]))
-                standing->keeper = object->object.edges[edge];
+                reachability->possible_owner = object->object.edges[edge];
         }
-        if (standing->keeper) {
-            standing->next_kept = graph->of[standing->keeper].first_kept;
-            graph->of[standing->keeper].first_kept = ledger_slot(graph->ledger, object);
+        if (reachability->possible_owner) {
+            reachability->next_owned = graph->of[reachability->possible_owner].first_owned;
+            graph->of[reachability->possible_owner].first_owned = ledger_slot(graph->ledger, object);
         }
     }
 }
 
-static bool is_beyond_reach(const ObjectGraph *graph, const struct ledger_event *object)
+static bool is_unreachable(const ObjectGraph *graph, const struct ledger_event *object)
 {
-    const struct standing *standing = standing_of(graph, object);
+    const struct reachability *reachability = reachability_of(graph, object);
 
     return class_is_counted(object->kind) && object->kind != CLASS_PROC &&
-           !(object->flags & (FLAG_DEAD | FLAG_INITIAL | FLAG_UNSETTLED | FLAG_BUSY)) &&
-           standing->holders == standing->lost_holders && !standing->handles && !standing->keeper;
+           !(object->flags & (FLAG_DEAD | FLAG_INITIAL | FLAG_UNDER_CONSTRUCTION | FLAG_HELD_BY_REQUEST)) &&
+           reachability->holders == reachability->lost_holders && !reachability->handles && !reachability->possible_owner;
 }
 
 static void count_lost_holders(const ObjectGraph *graph)
@@ -80,15 +80,15 @@ static void count_lost_holders(const ObjectGraph *graph)
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
 
     EACH_EVENT (object, graph->ledger, RECORD_OBJECT) {
-        if (is_beyond_reach(graph, object))
+        if (is_unreachable(graph, object))
             g_ptr_array_add(waiting, (void *)object);
     }
     EACH (const struct ledger_event *, holder, waiting) {
         for (int edge = 0; edge < EDGE_STRONG_COUNT; edge++) {
             const struct ledger_event *target =
                 live_object(graph->ledger, holder->object.edges[edge]);
-            if (target && ++standing_of(graph, target)->lost_holders &&
-                is_beyond_reach(graph, target))
+            if (target && ++reachability_of(graph, target)->lost_holders &&
+                is_unreachable(graph, target))
                 g_ptr_array_add(waiting, (void *)target);
         }
     }
@@ -98,9 +98,9 @@ ObjectGraph *object_graph_new(const Ledger *ledger)
 {
     ObjectGraph *graph = g_new(ObjectGraph, 1);
 
-    *graph = (ObjectGraph){ledger, g_new0(struct standing, ledger->header.slots)};
+    *graph = (ObjectGraph){ledger, g_new0(struct reachability, ledger->header.slots)};
     count_holders(graph);
-    find_keepers(graph);
+    find_possible_owners(graph);
     count_lost_holders(graph);
     return graph;
 }
@@ -113,10 +113,10 @@ void object_graph_free(ObjectGraph *graph)
 
 bool object_is_lost(const ObjectGraph *graph, const struct ledger_event *object)
 {
-    const struct standing *standing = standing_of(graph, object);
-    bool has_own_surplus = standing->excess > 0 && object->kind != CLASS_COMMUNICATOR;
+    const struct reachability *reachability = reachability_of(graph, object);
+    bool has_own_surplus = reachability->excess > 0 && object->kind != CLASS_COMMUNICATOR;
 
-    return is_beyond_reach(graph, object) && (!standing->holders || has_own_surplus);
+    return is_unreachable(graph, object) && (!reachability->holders || has_own_surplus);
 }
 
 const char *object_name(const Ledger *ledger, const struct ledger_event *object)
@@ -140,15 +140,15 @@ static GPtrArray *held_objects(const ObjectGraph *graph, const struct ledger_eve
             !(target->kind == CLASS_ERRHANDLER && target->flags & FLAG_PREDEFINED))
             g_ptr_array_add(held, (void *)target);
     }
-    for (uint32_t kept = standing_of(graph, holder)->first_kept; kept;
-         kept = graph->of[kept].next_kept)
-        g_ptr_array_add(held, (void *)&graph->ledger->records[kept].event);
+    for (uint32_t owned = reachability_of(graph, holder)->first_owned; owned;
+         owned = graph->of[owned].next_owned)
+        g_ptr_array_add(held, (void *)&graph->ledger->records[owned].event);
     return held;
 }
 
 static bool lives_anyway(const ObjectGraph *graph, const struct ledger_event *object)
 {
-    return object->flags & FLAG_INITIAL || standing_of(graph, object)->handles;
+    return object->flags & FLAG_INITIAL || reachability_of(graph, object)->handles;
 }
 
 static void add_holds(const ObjectGraph *graph, const struct ledger_event *holder, GPtrArray *holds,
@@ -161,10 +161,10 @@ static void add_holds(const ObjectGraph *graph, const struct ledger_event *holde
     if (holder->kind == CLASS_GROUP)
         tally_add(holds, class_name(CLASS_PROC), holder->object.extent);
     EACH (const struct ledger_event *, target, held) {
-        struct standing *standing = standing_of(graph, target);
-        if (standing->counted_in == holds || !class_name(target->kind))
+        struct reachability *reachability = reachability_of(graph, target);
+        if (reachability->counted_in == holds || !class_name(target->kind))
             continue;
-        standing->counted_in = holds;
+        reachability->counted_in = holds;
         tally_add(holds, class_name(target->kind), 1);
         if (depth < MAX_DEPTH && !lives_anyway(graph, target))
             add_holds(graph, target, holds, depth + 1);
@@ -180,23 +180,23 @@ static void draw(const ObjectGraph *graph, const struct ledger_event *object, GP
                  guint holder)
 {
     gint64 actual = MAX(object->count, 1);
-    Node *node = record_append_new(nodes, &node_shape);
-    guint place = nodes->len;
+    Node *node = entity_append_new(nodes, &node_schema);
+    guint number = nodes->len;
 
     *node = (Node){class_name(object->kind), object_name(graph->ledger, object), holder,
-                   holder ? actual - standing_of(graph, object)->excess : 0, actual};
+                   holder ? actual - reachability_of(graph, object)->excess : 0, actual};
     if (holder && lives_anyway(graph, object)) {
         node->label = node->label ? node->label : text_of("(shared)");
         return;
     }
     if (object->kind == CLASS_GROUP && object->object.extent)
-        *(Node *)record_append_new(nodes, &node_shape) =
-            (Node){class_name(CLASS_PROC), text_of("references"), place, object->object.extent,
+        *(Node *)entity_append_new(nodes, &node_schema) =
+            (Node){class_name(CLASS_PROC), text_of("references"), number, object->object.extent,
                    object->object.extent};
     g_autoptr(GPtrArray) held = held_objects(graph, object);
     EACH (const struct ledger_event *, target, held) {
         if (nodes->len < MAX_NODES)
-            draw(graph, target, nodes, place);
+            draw(graph, target, nodes, number);
     }
 }
 

@@ -1,23 +1,23 @@
 /* Who holds each object of one ledger. */
 #pragma once
 
-#include "src/judge/ledger_reader.h"
+#include "src/readers/ledger_reader.h"
 
-struct standing {
+struct reachability {
     uint32_t holders;
     uint32_t lost_holders; /* those of them that are lost, or held only by lost objects */
     uint32_t handles;      /* the program's */
     gint64 excess;
     uint32_t first_surplus; /* slots */
-    uint32_t keeper;        /* a live communicator, window or file that may keep it unseen */
-    uint32_t first_kept;
-    uint32_t next_kept;
+    uint32_t possible_owner;        /* a live communicator, window or file that may keep it unseen */
+    uint32_t first_owned;
+    uint32_t next_owned;
     const void *counted_in; /* the last list of holds that it was added to */
 };
 
 typedef struct {
     const Ledger *ledger;
-    struct standing *of; /* by slot */
+    struct reachability *of; /* by slot */
 } ObjectGraph;
 
 ObjectGraph *object_graph_new(const Ledger *ledger);

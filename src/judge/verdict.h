@@ -1,7 +1,7 @@
 /* Judges one scenario from its ledgers. */
 #pragma once
 
-#include "reports/model.h"
+#include "reports/model/model.h"
 
 enum ending {
     ENDING_UNKNOWN, /* the job was not ours to launch, or is still running */

@@ -2,14 +2,14 @@
  * seeded unit tests share these. Each returns whether the input was accepted. */
 #pragma once
 
-#include "reports/baseline.h"
-#include "reports/suppress.h"
+#include "reports/compare/baseline.h"
+#include "reports/compare/suppress.h"
 #include "src/engine/results.h"
 #include "src/input/campaign_file.h"
 #include "src/input/input_file.h"
 #include "src/input/suppression_file.h"
-#include "src/judge/attendance.h"
-#include "src/judge/defect_findings.h"
+#include "src/judge/rank_outcomes.h"
+#include "src/judge/error_findings.h"
 #include "src/judge/leak_findings.h"
 
 typedef bool exercise(GBytes *bytes, GError **error);
@@ -58,14 +58,14 @@ static inline bool exercise_ledger(GBytes *bytes, GError **error)
 
     if (!ledger)
         return false;
-    g_autoptr(Report) report = record_new(&report_shape);
+    g_autoptr(Report) report = entity_new(&report_schema);
     g_autoptr(Collector) findings = collector_new(report->findings);
     g_autoptr(Collector) live = collector_new(report->live);
     g_autoptr(ObjectGraph) graph = object_graph_new(ledger);
-    g_autoptr(Attendance) attendance = attendance_new();
-    attendance_add(attendance, ledger);
+    g_autoptr(RankOutcomes) outcomes = rank_outcomes_new();
+    rank_outcomes_add(outcomes, ledger);
     find_leaks(graph, findings, live);
-    find_defects(graph, findings);
+    find_errors(graph, findings);
     fold_consequences(report->findings);
     render_every_way(report);
     return true;
@@ -82,7 +82,7 @@ static inline bool exercise_campaign(GBytes *bytes, GError **error)
 static inline bool exercise_suppressions(GBytes *bytes, GError **error)
 {
     g_autoptr(YamlFile) file = yaml_file_parse("input", bytes, error);
-    g_autoptr(GPtrArray) suppressions = record_list_new();
+    g_autoptr(GPtrArray) suppressions = entity_list_new();
 
     return file && suppressions_read(file, suppressions, error);
 }

@@ -11,8 +11,8 @@ static const char *pattern(const char *text, const char *call, uint32_t rank)
 
     assert_true(rules_parse(&set, text));
     for (unsigned index = 0; index < 8; index++) {
-        struct occasion occasion = {SITE_ACTIVATE, call, rank, index + 1};
-        fired[index] = rule_fires(&set.rules[0], &progress, &occasion) ? 'F' : '.';
+        struct site_visit site_visit = {SITE_ACTIVATE, call, rank, index + 1};
+        fired[index] = rule_fires(&set.rules[0], &progress, &site_visit) ? 'F' : '.';
     }
     return fired;
 }
@@ -42,9 +42,9 @@ TEST(chance_depends_on_the_creation_and_not_on_the_ranks_past)
     assert_true(rules_parse(&set, "activate:prob=0.25,seed=9"));
     for (uint64_t creation = 1; creation <= 4000; creation++) {
         bool fires = rule_fires(&set.rules[0], &newcomer,
-                                &(struct occasion){SITE_ACTIVATE, "", 0, creation});
+                                &(struct site_visit){SITE_ACTIVATE, "", 0, creation});
         assert_int_equal(fires, rule_fires(&set.rules[0], &veteran,
-                                           &(struct occasion){SITE_ACTIVATE, "", 5, creation}));
+                                           &(struct site_visit){SITE_ACTIVATE, "", 5, creation}));
         firings += fires;
     }
     assert_in_range(firings, 900, 1100);

@@ -1,16 +1,15 @@
-#include "reports/identity.h"
-#include "reports/describe.h"
+#include "reports/model/identity.h"
 #include "tests/unit/unit.h"
 
 static Finding *leak_at(GPtrArray *list, enum owner owner, const char *function, gint64 line,
                         const char *module)
 {
-    Finding *finding = record_append_new(list, &finding_shape);
+    Finding *finding = entity_append_new(list, &finding_schema);
 
     finding->kind = KIND_LEAK;
     finding->owner = owner;
     finding->call = "MPI_Comm_dup";
-    *(Frame *)record_append_new(finding->stack, &frame_shape) = (Frame){
+    *(Frame *)entity_append_new(finding->stack, &frame_schema) = (Frame){
         function, "a.c", line, module, line * 16, owner == OWNER_MPI ? ORIGIN_MPI : ORIGIN_PROGRAM,
         true};
     finding_identify(finding, NULL, false);
@@ -19,7 +18,7 @@ static Finding *leak_at(GPtrArray *list, enum owner owner, const char *function,
 
 TEST(open_mpis_leak_keeps_its_id_across_lines_names_and_clones)
 {
-    g_autoptr(GPtrArray) list = record_list_new();
+    g_autoptr(GPtrArray) list = entity_list_new();
     const char *id = leak_at(list, OWNER_MPI, "ompi_comm_set_nb", 10, "/a/libmpi.so.40")->id;
 
     assert_string_equal(
@@ -30,8 +29,8 @@ TEST(open_mpis_leak_keeps_its_id_across_lines_names_and_clones)
 
 TEST(twins_are_numbered_by_line_and_not_by_discovery)
 {
-    g_autoptr(GPtrArray) before = record_list_new();
-    g_autoptr(GPtrArray) after = record_list_new();
+    g_autoptr(GPtrArray) before = entity_list_new();
+    g_autoptr(GPtrArray) after = entity_list_new();
     const Finding *upper = leak_at(before, OWNER_APPLICATION, "solve", 8, "app");
     const Finding *lower = leak_at(before, OWNER_APPLICATION, "solve", 9, "app");
     const Finding *moved_lower = leak_at(after, OWNER_APPLICATION, "solve", 10, "app");

@@ -1,0 +1,77 @@
+"""Checks that the C code keeps to its layers. docs/architecture.md has the picture."""
+import graphlib
+import pathlib
+import re
+import sys
+from collections.abc import Iterator
+
+# The shared layers, from the bottom. A layer is a folder, or a single file.
+SHARED = ["preload/ompi/facts.h", "ledger", "inject"]
+
+# Each program's own layers, from the bottom. A file may include its own layer, those before it in
+# its list, and the shared ones.
+PROGRAMS = [
+    [f"preload/{name}" for name in "base ompi stacks model checks faults hooks".split()],
+    ["audit_workload/workload.h", "audit_workload/cases", "audit_workload"],
+    [
+        "audit_workload/workload.h",
+        *(f"reports/{name}" for name in "support model compare render".split()),
+        *(f"src/{name}" for name in "readers input judge engine commands main.c".split()),
+    ],
+]
+
+# Patterns that only one layer or file may contain, and the folders in which that is checked.
+CONFINED = [
+    (r'"COMMFAULT_[A-Z_]+"', "inject/variables.h", ("",)),
+    (r'"(\\0)?(ompi|opal|mca)_\w*"', "preload/ompi/", ("preload/", "reports/", "src/judge/", "src/readers/")),
+]
+
+
+def layer_of(path: str) -> str | None:
+    layers = [layer for program in PROGRAMS for layer in SHARED + program]
+    folder = path.rpartition("/")[0]
+    return path if path in layers else folder if folder in layers else None
+
+
+def may_include(layer: str, other: str | None) -> bool:
+    stacks = (SHARED + program for program in PROGRAMS)
+    return any(layer in stack and other in stack[: stack.index(layer) + 1] for stack in stacks)
+
+
+def module_of(path: str) -> str:
+    """A header and the source file of the same name are one module."""
+    return path.removesuffix(".c").removesuffix(".h")
+
+
+def problems(sources: dict[str, str]) -> Iterator[str]:
+    uses: dict[str, set[str]] = {}
+    for path, text in sources.items():
+        layer = layer_of(path)
+        if not layer:
+            yield f"{path}: is in no layer; move it, or add its folder to .ci/layers.py"
+            continue
+        for included in re.findall(r'^\s*#\s*include\s*"(.*)"', text, re.MULTILINE):
+            if not may_include(layer, layer_of(included)):
+                yield f"{path}: includes {included}, which is not in {layer} or below it"
+            if module_of(included) != module_of(path):
+                uses.setdefault(module_of(path), set()).add(module_of(included))
+        for pattern, home, folders in CONFINED:
+            if path.startswith(folders) and not path.startswith(home) and (found := re.search(pattern, text)):
+                yield f"{path}: {found[0]} belongs in {home}"
+    try:
+        graphlib.TopologicalSorter(uses).prepare()
+    except graphlib.CycleError as error:
+        yield "These modules include each other: " + " <- ".join(error.args[1])
+
+
+def main(root: pathlib.Path) -> int:
+    folders = {layer.split("/")[0] for program in PROGRAMS for layer in SHARED + program}
+    paths = sorted(path for folder in folders for path in (root / folder).rglob("*.[ch]"))
+    found = list(problems({str(path.relative_to(root)): path.read_text() for path in paths}))
+    for problem in found:
+        print(problem, file=sys.stderr)
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(pathlib.Path(sys.argv[1])))

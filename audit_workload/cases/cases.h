@@ -1,0 +1,38 @@
+/* The audit's cases. Each makes its call once, and frees whatever it was given, so that anything
+ * left over is Open MPI's. No case's set-up uses the call that the case tests. */
+#pragma once
+
+#include <stddef.h>
+
+#include "audit_workload/cases/parents.h"
+
+struct setting {
+    MPI_Comm parent;
+    int rank; /* in the parent */
+    int size;
+    int members; /* how many of the parent's first ranks are to be in the result */
+    char **argv;
+};
+
+struct audit_case {
+    const char *name;
+    /* Returns the call's result, and a communicator to free if it gave one. */
+    int (*run)(const struct setting *setting, MPI_Comm *result);
+    enum parent_kind parent;
+    bool leaves_one_out;
+};
+
+/* Each ends with a NULL name. */
+extern const struct audit_case constructor_cases[];
+extern const struct audit_case connection_cases[];
+extern const struct audit_case container_cases[];
+extern const struct audit_case group_cases[];
+
+#define SPAWNED_CHILD "--spawned-child"
+
+#if MPI_VERSION < 4 && OMPI_MAJOR_VERSION < 5
+int MPI_Comm_idup_with_info(MPI_Comm, MPI_Info, MPI_Comm *, MPI_Request *);
+int MPI_Comm_create_from_group(MPI_Group, const char *, MPI_Info, MPI_Errhandler, MPI_Comm *);
+int MPI_Intercomm_create_from_groups(MPI_Group, int, MPI_Group, int, const char *, MPI_Info,
+                                     MPI_Errhandler, MPI_Comm *);
+#endif

@@ -1,0 +1,90 @@
+/* The calls that connect to other processes. */
+#include <arpa/inet.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "audit_workload/cases/cases.h"
+
+static int disconnect_if_made(int error, MPI_Comm *made)
+{
+    if (error == MPI_SUCCESS)
+        MPI_Comm_disconnect(made);
+    return error;
+}
+
+static int spawn(const struct setting *setting, MPI_Comm *result)
+{
+    char *arguments[] = {setting->argv[1], SPAWNED_CHILD, NULL};
+
+    return disconnect_if_made(MPI_Comm_spawn(setting->argv[0], arguments, 1, MPI_INFO_NULL, 0,
+                                             setting->parent, result, MPI_ERRCODES_IGNORE),
+                              result);
+}
+
+static int spawn_multiple(const struct setting *setting, MPI_Comm *result)
+{
+    char *arguments[] = {setting->argv[1], SPAWNED_CHILD, NULL};
+
+    return disconnect_if_made(MPI_Comm_spawn_multiple(1, setting->argv, (char **[]){arguments},
+                                                      (int[]){1}, (MPI_Info[]){MPI_INFO_NULL}, 0,
+                                                      setting->parent, result, MPI_ERRCODES_IGNORE),
+                              result);
+}
+
+/* The lower half accepts and the upper half connects. */
+static int meet_at_port(const struct setting *setting, MPI_Comm *result)
+{
+    char port[MPI_MAX_PORT_NAME] = "";
+    bool opens_port = is_in_lower_half() && setting->rank == 0;
+
+    if (opens_port)
+        MPI_Open_port(MPI_INFO_NULL, port);
+    MPI_Bcast(port, sizeof port, MPI_CHAR, 0, MPI_COMM_WORLD);
+    int error = (is_in_lower_half() ? MPI_Comm_accept : MPI_Comm_connect)(port, MPI_INFO_NULL, 0,
+                                                                          setting->parent, result);
+    if (opens_port)
+        MPI_Close_port(port);
+    return disconnect_if_made(error, result);
+}
+
+/* A loopback connection between the first ranks of the two halves. */
+static int connect_leaders(void)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    struct sockaddr *generic = (struct sockaddr *)&address;
+    socklen_t length = sizeof address;
+    int own = socket(AF_INET, SOCK_STREAM, 0);
+
+    if (!is_in_lower_half()) {
+        MPI_Recv(&address, sizeof address, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        if (connect(own, generic, length) != 0)
+            MPI_Abort(MPI_COMM_WORLD, 1);
+        return own;
+    }
+    if (bind(own, generic, length) != 0 || listen(own, 1) != 0 ||
+        getsockname(own, generic, &length) != 0)
+        MPI_Abort(MPI_COMM_WORLD, 1);
+    MPI_Send(&address, sizeof address, MPI_BYTE, world_middle(), 0, MPI_COMM_WORLD);
+    int connection = accept(own, NULL, NULL);
+    close(own);
+    return connection;
+}
+
+static int join(const struct setting *setting, MPI_Comm *result)
+{
+    if (setting->rank != 0)
+        return MPI_SUCCESS;
+    int connection = connect_leaders();
+    int error = MPI_Comm_join(connection, result);
+    close(connection);
+    return disconnect_if_made(error, result);
+}
+
+const struct audit_case connection_cases[] = {
+    {"MPI_Comm_spawn", spawn, ON_WORLD, false},
+    {"MPI_Comm_spawn_multiple", spawn_multiple, ON_WORLD, false},
+    {"MPI_Comm_accept", meet_at_port, ON_HALF, false},
+    {"MPI_Comm_connect", meet_at_port, ON_HALF, false},
+    {"MPI_Comm_join", join, ON_HALF, false},
+    {0},
+};

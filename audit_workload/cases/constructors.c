@@ -1,0 +1,215 @@
+/* The calls that make a communicator within one job, and those that free one. */
+#include "audit_workload/cases/cases.h"
+
+static MPI_Info make_info(void)
+{
+    MPI_Info info;
+
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "mpi_assert_no_any_tag", "false");
+    return info;
+}
+
+static int duplicate(const struct setting *setting, MPI_Comm *result)
+{
+    return MPI_Comm_dup(setting->parent, result);
+}
+
+static int duplicate_with_info(const struct setting *setting, MPI_Comm *result)
+{
+    MPI_Info info = make_info();
+    int error = MPI_Comm_dup_with_info(setting->parent, info, result);
+
+    MPI_Info_free(&info);
+    return error;
+}
+
+static int finish(int error, MPI_Request *request)
+{
+    return error ? error : MPI_Wait(request, MPI_STATUS_IGNORE);
+}
+
+static int start_duplicate(const struct setting *setting, MPI_Comm *result)
+{
+    MPI_Request request;
+
+    return finish(MPI_Comm_idup(setting->parent, result, &request), &request);
+}
+
+static int start_duplicate_with_info(const struct setting *setting, MPI_Comm *result)
+{
+    MPI_Info info = make_info();
+    MPI_Request request;
+    int error = finish(MPI_Comm_idup_with_info(setting->parent, info, result, &request), &request);
+
+    MPI_Info_free(&info);
+    return error;
+}
+
+static int if_member(const struct setting *setting, int value)
+{
+    return setting->rank < setting->members ? value : MPI_UNDEFINED;
+}
+
+static int split(const struct setting *setting, MPI_Comm *result)
+{
+    return MPI_Comm_split(setting->parent, if_member(setting, 0), setting->rank, result);
+}
+
+static int split_by_type(const struct setting *setting, MPI_Comm *result)
+{
+    return MPI_Comm_split_type(setting->parent, if_member(setting, MPI_COMM_TYPE_SHARED), 0,
+                               MPI_INFO_NULL, result);
+}
+
+static int create(const struct setting *setting, MPI_Comm *result)
+{
+    MPI_Group group = first_ranks(setting->parent, setting->members);
+    int error = MPI_Comm_create(setting->parent, group, result);
+
+    free_group(&group);
+    return error;
+}
+
+static int create_in_group(const struct setting *setting, MPI_Comm *result)
+{
+    MPI_Group group = first_ranks(setting->parent, setting->members);
+    int error = MPI_Comm_create_group(setting->parent, group, 0, result);
+
+    free_group(&group);
+    return error;
+}
+
+static int create_from_group(const struct setting *setting, MPI_Comm *result)
+{
+    MPI_Group group = first_ranks(setting->parent, setting->members);
+    int error =
+        MPI_Comm_create_from_group(group, "audit", MPI_INFO_NULL, MPI_ERRORS_RETURN, result);
+
+    free_group(&group);
+    return error;
+}
+
+static int create_cart(const struct setting *setting, MPI_Comm *result)
+{
+    return MPI_Cart_create(setting->parent, 1, &setting->members, (int[]){0}, 0, result);
+}
+
+static int slice_cart(const struct setting *setting, MPI_Comm *result)
+{
+    return MPI_Cart_sub(setting->parent, (int[]){1, 0}, result);
+}
+
+static int create_ring_graph(const struct setting *setting, MPI_Comm *result)
+{
+    int nodes = setting->members;
+    int ends[nodes];
+    int edges[nodes];
+
+    for (int node = 0; node < nodes; node++) {
+        ends[node] = node + 1;
+        edges[node] = (node + 1) % nodes;
+    }
+    return MPI_Graph_create(setting->parent, nodes, ends, edges, 0, result);
+}
+
+static int next_rank(const struct setting *setting, int distance)
+{
+    return (setting->rank + setting->size + distance) % setting->size;
+}
+
+static int create_distributed_ring(const struct setting *setting, MPI_Comm *result)
+{
+    return MPI_Dist_graph_create(setting->parent, 1, &setting->rank, (int[]){1},
+                                 (int[]){next_rank(setting, 1)}, (int[]){1}, MPI_INFO_NULL, 0,
+                                 result);
+}
+
+static int create_adjacent(const struct setting *setting, MPI_Info info, MPI_Comm *result)
+{
+    return MPI_Dist_graph_create_adjacent(setting->parent, 1, (int[]){next_rank(setting, -1)},
+                                          (int[]){1}, 1, (int[]){next_rank(setting, 1)}, (int[]){1},
+                                          info, 0, result);
+}
+
+static int create_adjacent_ring(const struct setting *setting, MPI_Comm *result)
+{
+    return create_adjacent(setting, MPI_INFO_NULL, result);
+}
+
+static int create_adjacent_ring_with_info(const struct setting *setting, MPI_Comm *result)
+{
+    MPI_Info info = make_info();
+    int error = create_adjacent(setting, info, result);
+
+    MPI_Info_free(&info);
+    return error;
+}
+
+static int create_inter(const struct setting *setting, MPI_Comm *result)
+{
+    return join_halves(setting->parent, result);
+}
+
+static int create_inter_from_groups(const struct setting *setting, MPI_Comm *result)
+{
+    MPI_Group local = world_half(is_in_lower_half());
+    MPI_Group remote = world_half(!is_in_lower_half());
+    int error = MPI_Intercomm_create_from_groups(local, 0, remote, 0, "audit", MPI_INFO_NULL,
+                                                 MPI_ERRORS_RETURN, result);
+
+    (void)setting;
+    free_group(&local);
+    free_group(&remote);
+    return error;
+}
+
+static int merge(const struct setting *setting, MPI_Comm *result)
+{
+    return MPI_Intercomm_merge(setting->parent, !is_in_lower_half(), result);
+}
+
+static int disconnect(const struct setting *setting, MPI_Comm *result)
+{
+    int error = duplicate(setting, result);
+
+    /* If it refuses, the runner frees what is left. */
+    if (error == MPI_SUCCESS)
+        MPI_Comm_disconnect(result);
+    return error;
+}
+
+const struct audit_case constructor_cases[] = {
+    {"MPI_Comm_dup", duplicate, ON_WORLD, false},
+    {"MPI_Comm_dup:attributes", duplicate, ON_ATTRIBUTES, false},
+    {"MPI_Comm_dup:cart", duplicate, ON_CART, false},
+    {"MPI_Comm_dup:inter", duplicate, ON_INTER, false},
+    {"MPI_Comm_dup_with_info", duplicate_with_info, ON_WORLD, false},
+    {"MPI_Comm_idup", start_duplicate, ON_WORLD, false},
+    {"MPI_Comm_idup_with_info", start_duplicate_with_info, ON_WORLD, false},
+    {"MPI_Comm_split", split, ON_WORLD, false},
+    {"MPI_Comm_split:left-out", split, ON_WORLD, true},
+    {"MPI_Comm_split:inter", split, ON_INTER, false},
+    {"MPI_Comm_split_type", split_by_type, ON_WORLD, false},
+    {"MPI_Comm_split_type:left-out", split_by_type, ON_WORLD, true},
+    {"MPI_Comm_create", create, ON_WORLD, false},
+    {"MPI_Comm_create:left-out", create, ON_WORLD, true},
+    {"MPI_Comm_create:inter", create, ON_INTER, false},
+    {"MPI_Comm_create_group", create_in_group, ON_WORLD, false},
+    {"MPI_Comm_create_group:left-out", create_in_group, ON_CART, true},
+    {"MPI_Comm_create_from_group", create_from_group, ON_WORLD, false},
+    {"MPI_Cart_create", create_cart, ON_WORLD, false},
+    {"MPI_Cart_create:left-out", create_cart, ON_WORLD, true},
+    {"MPI_Cart_sub", slice_cart, ON_CART, false},
+    {"MPI_Graph_create", create_ring_graph, ON_WORLD, false},
+    {"MPI_Graph_create:left-out", create_ring_graph, ON_WORLD, true},
+    {"MPI_Dist_graph_create", create_distributed_ring, ON_WORLD, false},
+    {"MPI_Dist_graph_create_adjacent", create_adjacent_ring, ON_WORLD, false},
+    {"MPI_Dist_graph_create_adjacent:info", create_adjacent_ring_with_info, ON_WORLD, false},
+    {"MPI_Intercomm_create", create_inter, ON_HALF, false},
+    {"MPI_Intercomm_create_from_groups", create_inter_from_groups, ON_HALF, false},
+    {"MPI_Intercomm_merge", merge, ON_INTER, false},
+    {"MPI_Comm_free", duplicate, ON_WORLD, false},
+    {"MPI_Comm_disconnect", disconnect, ON_WORLD, false},
+    {0},
+};

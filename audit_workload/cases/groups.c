@@ -1,0 +1,60 @@
+/* The group operations. */
+#include "audit_workload/cases/cases.h"
+
+enum {
+    INCLUDED,
+    EXCLUDED,
+    IN_RANGE,
+    OUT_OF_RANGE,
+    EMPTY,
+    UNION,
+    INTERSECTION,
+    DIFFERENCE,
+    MADE
+};
+
+static int operate_on_groups(const struct setting *setting, MPI_Comm *result)
+{
+    int last = setting->size - 1;
+    int range[1][3] = {{last, 0, -1}};
+    MPI_Group all;
+    MPI_Group made[MADE];
+    int answer;
+    int error = MPI_Comm_group(setting->parent, &all);
+
+    *result = MPI_COMM_NULL;
+    if (error)
+        return error;
+    for (int index = 0; index < MADE; index++)
+        made[index] = MPI_GROUP_NULL;
+    error = MPI_Group_incl(all, 1, &last, &made[INCLUDED]) ||
+            MPI_Group_excl(all, 1, &last, &made[EXCLUDED]) ||
+            MPI_Group_range_incl(all, 1, range, &made[IN_RANGE]) ||
+            MPI_Group_range_excl(all, 1, (int[][3]){{0, 0, 1}}, &made[OUT_OF_RANGE]) ||
+            MPI_Group_difference(made[INCLUDED], all, &made[EMPTY]) ||
+            MPI_Group_union(made[INCLUDED], made[EXCLUDED], &made[UNION]) ||
+            MPI_Group_intersection(all, made[INCLUDED], &made[INTERSECTION]) ||
+            MPI_Group_difference(all, made[INCLUDED], &made[DIFFERENCE]) ||
+            MPI_Group_translate_ranks(all, 1, &last, made[IN_RANGE], &answer) ||
+            MPI_Group_compare(all, made[UNION], &answer);
+    for (int index = 0; index < MADE; index++)
+        free_group(&made[index]);
+    free_group(&all);
+    return error;
+}
+
+static int get_remote_group(const struct setting *setting, MPI_Comm *result)
+{
+    MPI_Group remote = MPI_GROUP_NULL;
+    int error = MPI_Comm_remote_group(setting->parent, &remote);
+
+    *result = MPI_COMM_NULL;
+    free_group(&remote);
+    return error;
+}
+
+const struct audit_case group_cases[] = {
+    {"MPI_Group_*", operate_on_groups, ON_WORLD, false},
+    {"MPI_Comm_remote_group", get_remote_group, ON_INTER, false},
+    {0},
+};

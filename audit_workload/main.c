@@ -1,0 +1,24 @@
+/* The audit's program: workload MPI_LIBRARY CASE... It links no MPI, so that one build serves
+ * every Open MPI whatever its library is called. It loads the one named, and then the cases. */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "audit_workload/workload.h"
+
+int main(int argc, char **argv)
+{
+    if (argc < 3) {
+        fprintf(stderr, "usage: %s MPI_LIBRARY CASE... | MPI_LIBRARY --list RANKS\n", argv[0]);
+        return EXIT_FAILURE;
+    }
+    void *mpi = dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL);
+    void *cases = mpi ? dlopen("$ORIGIN/workload-cases.so", RTLD_LAZY) : NULL;
+    __typeof__(workload_main) *run = cases ? dlsym(cases, "workload_main") : NULL;
+
+    if (!run) {
+        fprintf(stderr, "%s: %s\n", argv[0], dlerror());
+        return EXIT_FAILURE;
+    }
+    return run(mpi, argc, argv);
+}

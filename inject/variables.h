@@ -1,0 +1,37 @@
+/* The COMMFAULT_* environment variables, through which the command or the user configures the
+ * shim. This is the only place that names or reads them. */
+#pragma once
+
+#include <stdlib.h>
+
+enum variable {
+    VARIABLE_OUT,      /* the folder for ledgers */
+    VARIABLE_INJECT,   /* the rules */
+    VARIABLE_WARN_AT,  /* how many live communicators bring a warning */
+    VARIABLE_LAUNCH,   /* a token by which the command recognises the processes that it started */
+    VARIABLE_TRACE,    /* sites, joined by commas: record each time that one is reached */
+    VARIABLE_WATCH,    /* CLASS:ORDINAL[,...], as numbers: record each change of these counts */
+    VARIABLE_FORK,     /* fail allocations in forked children, and give each so many seconds */
+    VARIABLE_VALGRIND, /* the Valgrind under which each rank restarts itself */
+    VARIABLE_HOST,     /* set by the shim, so that Valgrind can put the host in its log's name */
+    VARIABLE_COUNT,
+};
+
+static inline const char *variable_name(enum variable variable)
+{
+    static const char *const names[VARIABLE_COUNT] = {
+        [VARIABLE_OUT] = "COMMFAULT_OUT",         [VARIABLE_INJECT] = "COMMFAULT_INJECT",
+        [VARIABLE_WARN_AT] = "COMMFAULT_WARN_AT", [VARIABLE_LAUNCH] = "COMMFAULT_LAUNCH",
+        [VARIABLE_TRACE] = "COMMFAULT_TRACE",     [VARIABLE_WATCH] = "COMMFAULT_WATCH",
+        [VARIABLE_FORK] = "COMMFAULT_FORK",       [VARIABLE_VALGRIND] = "COMMFAULT_VALGRIND",
+        [VARIABLE_HOST] = "COMMFAULT_HOST",
+    };
+
+    return names[variable];
+}
+
+/* NULL when it is not set. */
+static inline const char *variable_value(enum variable variable)
+{
+    return getenv(variable_name(variable));
+}

@@ -1,0 +1,18 @@
+/* The allocator that the job would use without the shim, which defines malloc and free itself. */
+#pragma once
+
+#include <stdlib.h>
+
+struct allocator {
+    __typeof__(malloc) *malloc;
+    __typeof__(calloc) *calloc;
+    __typeof__(realloc) *realloc;
+    __typeof__(posix_memalign) *posix_memalign;
+    __typeof__(free) *free;
+};
+
+/* The first call looks the functions up with dlsym, so none of these may be called with the lock
+ * held. An allocation that dlsym itself makes meanwhile gets NULL, which dlsym can cope with. */
+const struct allocator *real_allocator(void);
+void *real_malloc(size_t size);
+void real_free(void *block);

@@ -1,0 +1,56 @@
+/* The few facts that every layer of the shim consults: whether it is on, and how far MPI has come.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "inject/calls.h"
+#include "inject/count_of.h"
+
+/* Marks a function that takes the place of one in Open MPI or in the C library. */
+#define EXPORT __attribute__((visibility("default")))
+
+enum phase {
+    PHASE_BEFORE_START,
+    PHASE_STARTING,
+    PHASE_RUNNING,
+    PHASE_FINALIZING,
+    PHASE_FINALIZED,
+};
+
+/* Only hooks/lifecycle.c changes it, except that hooks/exit_hooks.c switches the shim off. */
+extern struct shim_state {
+    /* False until MPI is first called, when this MPI is unsupported, and in the child of a fork. */
+    bool is_on;
+    bool under_valgrind;
+    /* The fault sites have work to do: there are rules, or a trace or a history is wanted. */
+    bool sites_are_on;
+    enum phase phase;
+    const struct call_spec *finalizing_call; /* NULL unless MPI is being finalized */
+    uint64_t finalize_serial;                /* the serial number of that call */
+    uint32_t own_job;                        /* Open MPI's number for the job of this process */
+} shim;
+
+/* What the hooks on malloc and free must know about the thread that calls them. */
+extern _Thread_local struct thread_state {
+    bool holds_lock;           /* set by base/lock.c */
+    bool is_finding_symbols;   /* set by base/symbols.c: dlsym's allocations are not Open MPI's */
+    const void *expected_free; /* set by checks/quarantine.c: the object that has just died */
+} this_thread;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker defines these */
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char __etext[] __attribute__((visibility("hidden")));
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+static inline bool address_is_in_shim(const void *address)
+{
+    return (uintptr_t)address >= (uintptr_t)__ehdr_start && (uintptr_t)address < (uintptr_t)__etext;
+}
+
+/* Hooks take every argument as a word. This reads one that is really an int. */
+static inline int integer_argument(const void *word)
+{
+    return (int)(intptr_t)word;
+}

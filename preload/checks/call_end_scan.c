@@ -1,0 +1,125 @@
+#include "preload/checks/call_end_scan.h"
+
+#include "preload/checks/refcount_check.h"
+#include "preload/model/holders.h"
+#include "preload/ompi/layout.h"
+
+/* With rules in force, jobs up to this size have every count checked after every call. */
+enum {
+    MAX_OBJECTS_FOR_FULL_CHECK = 4096
+};
+
+static struct {
+    uint32_t *slots;
+    size_t length;
+    size_t capacity;
+} queue;
+
+void scan_later(struct object *object)
+{
+    if (object->is_queued || object_has(object, FLAG_DEAD))
+        return;
+    if (queue.length == queue.capacity) {
+        size_t size = queue.capacity * sizeof *queue.slots;
+        queue.capacity = queue.capacity ? 2 * queue.capacity : 64;
+        uint32_t *slots = arena_alloc(queue.capacity * sizeof *slots);
+        if (queue.slots) {
+            memcpy(slots, queue.slots, size);
+            arena_free(queue.slots, size);
+        }
+        queue.slots = slots;
+    }
+    object->is_queued = true;
+    object->thread = thread_calls.depth ? thread_calls.number : 0;
+    queue.slots[queue.length++] = object_pin(object)->slot;
+}
+
+void scan_reparent_children(const struct object *communicator)
+{
+    uint32_t grandparent = communicator->record->object.edges[EDGE_PARENT];
+
+    for (size_t index = 0; index < queue.length; index++) {
+        struct object *child = object_at(queue.slots[index]);
+        if (child->record->object.edges[EDGE_PARENT] == communicator->slot)
+            holders_set_possible_owner(child, EDGE_PARENT,
+                                       grandparent ? object_at(grandparent) : NULL);
+    }
+}
+
+static void read_object(struct object *object)
+{
+    if (!object_is_readable(object))
+        return;
+    if (object_class(object) == CLASS_PROC) {
+        struct proc_name name = layout_proc_name(object_address(object));
+        object->record->object.extent = name.rank;
+        object->record->flags |= name.job == shim.own_job ? 0 : FLAG_OTHER_JOB;
+    }
+    holders_scan(object);
+}
+
+static bool is_due(const struct object *object, const struct active_call *call)
+{
+    if (object_has(object, FLAG_DEAD))
+        return true;
+    if (thread_calls.depth > 1) /* the outer call's objects are still half built */
+        return object->thread == thread_calls.number && object->record->serial >= call->serial;
+    return object->thread == 0 || object->thread == thread_calls.number;
+}
+
+static void read_queue(const struct active_call *call)
+{
+    size_t kept = 0;
+
+    for (size_t index = 0; index < queue.length; index++) {
+        struct object *object = object_at(queue.slots[index]);
+        if (call && !is_due(object, call)) {
+            queue.slots[kept++] = object->slot;
+            continue;
+        }
+        read_object(object);
+        if (call && call->went_wrong && object->record->serial >= call->serial)
+            object->record->flags |= FLAG_FAULTED;
+        object->record->flags &= ~FLAG_UNDER_CONSTRUCTION;
+        object->is_queued = false;
+        if (class_is_counted(object_class(object)))
+            object_mark_for_check(object);
+        object_unpin(object);
+    }
+    queue.length = kept;
+}
+
+static void read_all(void)
+{
+    EACH_OBJECT (object) {
+        if (!object_is_readable(object) || object->is_queued)
+            continue;
+        holders_scan(object);
+        if (class_is_counted(object_class(object)))
+            object_mark_for_check(object);
+    }
+}
+
+void scan_everything(void)
+{
+    read_queue(NULL);
+    read_all();
+}
+
+void scan_at_call_end(const struct active_call *call)
+{
+    if (shim.phase == PHASE_BEFORE_START || shim.phase == PHASE_STARTING)
+        return; /* the layout is not known yet */
+    read_queue(call);
+    if (thread_calls.depth > 1)
+        return;
+    if (shim.phase != PHASE_RUNNING || !call_ran_alone(call)) {
+        refcount_skip_check();
+        return;
+    }
+    if (shim.sites_are_on && objects_listed() <= MAX_OBJECTS_FOR_FULL_CHECK)
+        read_all();
+    else if (call->spec->class != CLASS_GROUP)
+        refcount_mark_always_checked();
+    refcount_check(call);
+}

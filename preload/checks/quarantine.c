@@ -1,0 +1,144 @@
+#include "preload/checks/quarantine.h"
+
+#include "preload/base/lock.h"
+#include "preload/base/real_heap.h"
+#include "preload/base/symbols.h"
+#include "preload/model/active_calls.h"
+#include "preload/ompi/layout.h"
+#include "preload/stacks/stacks.h"
+
+enum {
+    HELD_OBJECTS = 256,
+    HELD_BLOCKS = 1024,
+    MAX_MISUSES = 1024,
+};
+
+struct held_block {
+    void *address;
+    uint32_t free_stack;
+};
+
+static _Thread_local struct object *expected_object; /* NULL: it is in the quarantine already */
+static _Thread_local bool thread_holds_blocks;
+static bool is_enabled;
+static struct object *held_objects[HELD_OBJECTS];
+static unsigned next_index;
+static struct held_block held_blocks[HELD_BLOCKS];
+
+void quarantine_start(void)
+{
+    /* A program with an allocator of its own never reaches our free. */
+    is_enabled = !shim.under_valgrind && address_is_in_shim(symbol_variable("free"));
+}
+
+bool quarantine_admits(struct object *object)
+{
+    if (is_enabled && class_is_counted(object_class(object)) &&
+        !object_has(object, FLAG_PREDEFINED))
+        return true;
+    object_unlist(object);
+    object_unpin(object);
+    return false;
+}
+
+void quarantine_expect_free(struct object *object, void *address)
+{
+    expected_object = object;
+    this_thread.expected_free = address;
+}
+
+static void record_misuse(const void *function, struct ledger_event *event)
+{
+    static unsigned misuse_count;
+    const struct active_call *program_call = current_program_call();
+
+    if (misuse_count == MAX_MISUSES)
+        return;
+    misuse_count++;
+    event->call = ledger_call_name(program_call ? program_call->spec : shim.finalizing_call);
+    event->stack = function ? stack_capture_entering(function) : stack_capture(NULL)->slot;
+    event->serial = program_call ? program_call->serial : ledger.header->serial;
+    ledger_add_event(RECORD_MISUSE, event);
+}
+
+void quarantine_record_misuse(struct object *dead, bool by_program, const void *function)
+{
+    if (dead->was_misused)
+        return;
+    dead->was_misused = true;
+    record_misuse(function, &(struct ledger_event){
+                                .kind = dead->record->kind,
+                                .flags = by_program ? FLAG_BY_PROGRAM : 0,
+                                .misuse = {dead->record->stack, dead->death_stack,
+                                           dead->record->object.ordinal, dead->death_serial}});
+}
+
+/* Releases are inlined and cannot be hooked. A dead object is therefore given one reference and a
+ * class of ours, so that the next release destroys it again, and calls this. */
+static void on_release_of_dead_object(void *address)
+{
+    if (shim.is_on) {
+        lock_acquire();
+        struct object *dead = object_find(CLASS_NONE, address);
+        if (dead)
+            quarantine_record_misuse(dead, false, NULL);
+        lock_release();
+    }
+    quarantine_expect_free(NULL, address);
+}
+
+static object_hook *tombstone_destructors[] = {on_release_of_dead_object, NULL};
+static struct opal_class tombstone = {.name = "commfault_dead_object",
+                                      .destructors = tombstone_destructors};
+
+static void hold_object(struct object *object)
+{
+    lock_acquire();
+    struct object *evicted = held_objects[next_index];
+    void *evicted_memory = evicted ? object_address(evicted) : NULL;
+    held_objects[next_index] = object;
+    next_index = (next_index + 1) % HELD_OBJECTS;
+    if (evicted) {
+        object_unlist(evicted);
+        object_unpin(evicted);
+    }
+    lock_release();
+    real_free(evicted_memory);
+}
+
+void quarantine_hold_blocks(bool hold)
+{
+    thread_holds_blocks = hold && is_enabled;
+}
+
+static bool hold_block(void *block)
+{
+    struct held_block *entry = &held_blocks[(uintptr_t)block / 16 % HELD_BLOCKS];
+    bool is_held = __atomic_load_n(&entry->address, __ATOMIC_RELAXED) == block;
+    void *evicted = NULL;
+
+    /* Never waits: the loader frees memory under a lock that the guard's holder may want. */
+    if (!shim.is_on || this_thread.holds_lock || !(is_held || thread_holds_blocks) ||
+        !lock_try_acquire())
+        return is_held;
+    if (is_held) {
+        record_misuse(NULL, &(struct ledger_event){.misuse.death_stack = entry->free_stack});
+    } else {
+        evicted = entry->address;
+        *entry = (struct held_block){block, stack_capture(NULL)->slot};
+    }
+    lock_release();
+    real_free(evicted);
+    return true;
+}
+
+bool quarantine_takes(void *block)
+{
+    if (block != this_thread.expected_free)
+        return hold_block(block);
+    this_thread.expected_free = NULL;
+    layout_revive(block, &tombstone);
+    if (expected_object)
+        hold_object(expected_object);
+    return true;
+}

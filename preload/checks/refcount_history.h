@@ -1,0 +1,13 @@
+/* Records every change of the reference counts named in COMMFAULT_WATCH, which is
+ * CLASS:ORDINAL[,...] with both as numbers. Hardware watchpoints give the stack of each write. */
+#pragma once
+
+#include "preload/model/objects.h"
+
+/* Returns whether any count is to be watched. */
+bool history_start(void);
+void history_watch_if_wanted(struct object *object);
+void history_stop_watching(const struct object *object);
+
+/* Where watchpoints are forbidden, the counts are read at each hooked step instead. */
+void history_sample(void);

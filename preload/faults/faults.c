@@ -1,0 +1,249 @@
+#include "preload/faults/faults.h"
+
+#include "inject/decide.h"
+#include "inject/variables.h"
+#include "preload/base/lock.h"
+#include "preload/base/symbols.h"
+#include "preload/checks/memcheck.h"
+#include "preload/checks/quarantine.h"
+#include "preload/checks/refcount_history.h"
+#include "preload/faults/forking.h"
+#include "preload/stacks/stacks.h"
+
+enum {
+    MAX_TRACED_HITS = 1000000
+};
+
+struct fault {
+    uint32_t slot;
+    struct fault *next;
+};
+
+static struct rule_set rules;
+static struct rule_progress progress[MAX_RULES];
+static bool is_traced[SITE_COUNT];
+static uint32_t hits[SITE_COUNT][CALL_COUNT];
+static struct fault *unresolved;
+static struct fault *resolved;
+
+static void read_traced_sites(const char *list)
+{
+    char names[256];
+    char *rest = names;
+
+    strncpy(names, list, sizeof names - 1);
+    names[sizeof names - 1] = '\0';
+    for (const char *name; (name = strsep(&rest, ","));) {
+        enum site site = site_from_name(name);
+        if (site != SITE_COUNT)
+            is_traced[site] = true;
+    }
+}
+
+const char *faults_start(void)
+{
+    const char *text = variable_value(VARIABLE_INJECT);
+    const char *traced = variable_value(VARIABLE_TRACE);
+
+    if (text && !rules_parse(&rules, text))
+        return rules.message;
+    ledger.header->rules = ledger_add_text(rules.count ? text : "");
+    read_traced_sites(traced ? traced : "");
+    return NULL;
+}
+
+bool faults_have_rules(void)
+{
+    return rules.count > 0;
+}
+
+bool faults_use_site(enum site site)
+{
+    for (unsigned index = 0; index < rules.count; index++) {
+        if (rules.rules[index].site == site)
+            return true;
+    }
+    return is_traced[site];
+}
+
+bool faults_use_any_site(void)
+{
+    for (enum site site = 0; site < SITE_COUNT; site++) {
+        if (faults_use_site(site))
+            return true;
+    }
+    return false;
+}
+
+static bool has_caller(const char *glob, const void *stack)
+{
+    return stack_matches(stack, glob);
+}
+
+static void trace(const struct ledger_event *hit)
+{
+    static unsigned traced_hits;
+
+    if (traced_hits == MAX_TRACED_HITS) {
+        ledger.header->flags |= LEDGER_CUT_SHORT;
+        return;
+    }
+    traced_hits++;
+    ledger_add_event(RECORD_HIT, hit);
+}
+
+/* Every rule sees the occasion, so that none's count depends on another's firing. */
+static unsigned firing_rules(const struct site_visit *site_visit)
+{
+    unsigned firing = 0;
+
+    for (unsigned index = 0; index < rules.count; index++)
+        firing |= (unsigned)rule_fires(&rules.rules[index], &progress[index], site_visit) << index;
+    return firing;
+}
+
+static int fire(struct ledger_event *hit, unsigned firing)
+{
+    struct fault *fault = arena_alloc(sizeof *fault);
+
+    hit->hit.error = rules.rules[__builtin_ctz(firing)].error;
+    hit->count = 1;
+    fault->slot = ledger_add_event(RECORD_FAULT, hit);
+    LL_PREPEND(unresolved, fault);
+    ledger.header->fired_rules |= firing;
+    ledger.header->fault_serial = hit->serial;
+    ledger.header->fault_creation = hit->hit.creation;
+    for (unsigned depth = 0; depth < thread_calls.depth; depth++) {
+        struct active_call *call = &thread_calls.stack[depth];
+        call->went_wrong |= call->program_call->serial == hit->serial;
+    }
+    quarantine_hold_blocks(true);
+    memcheck_note_fault();
+    return hit->hit.error;
+}
+
+/* A nonblocking construction goes on inside whichever call happens to drive the progress. */
+static bool find_call(const struct creation *creation, const struct call_spec **spec,
+                      uint64_t *serial)
+{
+    const struct active_call *program_call = current_program_call();
+
+    if (creation && nonblocking_creation_find(creation->serial)) {
+        *spec = creation->spec;
+        *serial = creation->serial;
+    } else if (program_call) {
+        *spec = program_call->spec;
+        *serial = program_call->serial;
+    }
+    return *spec && call_can_be_failed(*spec) && shim.phase != PHASE_STARTING;
+}
+
+static int reach(enum site site, const struct creation *creation, const struct stack *stack)
+{
+    const struct call_spec *spec = NULL;
+    struct ledger_event hit = {.kind = (uint8_t)site, .stack = stack->slot};
+
+    if (!find_call(creation, &spec, &hit.serial))
+        return 0;
+    hit.call = ledger_call_name(spec);
+    hit.hit.nth = ++hits[site][call_id(spec)];
+    if (creation) {
+        hit.hit.creation = creation->key;
+        hit.hit.participants = creation->participants;
+        hit.hit.step = site == SITE_FREE ? 1 : creation->step;
+    } else {
+        hit.hit.step = site == SITE_ALLOC ? ++current_program_call()->allocations : 1;
+    }
+    if (is_traced[site])
+        trace(&hit);
+    unsigned firing = firing_rules(&(struct site_visit){
+        site, spec->name, (uint32_t)ledger.header->rank, hit.hit.creation, has_caller, stack});
+    if (firing && site == SITE_ALLOC && forking_is_wanted()) {
+        if (!forking_split(spec->name, hit.hit.nth))
+            return 0;
+        /* The child is a job with this one rule, which has now fired. */
+        int error = fire(&hit, firing);
+        ledger.header->fired_rules = 1;
+        rules.count = 0;
+        return error;
+    }
+    return firing ? fire(&hit, firing) : 0;
+}
+
+int fault_at(enum site site, const struct creation *creation)
+{
+    history_sample();
+    return shim.sites_are_on ? reach(site, creation, stack_capture(NULL)) : 0;
+}
+
+/* The C library allocates on its caller's behalf. The loader's allocations are left alone, since
+ * it ends the process over some; so are those of the program's callbacks. */
+static bool is_made_by_mpi(const struct stack *stack)
+{
+    for (unsigned index = 0; index < stack->depth; index++) {
+        const struct module *module = module_at(stack->addresses[index]);
+        if (address_is_in_shim(stack->addresses[index]))
+            continue;
+        if (!module || module->role != MODULE_SYSTEM || module->is_loader)
+            return module && module->role == MODULE_MPI;
+    }
+    return false;
+}
+
+bool fault_in_allocation(void)
+{
+    if (!shim.is_on || this_thread.holds_lock || !current_program_call() ||
+        this_thread.is_finding_symbols || !call_can_be_failed(current_program_call()->spec))
+        return false;
+    lock_acquire();
+    const struct stack *stack = stack_capture(NULL);
+    bool fails = is_made_by_mpi(stack) && reach(SITE_ALLOC, NULL, stack) != 0;
+    lock_release();
+    return fails;
+}
+
+/* Repeats are counted on the first record, so that `times=all` does not grow the ledger. */
+static void keep_or_count_as_repeat(struct fault *fault)
+{
+    const struct ledger_event *event = ledger_event(fault->slot);
+    struct fault *earlier;
+
+    LL_FOREACH (resolved, earlier) {
+        struct ledger_event *same = ledger_event(earlier->slot);
+        if (same->stack == event->stack && same->kind == event->kind &&
+            same->flags == event->flags && same->call == event->call) {
+            same->count += same->count < INT32_MAX;
+            ledger_release(fault->slot);
+            arena_free(fault, sizeof *fault);
+            return;
+        }
+    }
+    LL_PREPEND(resolved, fault);
+}
+
+void faults_resolve(uint64_t serial, int result)
+{
+    for (struct fault **link = &unresolved; *link;) {
+        struct fault *fault = *link;
+        struct ledger_event *event = ledger_event(fault->slot);
+        if (event->serial != serial) {
+            link = &fault->next;
+            continue;
+        }
+        *link = fault->next;
+        event->hit.returned = result;
+        event->flags |= result ? FLAG_REPORTED : FLAG_SWALLOWED;
+        keep_or_count_as_repeat(fault);
+        quarantine_hold_blocks(false);
+    }
+}
+
+bool faults_pending(uint64_t serial, enum site site)
+{
+    for (const struct fault *fault = unresolved; fault; fault = fault->next) {
+        const struct ledger_event *event = ledger_event(fault->slot);
+        if (event->serial == serial && (site == SITE_COUNT || event->kind == site))
+            return true;
+    }
+    return false;
+}

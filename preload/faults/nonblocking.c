@@ -1,0 +1,62 @@
+#include "preload/faults/nonblocking.h"
+
+#include "preload/checks/call_end_scan.h"
+#include "preload/checks/refcount_check.h"
+#include "preload/faults/faults.h"
+#include "preload/model/handles.h"
+
+void nonblocking_begin(const struct active_call *call, struct object *communicator,
+                       struct object *request)
+{
+    nonblocking_creation_add(call, communicator);
+    communicator->is_nonblocking = request->is_nonblocking = true;
+}
+
+static void scan_objects_of(const struct active_call *call)
+{
+    EACH_OBJECT (object) {
+        if (object->record->serial == call->serial && object_is_readable(object))
+            scan_later(object);
+    }
+}
+
+static void finish(struct nonblocking_creation *creation, int result)
+{
+    struct object *communicator = creation->communicator;
+    struct active_call *call = call_push(creation->spec, NULL, NULL);
+
+    communicator->is_nonblocking = false;
+    if (result != 0)
+        handle_release(communicator, NULL);
+    scan_later(communicator);
+    object_mark_for_check(communicator);
+    if (call) {
+        call->serial = creation->serial;
+        call->went_wrong = faults_pending(call->serial, SITE_COUNT);
+        if (call->went_wrong)
+            scan_objects_of(call);
+        scan_at_call_end(call);
+        call_pop();
+    }
+    faults_resolve(creation->serial, result);
+    nonblocking_creation_remove(creation);
+}
+
+void nonblocking_complete(uint64_t serial)
+{
+    struct nonblocking_creation *creation = nonblocking_creation_find(serial);
+
+    if (creation)
+        finish(creation, 0);
+}
+
+void nonblocking_fail_faulted(int error)
+{
+    struct nonblocking_creation *creation;
+    struct nonblocking_creation *following;
+
+    DL_FOREACH_SAFE (nonblocking_creations(), creation, following) {
+        if (faults_pending(creation->serial, SITE_COUNT))
+            finish(creation, error);
+    }
+}

@@ -1,0 +1,108 @@
+#include "preload/faults/signals.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "preload/base/ledger_writer.h"
+#include "preload/base/lock.h"
+#include "preload/faults/forking.h"
+#include "preload/stacks/stacks.h"
+
+static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+static struct sigaction earlier_actions[NSIG];
+
+void wait_for_other_faults(void)
+{
+    enum {
+        GRACE_MS = 100,
+        VALGRIND_GRACE_S = 3
+    };
+
+    if (ledger.header->fired_rules && ledger.header->size > 1)
+        nanosleep(
+            &(struct timespec){shim.under_valgrind ? VALGRIND_GRACE_S : 0, GRACE_MS * 1000000L},
+            NULL);
+}
+
+static void record_crash(int signal_number)
+{
+    if (!shim.is_on || ledger.header->signal)
+        return;
+    ledger.header->signal = (uint32_t)signal_number;
+    if (!this_thread.holds_lock) {
+        lock_acquire();
+        ledger.header->signal_stack = stack_capture_interrupted(true);
+        lock_release();
+    }
+    if (forking_is_child())
+        _exit(128 + signal_number);
+    wait_for_other_faults();
+}
+
+static void on_crash(int signal_number, siginfo_t *info, void *context)
+{
+    const struct sigaction *earlier = &earlier_actions[signal_number];
+
+    record_crash(signal_number);
+    if (earlier->sa_handler == SIG_DFL || earlier->sa_flags & SA_RESETHAND)
+        signal(signal_number, SIG_DFL);
+    if (earlier->sa_handler == SIG_DFL)
+        raise(signal_number);
+    else if (earlier->sa_flags & SA_SIGINFO)
+        earlier->sa_sigaction(signal_number, info, context);
+    else
+        earlier->sa_handler(signal_number);
+    /* A handler that means to die restores the default. Runtimes such as Java's live on instead. */
+    struct sigaction now;
+    if (shim.is_on && sigaction(signal_number, NULL, &now) == 0 && now.sa_sigaction == on_crash &&
+        signal_number != SIGABRT)
+        ledger.header->signal = 0;
+}
+
+static void on_stack_request(int signal_number)
+{
+    (void)signal_number;
+    if (shim.is_on && !this_thread.holds_lock && lock_try_acquire()) {
+        ledger.header->waiting_stack = stack_capture_interrupted(true);
+        lock_release();
+    }
+}
+
+/* Without one, a stack overflow could not be recorded. */
+static void give_thread_a_signal_stack(void)
+{
+    enum {
+        SIZE = 1 << 18
+    };
+    stack_t current;
+
+    if (sigaltstack(NULL, &current) == 0 && current.ss_flags & SS_DISABLE)
+        sigaltstack(&(stack_t){.ss_sp = arena_alloc(SIZE), .ss_size = SIZE}, NULL);
+}
+
+void signals_start(void)
+{
+    static bool is_started;
+    struct sigaction current;
+
+    if (is_started)
+        return;
+    is_started = true;
+    give_thread_a_signal_stack();
+    for (size_t index = 0; index < COUNT_OF(crash_signals); index++) {
+        struct sigaction *earlier = &earlier_actions[crash_signals[index]];
+        sigaction(crash_signals[index], NULL, earlier);
+        struct sigaction ours = {.sa_sigaction = on_crash,
+                                 .sa_mask = earlier->sa_mask,
+                                 .sa_flags = SA_SIGINFO | SA_ONSTACK |
+                                             (earlier->sa_flags & (SA_NODEFER | SA_RESTART))};
+        if (earlier->sa_handler != SIG_IGN)
+            sigaction(crash_signals[index], &ours, NULL);
+    }
+    if (sigaction(LEDGER_STACK_SIGNAL, NULL, &current) == 0 && current.sa_handler == SIG_DFL)
+        sigaction(LEDGER_STACK_SIGNAL,
+                  &(struct sigaction){.sa_handler = on_stack_request, .sa_flags = SA_RESTART},
+                  NULL);
+}

@@ -1,0 +1,98 @@
+/* Swaps the constructors and destructors of Open MPI's classes for ones that tell the tracker.
+ * Every class passes through opal_class_initialize before its first use, even a private one of a
+ * component, so that is where they are recognised, by name. */
+#include <string.h>
+
+#include "preload/base/lock.h"
+#include "preload/base/symbols.h"
+#include "preload/hooks/births_and_deaths.h"
+#include "preload/ompi/classes.h"
+#include "preload/ompi/functions.h"
+#include "preload/ompi/pending_requests.h"
+
+struct real_hooks {
+    object_hook *construct;
+    object_hook *destruct;
+};
+
+/* Probes construct a request on the stack, and never destruct it. */
+static bool is_on_stack(const void *object)
+{
+    enum {
+        NEARBY = 1 << 16
+    };
+
+    return (uintptr_t)object - (uintptr_t)__builtin_frame_address(0) < NEARBY;
+}
+
+static void construct(enum object_class class, const struct real_hooks *real, void *object)
+{
+    if (real->construct)
+        real->construct(object);
+    if (shim.is_on && class != CLASS_REQUEST) {
+        object_born(class, object);
+    } else if (shim.is_on && !is_on_stack(object)) {
+        lock_acquire();
+        pending_requests_add(object);
+        lock_release();
+    }
+}
+
+static void destruct(enum object_class class, const struct real_hooks *real, void *object)
+{
+    if (shim.is_on && class != CLASS_REQUEST) {
+        object_dying(object, real->destruct);
+        return;
+    }
+    if (shim.is_on) {
+        lock_acquire();
+        pending_requests_remove(object);
+        lock_release();
+    }
+    if (real->destruct)
+        real->destruct(object);
+}
+
+#define DEFINE_HOOKS(name, class)                                                                  \
+    static struct real_hooks real_##name;                                                          \
+    static void construct_##name(void *object)                                                     \
+    {                                                                                              \
+        construct(CLASS_##class, &real_##name, object);                                            \
+    }                                                                                              \
+    static void destruct_##name(void *object)                                                      \
+    {                                                                                              \
+        destruct(CLASS_##class, &real_##name, object);                                             \
+    }
+HOOKED_CLASSES(DEFINE_HOOKS)
+
+static const struct {
+    const char *name;
+    struct real_hooks *real;
+    struct real_hooks ours;
+} hooked_classes[] = {
+#define DESCRIBE(name, class) {#name, &real_##name, {construct_##name, destruct_##name}},
+    HOOKED_CLASSES(DESCRIBE)};
+
+static void hook_class(struct opal_class *class)
+{
+    for (size_t index = 0; index < COUNT_OF(hooked_classes); index++) {
+        const struct real_hooks *ours = &hooked_classes[index].ours;
+        if (strcmp(class->name, hooked_classes[index].name) != 0 ||
+            class->construct == ours->construct)
+            continue;
+        *hooked_classes[index].real = (struct real_hooks){class->construct, class->destruct};
+        class->construct = ours->construct;
+        class->destruct = ours->destruct;
+    }
+}
+
+EXPORT void opal_class_initialize(struct opal_class *class)
+{
+    if (shim.is_on) {
+        lock_acquire();
+        for (struct opal_class *ancestor = class; ancestor; ancestor = ancestor->parent)
+            hook_class(ancestor);
+        lock_release();
+    }
+    NEXT(opal_class_initialize)(class);
+}

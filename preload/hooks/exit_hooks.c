@@ -1,0 +1,63 @@
+/* The ways out of a call or a job that do not come back through a wrapper. */
+#include <unistd.h>
+
+#include "preload/base/lock.h"
+#include "preload/base/symbols.h"
+#include "preload/checks/memcheck.h"
+#include "preload/faults/forking.h"
+#include "preload/faults/signals.h"
+#include "preload/hooks/object_calls.h"
+#include "preload/hooks/request_calls.h"
+#include "preload/ompi/functions.h"
+
+static _Thread_local struct {
+    int error;
+    bool has_ended_call;
+} being_handled;
+
+EXPORT int ompi_errhandler_invoke(void *handler, void *object, void *type, int error,
+                                  const char *function)
+{
+    being_handled.error = error;
+    being_handled.has_ended_call =
+        shim.is_on && error != 0 && function && object_call_fail_early(function, error);
+    if (shim.is_on && function)
+        completion_fail_early(function, error);
+    int result = NEXT(ompi_errhandler_invoke)(handler, object, type, error, function);
+    being_handled.error = 0;
+    return result;
+}
+
+static void end_as(enum ledger_state state)
+{
+    lock_acquire();
+    if (ledger.header->state == LEDGER_RUNNING)
+        ledger.header->state = state;
+    ledger_seal();
+    lock_release();
+}
+
+EXPORT int ompi_mpi_abort(void *communicator, int error)
+{
+    if (shim.is_on && !this_thread.holds_lock) {
+        /* A few functions report their errors under another's name. */
+        if (being_handled.error && !being_handled.has_ended_call)
+            object_call_fail_early(NULL, being_handled.error);
+        if (being_handled.error)
+            object_call_abort(being_handled.error);
+        memcheck_find_leaks();
+        shim.is_on = false;
+        end_as(LEDGER_ABORTED);
+        if (forking_is_child())
+            _exit(error);
+        wait_for_other_faults();
+    }
+    return NEXT(ompi_mpi_abort)(communicator, error);
+}
+
+/* The lowest priority: other libraries finalize MPI from their own destructors. */
+__attribute__((destructor(101))) static void at_exit(void)
+{
+    if (shim.is_on && !this_thread.holds_lock)
+        end_as(LEDGER_EXITED);
+}

@@ -1,0 +1,6 @@
+/* The shim's malloc and free, which serve the `alloc` site and the quarantine. */
+#pragma once
+
+/* Call it after faults_start, without the lock. From then on, the functions that this job's rules
+ * have no use for pass straight through to the real allocator. */
+void heap_hooks_start(void);

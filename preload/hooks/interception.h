@@ -1,0 +1,13 @@
+/* What a wrapper passes to the code that runs before and after the real MPI function. */
+#pragma once
+
+#include "inject/calls.h"
+
+/* Lives in the wrapper's stack frame. */
+struct interception {
+    const struct call_spec *spec;
+    void *const *arguments;
+    const void *caller;
+    uint64_t serial; /* 0: the call is not being followed */
+    void *handle;    /* the one being freed */
+};

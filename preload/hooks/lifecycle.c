@@ -1,0 +1,196 @@
+#include "preload/hooks/lifecycle.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <valgrind/valgrind.h>
+
+#include "inject/variables.h"
+#include "preload/base/lock.h"
+#include "preload/base/symbols.h"
+#include "preload/base/warn.h"
+#include "preload/checks/call_end_scan.h"
+#include "preload/checks/context_ids.h"
+#include "preload/checks/quarantine.h"
+#include "preload/checks/refcount_check.h"
+#include "preload/checks/refcount_history.h"
+#include "preload/faults/faults.h"
+#include "preload/faults/forking.h"
+#include "preload/faults/signals.h"
+#include "preload/hooks/heap_hooks.h"
+#include "preload/hooks/site_hooks.h"
+#include "preload/model/handles.h"
+#include "preload/ompi/launcher.h"
+#include "preload/ompi/layout.h"
+#include "preload/ompi/retain_rules.h"
+#include "preload/ompi/symbol_names.h"
+#include "preload/stacks/unwinder.h"
+
+static unsigned instances; /* the world model and the open sessions */
+
+static void refuse(const char *prefix, const char *reason)
+{
+    char message[512];
+
+    snprintf(message, sizeof message, "%s%s", prefix, reason);
+    shim_warn("%s; this process is not observed", message);
+    lock_acquire();
+    shim.is_on = false;
+    ledger.header->message = ledger_add_text(message);
+    ledger.header->state = LEDGER_REFUSED;
+    lock_release();
+}
+
+/* The child shares the parent's ledger, and must not write to it. */
+static void after_fork_in_child(void)
+{
+    if (!forking_is_child())
+        shim.is_on = false;
+}
+
+static void record_version(void)
+{
+    char version[8192] = ""; /* MPICH's needs that much */
+    int length;
+    int (*get_version)(char *, int *) = symbol_next("PMPI_Get_library_version");
+
+    if (get_version)
+        get_version(version, &length);
+    version[strcspn(version, ",\n")] = '\0';
+    ledger.header->version = ledger_add_text(version);
+}
+
+static void start(void)
+{
+    const char *folder = variable_value(VARIABLE_OUT);
+    const char *problem;
+
+    shim.under_valgrind = RUNNING_ON_VALGRIND;
+    if (!ledger_open(folder && *folder ? folder : "commfault-out"))
+        return;
+    record_version();
+    if ((problem = layout_learn_before_start()) || (problem = unwinder_load())) {
+        refuse("", problem);
+    } else if ((problem = faults_start())) {
+        refuse("COMMFAULT_INJECT: ", problem);
+    } else {
+        quarantine_start();
+        heap_hooks_start();
+        shim.sites_are_on = history_start() || faults_use_any_site();
+        pthread_atfork(NULL, NULL, after_fork_in_child);
+        shim.is_on = true;
+    }
+}
+
+void lifecycle_first_call(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, start);
+}
+
+void lifecycle_before_start(const struct call_spec *spec)
+{
+    /* A further session builds nothing but itself, while other threads may be at work. */
+    if (instances > 0 && spec->class == CLASS_SESSION)
+        return;
+    shim.phase = PHASE_STARTING;
+    ledger.header->state = LEDGER_STARTING;
+}
+
+static void begin_observing(const struct world_position *position, bool returns_session)
+{
+    if (ledger.header->rank < 0)
+        ledger.header->job = launcher_job_identity(position->name.job);
+    shim.own_job = position->name.job;
+    ledger.header->rank = (int32_t)position->name.rank;
+    ledger.header->size = position->size ? (uint32_t)position->size : launcher_job_size();
+    ledger.header->flags |= layout_threads_run() ? LEDGER_THREADS : 0;
+    shim.phase = PHASE_RUNNING;
+    instances++;
+    scan_everything();
+    refcount_accept_initial(returns_session);
+    EACH_OBJECT (object) {
+        if (object_is_readable(object))
+            history_watch_if_wanted(object);
+    }
+    site_hooks_attach_to_pml();
+    context_ids_start();
+    signals_start();
+    if (!shim.sites_are_on)
+        lock_bias_to_this_thread();
+    ledger.header->state = LEDGER_RUNNING;
+}
+
+static void name_predefined_objects(void)
+{
+    for (const struct predefined_name *name = predefined_names; name->symbol; name++) {
+        const void *address = symbol_variable(name->symbol);
+        lock_acquire();
+        const struct object *object = object_find(CLASS_NONE, address);
+        if (object && !object->record->object.name)
+            object->record->object.name = ledger_add_text(name->in_mpi);
+        lock_release();
+    }
+}
+
+void lifecycle_after_start(const struct call_spec *spec, bool succeeded)
+{
+    struct world_position position;
+
+    if (shim.phase == PHASE_RUNNING) {
+        __atomic_add_fetch(&instances, succeeded, __ATOMIC_RELAXED);
+        return;
+    }
+    if (!succeeded) {
+        shim.phase = instances ? PHASE_RUNNING : PHASE_BEFORE_START;
+        return;
+    }
+    const char *problem = layout_learn_after_start(&position);
+    if (!problem && !(ledger.header->classes_seen & 1U << CLASS_COMMUNICATOR))
+        problem = "Open MPI's classes could not be hooked: it may be linked statically, or have "
+                  "been started before the shim";
+    if (problem) {
+        refuse("", problem);
+        return;
+    }
+    name_predefined_objects();
+    lock_acquire();
+    begin_observing(&position, spec->class == CLASS_SESSION);
+    lock_release();
+}
+
+bool lifecycle_before_end(struct active_call *call)
+{
+    if (shim.phase != PHASE_RUNNING || thread_calls.depth > 1 || instances > 1)
+        return false;
+    scan_everything();
+    refcount_check(call);
+    shim.phase = PHASE_FINALIZING;
+    shim.finalizing_call = call->spec;
+    shim.finalize_serial = call->serial;
+    if (call->subject)
+        handle_release(call->subject, NULL);
+    call_pop(); /* delete callbacks run from here on, and their calls are the program's own */
+    return true;
+}
+
+void lifecycle_after_end(void)
+{
+    if (instances == 0 || __atomic_sub_fetch(&instances, 1, __ATOMIC_RELAXED) > 0)
+        return;
+    /* What survived the teardown is out of reach, whatever a later session does. */
+    struct object *object;
+    struct object *following;
+    DL_FOREACH_SAFE (object_table.first, object, following) {
+        if (object_is_readable(object) &&
+            !retain_rules_of(object_class(object))->outlives_finalize) {
+            object->is_frozen = true;
+            object_unlist(object);
+        }
+    }
+    shim.phase = PHASE_FINALIZED;
+    shim.finalizing_call = NULL;
+    ledger.header->call = 0;
+    ledger.header->signal = 0; /* the process has survived it */
+    ledger.header->state = LEDGER_FINALIZED;
+}

@@ -1,0 +1,185 @@
+#include "preload/hooks/object_calls.h"
+
+#include "preload/base/lock.h"
+#include "preload/checks/call_end_scan.h"
+#include "preload/checks/group_check.h"
+#include "preload/checks/memcheck.h"
+#include "preload/checks/quarantine.h"
+#include "preload/checks/refcount_check.h"
+#include "preload/checks/refcount_history.h"
+#include "preload/faults/faults.h"
+#include "preload/faults/nonblocking.h"
+#include "preload/hooks/lifecycle.h"
+#include "preload/model/handles.h"
+#include "preload/model/holders.h"
+#include "preload/ompi/retain_rules.h"
+
+enum {
+    ABANDONED = -1
+};
+
+static void close_top(int result, bool goes_on_later)
+{
+    struct active_call *call = innermost_call();
+
+    call->went_wrong |= result != 0;
+    if (call->subject) {
+        if (call->spec->class == CLASS_ERRHANDLER) /* the one field that programs can change */
+            scan_later(call->subject);
+        object_mark_for_check(call->subject);
+    }
+    scan_at_call_end(call);
+    history_sample();
+    if (shim.sites_are_on && call->program_call == call && !goes_on_later)
+        faults_resolve(call->serial, result);
+    call_pop();
+}
+
+static struct active_call *open_call(const struct interception *interception)
+{
+    const struct call_spec *spec = interception->spec;
+
+    /* Stacks grow down, so a call whose wrapper lay at or below ours has been left. */
+    while (innermost_call() && innermost_call()->stack_address <= (const void *)interception)
+        close_top(ABANDONED, false);
+    struct active_call *call = call_push(spec, interception->caller, interception);
+    if (!call)
+        return NULL;
+    if (spec->role == ROLE_FREES)
+        call->subject = object_pin(object_find_exact(spec->class, interception->handle));
+    else if (spec->input != NO)
+        call->subject = object_pin(object_find(CLASS_NONE, interception->arguments[spec->input]));
+    return call;
+}
+
+void object_call_begin(struct interception *interception)
+{
+    const struct call_spec *spec = interception->spec;
+
+    if (spec->role == ROLE_FREES) {
+        void *const *variable = interception->arguments[spec->handle];
+        interception->handle = variable ? *variable : NULL;
+    }
+    lock_acquire();
+    if (spec->traits & STARTS_MPI)
+        lifecycle_before_start(spec);
+    struct active_call *call = open_call(interception);
+    interception->serial = call ? call->serial : 0;
+    history_sample();
+    if (call && call->subject && object_has(call->subject, FLAG_DEAD))
+        quarantine_record_misuse(call->subject, !stack_capture(NULL)->called_by_mpi, NULL);
+    bool ends_mpi = call && spec->traits & ENDS_MPI && lifecycle_before_end(call);
+    lock_release();
+    if (ends_mpi)
+        memcheck_find_leaks();
+}
+
+/* Returns whether the call goes on after its return. */
+static bool acquire_result(const struct interception *interception, const struct active_call *call)
+{
+    const struct call_spec *spec = call->spec;
+    void *const *variable = interception->arguments[spec->handle];
+    struct object *object = variable ? object_find_exact(spec->class, *variable) : NULL;
+    struct acquisition acquisition = {spec, interception->serial, variable, call->caller};
+
+    if (!object || (object_has(object, FLAG_PREDEFINED) &&
+                    !retain_rules_of(spec->class)->predefined_result_is_retained))
+        return false;
+    handle_acquire(object, &acquisition);
+    object_mark_for_check(object);
+    if (spec->class == CLASS_COMMUNICATOR && !object_has(object, FLAG_INTERNAL)) {
+        holders_set_possible_owner(object, EDGE_PARENT, NULL);
+        holders_set_possible_owner(object, EDGE_CONTAINER, NULL);
+    }
+    if (!(spec->traits & NONBLOCKING))
+        return false;
+    acquisition.variable = variable = interception->arguments[spec->handle + 1];
+    struct object *request = handle_acquire_untracked(CLASS_REQUEST, *variable, &acquisition);
+    if (request)
+        nonblocking_begin(call, object, request);
+    return request != NULL;
+}
+
+static void release_subject(const struct interception *interception, struct active_call *call)
+{
+    struct object *object = call->subject;
+
+    if (!object || handle_release(object, interception->arguments[call->spec->handle]))
+        return;
+    /* The parent communicator and the predefined handles are the program's without being given. */
+    if (object->held[HOLDER_LIBRARY] > 0)
+        object->held[HOLDER_LIBRARY]--;
+    else
+        call->lacks_handle = true;
+}
+
+static void rename_subject(const struct active_call *call, const char *name)
+{
+    char shown[64];
+
+    if (!call->subject)
+        return;
+    uint32_t old_name = call->subject->record->object.name;
+    strncpy(shown, name, sizeof shown - 1);
+    shown[sizeof shown - 1] = '\0';
+    call->subject->record->object.name = ledger_add_text(shown);
+    ledger_release_chain(old_name);
+}
+
+static void end_call(const struct interception *interception, int result)
+{
+    const struct call_spec *spec = interception->spec;
+    bool goes_on_later = false;
+
+    while (innermost_call() && innermost_call()->serial > interception->serial)
+        close_top(ABANDONED, false);
+    /* If it was closed early, Open MPI may have cleaned up more since then. */
+    bool is_open = innermost_call() && innermost_call()->serial == interception->serial;
+    struct active_call *call = is_open ? innermost_call() : open_call(interception);
+    if (!call)
+        return;
+    if (result == 0 && spec->role == ROLE_MAKES)
+        goes_on_later = acquire_result(interception, call);
+    else if (result == 0 && spec->role == ROLE_FREES)
+        release_subject(interception, call);
+    else if (result == 0 && spec->traits & NAMES)
+        rename_subject(call, interception->arguments[1]);
+    if (result == 0 && call->went_wrong && faults_pending(call->serial, SITE_PROC_RESOLVE))
+        group_check(spec, interception->arguments);
+    close_top(result, goes_on_later);
+}
+
+void object_call_end(const struct interception *interception, int result)
+{
+    unsigned traits = interception->spec->traits;
+
+    if (traits & STARTS_MPI)
+        lifecycle_after_start(interception->spec, result == 0);
+    if (!shim.is_on)
+        return;
+    lock_acquire();
+    end_call(interception, result);
+    if (traits & ENDS_MPI && result == 0)
+        lifecycle_after_end();
+    lock_release();
+}
+
+bool object_call_fail_early(const char *function, int error)
+{
+    lock_acquire();
+    const struct active_call *call = innermost_call();
+    bool ends_call = call && !(call->spec->traits & STARTS_MPI) &&
+                     (!function || strcmp(call->spec->name, function) == 0);
+    if (ends_call)
+        close_top(error, false);
+    lock_release();
+    return ends_call;
+}
+
+void object_call_abort(int error)
+{
+    lock_acquire();
+    for (unsigned depth = 0; depth < thread_calls.depth; depth++)
+        faults_resolve(thread_calls.stack[depth].serial, error);
+    lock_release();
+}

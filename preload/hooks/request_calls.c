@@ -1,0 +1,51 @@
+#include "preload/hooks/request_calls.h"
+
+#include "preload/faults/nonblocking.h"
+
+_Thread_local struct running_completion running_completion;
+
+__attribute__((flatten)) void request_made(const struct call_spec *spec, void *const *variable,
+                                           const void *caller)
+{
+    lock_acquire();
+    ledger.header->serial++;
+    if (variable && !request_cache_acquire(spec, variable, caller))
+        handle_acquire_untracked(
+            CLASS_REQUEST, *variable,
+            &(struct acquisition){spec, ledger.header->serial, variable, caller});
+    lock_release();
+}
+
+__attribute__((noinline)) void completion_make_room(struct completion *completion)
+{
+    completion->before = real_malloc(completion->count * sizeof(void *));
+    if (completion->before)
+        return;
+    __atomic_or_fetch(&ledger.header->flags, LEDGER_INCOMPLETE, __ATOMIC_RELAXED);
+    completion->count = 0;
+}
+
+__attribute__((noinline)) void request_release_from_table(const void *request, const void *variable)
+{
+    struct object *object = object_find(CLASS_REQUEST, request);
+
+    if (!object)
+        return;
+    uint64_t construction = object->is_nonblocking ? object->record->serial : 0;
+    if (handle_release_untracked(object, variable) && construction)
+        nonblocking_complete(construction);
+}
+
+void completion_fail_early(const char *function, int error)
+{
+    struct completion *completion = running_completion.completion;
+
+    if (!running_completion.function || strcmp(running_completion.function, function) != 0)
+        return;
+    lock_acquire();
+    nonblocking_fail_faulted(error);
+    lock_release();
+    completion_end(completion);
+    completion->count = 0;
+    completion->before = completion->room;
+}

@@ -1,0 +1,70 @@
+/* What happens around the calls that make and complete requests. These take the guard themselves.
+ * They lie on the path of every message, so the usual case is inlined into each wrapper. */
+#pragma once
+
+#include "preload/base/lock.h"
+#include "preload/base/real_heap.h"
+#include "preload/model/request_cache.h"
+
+void request_made(const struct call_spec *spec, void *const *variable, const void *caller);
+
+/* A wait, a test or MPI_Request_free. Lives in the wrapper's stack frame. */
+struct completion {
+    void *const *variables;
+    size_t count;
+    void **before; /* the requests as they were before the call */
+    void *room[16];
+};
+
+/* The name vouches for the pointer, which an exception from a callback would leave dangling. */
+extern _Thread_local struct running_completion {
+    const char *function;
+    struct completion *completion;
+} running_completion;
+
+/* The rare cases of the two functions below. The second needs the guard. */
+void completion_make_room(struct completion *completion);
+void request_release_from_table(const void *request, const void *variable);
+
+__attribute__((always_inline)) static inline void completion_begin(struct completion *completion,
+                                                                   const char *function,
+                                                                   void *const *variables,
+                                                                   int count)
+{
+    completion->variables = variables;
+    completion->count = variables && count > 0 ? (size_t)count : 0;
+    completion->before = completion->room;
+    if (completion->count > COUNT_OF(completion->room))
+        completion_make_room(completion);
+    for (size_t index = 0; index < completion->count; index++)
+        completion->before[index] = variables[index];
+    running_completion.function = function;
+    running_completion.completion = completion;
+}
+
+/* Whatever the result: a request that failed is gone too. Persistent ones keep their handle. */
+__attribute__((always_inline, flatten)) static inline void
+completion_end(struct completion *completion)
+{
+    bool has_lock = false;
+
+    running_completion.function = NULL;
+    for (size_t index = 0; shim.is_on && index < completion->count; index++) {
+        void *const *variable = &completion->variables[index];
+        const void *request = completion->before[index];
+        if (*variable == request)
+            continue;
+        if (!has_lock)
+            lock_acquire();
+        has_lock = true;
+        if (!request_cache_release(request))
+            request_release_from_table(request, variable);
+    }
+    if (has_lock)
+        lock_release();
+    if (completion->before != completion->room)
+        real_free(completion->before);
+}
+
+/* Ends the completion before an error handler runs, if it is the named function. */
+void completion_fail_early(const char *function, int error);

@@ -1,0 +1,225 @@
+#include "preload/hooks/site_hooks.h"
+
+#include "preload/base/lock.h"
+#include "preload/base/symbols.h"
+#include "preload/checks/call_end_scan.h"
+#include "preload/checks/quarantine.h"
+#include "preload/faults/faults.h"
+#include "preload/ompi/functions.h"
+#include "preload/ompi/layout.h"
+
+/* The blocking forms call the nonblocking ones, unless the compiler has inlined those. */
+static _Thread_local const void *blocking_subject[SITE_COUNT];
+static _Thread_local const void *being_enabled;
+static _Thread_local unsigned communicators_being_set;
+static int (*real_add_comm)(void *communicator);
+
+static struct object *live_communicator(const void *address)
+{
+    struct object *object = object_find_exact(CLASS_COMMUNICATOR, address);
+
+    return object && object_is_readable(object) ? object : NULL;
+}
+
+static int fault_on(enum site site, const void *communicator)
+{
+    if (!shim.is_on || !shim.sites_are_on)
+        return 0;
+    lock_acquire();
+    const struct object *object = live_communicator(communicator);
+    int error = object ? fault_at(site, object->creation) : 0;
+    lock_release();
+    return error;
+}
+
+static int fault_unless_counted(enum site site, const void *communicator)
+{
+    return blocking_subject[site] == communicator ? 0 : fault_on(site, communicator);
+}
+
+EXPORT int ompi_comm_nextcid(void *communicator, STEP_PARAMETERS)
+{
+    const void *outer = blocking_subject[SITE_NEXTCID];
+    int result = fault_on(SITE_NEXTCID, communicator);
+
+    if (result)
+        return result;
+    blocking_subject[SITE_NEXTCID] = communicator;
+    result = NEXT(ompi_comm_nextcid)(communicator, STEP_ARGUMENTS);
+    blocking_subject[SITE_NEXTCID] = outer;
+    /* fill_rest is static, but ompi_comm_enable does nothing between here and its entry. */
+    if (result == 0 && communicator == being_enabled)
+        result = fault_on(SITE_FILL_REST, communicator);
+    return result;
+}
+
+EXPORT int ompi_comm_nextcid_nb(void *communicator, STEP_PARAMETERS, void *request)
+{
+    int error = fault_unless_counted(SITE_NEXTCID, communicator);
+
+    return error ? error : NEXT(ompi_comm_nextcid_nb)(communicator, STEP_ARGUMENTS, request);
+}
+
+EXPORT int ompi_comm_activate(void **communicator, STEP_PARAMETERS)
+{
+    const void *outer = blocking_subject[SITE_ACTIVATE];
+    int result = fault_on(SITE_ACTIVATE, *communicator);
+
+    if (result)
+        return result;
+    blocking_subject[SITE_ACTIVATE] = *communicator;
+    result = NEXT(ompi_comm_activate)(communicator, STEP_ARGUMENTS);
+    blocking_subject[SITE_ACTIVATE] = outer;
+    return result;
+}
+
+EXPORT int ompi_comm_activate_nb(void **communicator, STEP_PARAMETERS, void *request)
+{
+    int error = fault_unless_counted(SITE_ACTIVATE, *communicator);
+
+    return error ? error : NEXT(ompi_comm_activate_nb)(communicator, STEP_ARGUMENTS, request);
+}
+
+EXPORT int ompi_comm_enable(void *parent, void *communicator, void *a2, void *a3, void *a4)
+{
+    if (shim.is_on) {
+        lock_acquire();
+        struct object *object = live_communicator(communicator);
+        creation_begin(parent, NULL, 0, false);
+        if (object)
+            creation_adopt(object);
+        creation_end();
+        lock_release();
+    }
+    being_enabled = communicator;
+    int result = NEXT(ompi_comm_enable)(parent, communicator, a2, a3, a4);
+    being_enabled = NULL;
+    return result;
+}
+
+static int begin_set(const void *parent, void *const groups[SET_GROUP_CANDIDATES])
+{
+    int error = 0;
+
+    if (shim.is_on) {
+        lock_acquire();
+        error = fault_at(SITE_COMM_SET, creation_begin(parent, groups, SET_GROUP_CANDIDATES,
+                                                       communicators_being_set > 0));
+        lock_release();
+    }
+    communicators_being_set++;
+    return error;
+}
+
+static int end_set(int result)
+{
+    communicators_being_set--;
+    creation_end();
+    return result;
+}
+
+EXPORT int ompi_comm_set(SET_PARAMETERS)
+{
+    const void *outer = blocking_subject[SITE_COMM_SET];
+    int result = begin_set(parent, SET_GROUPS);
+
+    blocking_subject[SITE_COMM_SET] = new_communicator;
+    if (!result)
+        result = NEXT(ompi_comm_set)(SET_ARGUMENTS);
+    blocking_subject[SITE_COMM_SET] = outer;
+    return end_set(result);
+}
+
+EXPORT int ompi_comm_set_nb(SET_PARAMETERS, void **request)
+{
+    if (blocking_subject[SITE_COMM_SET] == new_communicator)
+        return NEXT(ompi_comm_set_nb)(SET_ARGUMENTS, request);
+    int error = begin_set(parent, SET_GROUPS);
+    if (error)
+        *request = NULL; /* as the real one does before it can fail */
+    return end_set(error ? error : NEXT(ompi_comm_set_nb)(SET_ARGUMENTS, request));
+}
+
+EXPORT int ompi_attr_copy_all(void *type, void *from, void *to, void *a3, void *a4)
+{
+    int error = fault_on(SITE_ATTR_COPY, to);
+
+    return error ? error : NEXT(ompi_attr_copy_all)(type, from, to, a3, a4);
+}
+
+static int add_comm(void *communicator)
+{
+    int error = fault_on(SITE_ADD_COMM, communicator);
+
+    return error ? error : real_add_comm(communicator);
+}
+
+void site_hooks_attach_to_pml(void)
+{
+    void **slot = layout_add_comm_slot();
+
+    if (shim.sites_are_on && *slot != add_comm) {
+        real_add_comm = *slot;
+        *slot = add_comm;
+    }
+}
+
+EXPORT int mca_coll_base_comm_select(void *communicator)
+{
+    int result = fault_on(SITE_COLL_SELECT, communicator);
+
+    if (!result)
+        result = NEXT(mca_coll_base_comm_select)(communicator);
+    if (!result && shim.is_on) {
+        lock_acquire();
+        struct object *object = live_communicator(communicator);
+        if (object)
+            object->record->flags |= FLAG_ACTIVATED;
+        lock_release();
+    }
+    return result;
+}
+
+static int begin_free(const void *communicator, const void *free_function)
+{
+    struct object *object = object_find_exact(CLASS_COMMUNICATOR, communicator);
+
+    if (object && object_has(object, FLAG_DEAD))
+        quarantine_record_misuse(object, false, free_function);
+    if (!object || !object_is_readable(object) || shim.phase == PHASE_STARTING)
+        return 0;
+    /* It may outlive the call, through a pending request, without its local communicator. */
+    if (thread_calls.depth > 0)
+        scan_later(object);
+    /* Only a delete callback can refuse, and Open MPI's temporary communicators have none. */
+    if (!shim.sites_are_on || object->held[HOLDER_HANDLES] == 0)
+        return 0;
+    return fault_at(SITE_FREE, object->creation);
+}
+
+EXPORT int ompi_comm_free(void **communicator)
+{
+    __typeof__(ompi_comm_free) *real = NEXT(ompi_comm_free);
+    int error = 0;
+
+    if (shim.is_on) {
+        lock_acquire();
+        error = begin_free(*communicator, real);
+        lock_release();
+    }
+    return error ? error : real(communicator);
+}
+
+EXPORT void *ompi_proc_lookup(struct proc_name name)
+{
+    void *proc = NEXT(ompi_proc_lookup)(name);
+
+    if (proc || !shim.is_on || !shim.sites_are_on)
+        return proc;
+    lock_acquire();
+    bool fires = fault_at(SITE_PROC_RESOLVE, NULL) != 0;
+    lock_release();
+    if (fires)
+        NEXT(ompi_proc_for_name)(name); /* as another thread could, just after this look */
+    return NULL;
+}

@@ -1,0 +1,50 @@
+/* The wrapped MPI calls that each thread is inside. They nest when Open MPI calls its own
+ * interface, and when it runs the program's callbacks. */
+#pragma once
+
+#include "preload/model/objects.h"
+
+struct active_call {
+    const struct call_spec *spec;
+    const void *caller;
+    const void *stack_address; /* to notice a call that an exception or longjmp has left */
+    uint64_t serial;
+    uint64_t overlaps;      /* between threads' calls, when this one began */
+    struct active_call *program_call;    /* the program's call that this one serves; often itself */
+    struct object *subject; /* what it works on or frees */
+    uint32_t creations;
+    uint32_t allocations;
+    bool went_wrong;   /* it failed, or a fault fired in it */
+    bool lacks_handle; /* it frees something that the program does not hold */
+};
+
+enum {
+    MAX_CALL_DEPTH = 16
+};
+
+struct thread_calls {
+    unsigned depth;
+    uint32_t number; /* from 1 */
+    int32_t id;      /* the kernel's */
+    struct active_call stack[MAX_CALL_DEPTH];
+};
+
+extern _Thread_local struct thread_calls thread_calls;
+
+/* These two need no guard, and return NULL outside any call. */
+static inline struct active_call *innermost_call(void)
+{
+    return thread_calls.depth ? &thread_calls.stack[thread_calls.depth - 1] : NULL;
+}
+
+static inline struct active_call *current_program_call(void)
+{
+    return thread_calls.depth ? innermost_call()->program_call : NULL;
+}
+
+/* NULL when calls nest too deeply to follow. */
+struct active_call *call_push(const struct call_spec *spec, const void *caller, const void *stack_address);
+void call_pop(void);
+
+/* Whether no other thread has been inside a wrapped call since this one began. */
+bool call_ran_alone(const struct active_call *call);

@@ -1,0 +1,159 @@
+#include "preload/model/creations.h"
+
+#include "inject/decide.h"
+#include "preload/model/holders.h"
+#include "preload/ompi/layout.h"
+
+/* How often one set of processes has made a communicator. */
+struct creation_counter {
+    uint64_t members;
+    uint64_t creations;
+    UT_hash_handle hh;
+};
+
+static struct creation_counter *creation_counters;
+static struct nonblocking_creation *under_way;
+
+static _Thread_local struct {
+    struct creation creation;
+    struct object *parent;
+    bool is_open;
+    bool is_part;
+    struct object *container;
+    uint64_t container_serial;
+} pending_creation;
+
+/* Leaves out the job's number, which a connected job may know by another. */
+static void add_members(struct creation *creation, const void *group)
+{
+    int size = live_group_size(group);
+
+    for (int rank = 0; rank < size; rank++)
+        creation->key += mix_bits(layout_member_name(group, rank).rank);
+    creation->participants += (uint32_t)size;
+}
+
+static void add_groups_of(struct creation *creation, const struct object *communicator)
+{
+    struct field fields[MAX_FIELDS];
+
+    layout_fields(CLASS_COMMUNICATOR, object_address(communicator), fields);
+    add_members(creation, fields[0].value);
+    if (fields[1].value != fields[0].value)
+        add_members(creation, fields[1].value);
+}
+
+static uint64_t next_key(uint64_t members)
+{
+    struct creation_counter *counter;
+
+    HASH_FIND(hh, creation_counters, &members, sizeof members, counter);
+    if (!counter) {
+        counter = arena_alloc(sizeof *counter);
+        counter->members = members;
+        HASH_ADD(hh, creation_counters, members, sizeof members, counter);
+    }
+    return mix_bits(members + ++counter->creations) | 1;
+}
+
+static void identify(struct creation *creation, const struct object *parent, void *const *groups,
+                     size_t group_count)
+{
+    struct active_call *program_call = current_program_call();
+
+    if (program_call) {
+        creation->spec = program_call->spec;
+        creation->serial = program_call->serial;
+        creation->step = ++program_call->creations;
+    }
+    for (size_t index = 0;
+         program_call && program_call->spec->traits & BY_GROUPS && index < group_count; index++)
+        add_members(creation, groups[index]);
+    if (creation->participants == 0 && parent && object_is_readable(parent))
+        add_groups_of(creation, parent);
+    ledger.header->creation = creation->key = next_key(creation->key);
+}
+
+const struct creation *creation_begin(const void *parent, void *const *groups, size_t group_count,
+                                      bool is_part_of_another)
+{
+    struct object *parent_object = object_find_exact(CLASS_COMMUNICATOR, parent);
+
+    pending_creation.creation = (struct creation){0};
+    pending_creation.parent = is_part_of_another ? NULL : parent_object;
+    pending_creation.is_open = true;
+    pending_creation.is_part = is_part_of_another;
+    if (shim.sites_are_on)
+        identify(&pending_creation.creation, parent_object, groups, group_count);
+    return &pending_creation.creation;
+}
+
+void creation_end(void)
+{
+    pending_creation.is_open = false;
+}
+
+void creation_set_container(struct object *container)
+{
+    const struct active_call *program_call = current_program_call();
+
+    object_unpin(pending_creation.container);
+    pending_creation.container = object_pin(container);
+    pending_creation.container_serial = program_call ? program_call->serial : 0;
+}
+
+void creation_adopt(struct object *communicator)
+{
+    const struct active_call *program_call = current_program_call();
+
+    if (!pending_creation.is_open)
+        return;
+    pending_creation.is_open = false;
+    communicator->record->flags |= pending_creation.is_part ? FLAG_LOCAL_COMMUNICATOR : 0;
+    holders_set_possible_owner(communicator, EDGE_PARENT, pending_creation.parent);
+    if (pending_creation.parent && program_call &&
+        program_call->serial == pending_creation.container_serial)
+        holders_set_possible_owner(communicator, EDGE_CONTAINER, pending_creation.container);
+    if (shim.sites_are_on) {
+        creation_forget(communicator);
+        communicator->creation = arena_alloc(sizeof *communicator->creation);
+        *communicator->creation = pending_creation.creation;
+    }
+}
+
+void creation_forget(struct object *communicator)
+{
+    if (communicator->creation)
+        arena_free(communicator->creation, sizeof *communicator->creation);
+    communicator->creation = NULL;
+}
+
+void nonblocking_creation_add(const struct active_call *call, struct object *communicator)
+{
+    struct nonblocking_creation *creation = arena_alloc(sizeof *creation);
+
+    creation->spec = call->spec;
+    creation->serial = call->serial;
+    creation->communicator = object_pin(communicator);
+    DL_APPEND(under_way, creation);
+}
+
+void nonblocking_creation_remove(struct nonblocking_creation *creation)
+{
+    object_unpin(creation->communicator);
+    DL_DELETE(under_way, creation);
+    arena_free(creation, sizeof *creation);
+}
+
+struct nonblocking_creation *nonblocking_creation_find(uint64_t serial)
+{
+    struct nonblocking_creation *creation;
+
+    DL_SEARCH_SCALAR(under_way, creation, serial, serial);
+    return creation;
+}
+
+struct nonblocking_creation *nonblocking_creations(void)
+{
+    return under_way;
+}

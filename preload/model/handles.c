@@ -1,0 +1,126 @@
+#include "preload/model/handles.h"
+
+static void add_further_handle(struct object *object, const struct acquisition *acquisition,
+                               const struct stack *stack)
+{
+    struct object *handle = object_reserve(object_class(object));
+
+    handle->variable = variable_hash(acquisition->variable);
+    handle->record->flags = stack->called_by_mpi ? FLAG_INTERNAL : 0;
+    handle->record->call = ledger_call_name(acquisition->spec);
+    handle->record->stack = stack->slot;
+    handle->record->serial = acquisition->serial;
+    handle->record->target = object->slot;
+    ledger_publish(handle->slot, RECORD_HANDLE);
+    handle->older = object->handles ? object->handles : handle->slot;
+    handle->newer = object->handles ? object_at(object->handles)->newer : handle->slot;
+    object_at(handle->newer)->older = handle->slot;
+    object_at(handle->older)->newer = handle->slot;
+    object->handles = handle->slot;
+}
+
+static void remove_further_handle(struct object *object, const struct object *handle)
+{
+    object_at(handle->older)->newer = handle->newer;
+    object_at(handle->newer)->older = handle->older;
+    if (object->handles == handle->slot)
+        object->handles = handle->older == handle->slot ? 0 : handle->older;
+    ledger_release(handle->slot);
+}
+
+static void count_handle(struct object *object, const struct acquisition *acquisition)
+{
+    object->held[HOLDER_HANDLES]++;
+    ledger.header->last_handle_serial = acquisition->serial;
+}
+
+void handle_acquire(struct object *object, const struct acquisition *acquisition)
+{
+    const struct stack *stack = stack_capture(acquisition->caller);
+
+    count_handle(object, acquisition);
+    if (object->record->serial < acquisition->serial || object_has(object, FLAG_HAS_HANDLE)) {
+        add_further_handle(object, acquisition, stack);
+        return;
+    }
+    object->variable = variable_hash(acquisition->variable);
+    object->record->flags |= FLAG_HAS_HANDLE | (stack->called_by_mpi ? FLAG_INTERNAL : 0);
+}
+
+__attribute__((noinline)) struct object *
+handle_acquire_untracked(enum object_class class, const void *value, const struct acquisition *acquisition)
+{
+    const struct stack *stack = stack_capture(acquisition->caller);
+
+    if (stack->called_by_mpi)
+        return NULL;
+    struct object *object = object_find(class, value);
+    if (object && class != CLASS_REQUEST && object->record->serial >= acquisition->serial)
+        return object; /* a deprecated function has passed the call on to its successor */
+    if (object) {
+        add_further_handle(object, acquisition, stack);
+    } else {
+        object = object_reserve(class);
+        object->variable = variable_hash(acquisition->variable);
+        object->record->flags = FLAG_HAS_HANDLE;
+        object->record->call = ledger_call_name(acquisition->spec);
+        object->record->stack = stack->slot;
+        object->record->serial = acquisition->serial;
+        object_list(object, value);
+        ledger_publish(object->slot, RECORD_OBJECT);
+    }
+    count_handle(object, acquisition);
+    return object;
+}
+
+/* Handles come back as from a stack or as from a queue, so only the ring's two ends are tried. */
+static const struct object *find_further_handle(const struct object *object, uint32_t variable)
+{
+    enum {
+        SEARCH_LENGTH = 8
+    };
+    const struct object *from_newest = object_at(object->handles);
+    const struct object *from_oldest = object_at(from_newest->newer);
+
+    for (unsigned step = 0; step < SEARCH_LENGTH; step++) {
+        if (from_newest->variable == variable)
+            return from_newest;
+        if (from_oldest->variable == variable)
+            return from_oldest;
+        from_newest = object_at(from_newest->older);
+        from_oldest = object_at(from_oldest->newer);
+    }
+    return NULL;
+}
+
+bool handle_release(struct object *object, const void *variable)
+{
+    if (object->held[HOLDER_HANDLES] == 0)
+        return false;
+    object->held[HOLDER_HANDLES]--;
+    if (object->handles) {
+        const struct object *handle = find_further_handle(object, variable_hash(variable));
+        if (handle || !object_has(object, FLAG_HAS_HANDLE) ||
+            object->variable != variable_hash(variable)) {
+            remove_further_handle(object, handle ? handle : object_at(object->handles));
+            return true;
+        }
+    }
+    object->record->flags &= ~(FLAG_HAS_HANDLE | FLAG_INTERNAL);
+    return true;
+}
+
+bool handle_release_untracked(struct object *object, const void *variable)
+{
+    if (!handle_release(object, variable) || object->held[HOLDER_HANDLES] > 0)
+        return false;
+    object->record->flags |= FLAG_DEAD;
+    object_unpin(object_pin(object));
+    return true;
+}
+
+void handles_forget(struct object *object)
+{
+    while (object->handles)
+        remove_further_handle(object, object_at(object->handles));
+}

@@ -1,0 +1,78 @@
+#include "preload/model/request_cache.h"
+
+enum {
+    ENTRY_BITS = 8
+};
+
+static struct entry {
+    uintptr_t disguised_request; /* see struct object; 0 while the place is free */
+    struct ledger_event *record;
+    uint32_t variable;
+    bool has_overflowed; /* until then, none of its requests can be in the table */
+} entries[1 << ENTRY_BITS];
+
+static struct entry *entry_for(const void *request)
+{
+    return &entries[(uintptr_t)request * GOLDEN_MULTIPLIER >> (64 - ENTRY_BITS)];
+}
+
+__attribute__((cold, noinline)) static struct ledger_event *reserve_record(void)
+{
+    struct ledger_event *record = ledger_event(ledger_reserve());
+
+    record->kind = CLASS_REQUEST;
+    record->flags = FLAG_HAS_HANDLE;
+    return record;
+}
+
+/* Sends that end at once all get the same request. The table knows which handle came first. */
+static void move_to_table(const struct entry *entry, const void *request)
+{
+    struct object *object = object_reserve(CLASS_REQUEST);
+
+    request_cache_release(request);
+    *object->record = *entry->record;
+    object->variable = entry->variable;
+    object->held[HOLDER_HANDLES] = 1;
+    object_list(object, request);
+    ledger_publish(object->slot, RECORD_OBJECT);
+}
+
+__attribute__((noinline)) static bool overflows(struct entry *entry, const void *request)
+{
+    entry->has_overflowed = true;
+    if (entry->disguised_request == ~(uintptr_t)request)
+        move_to_table(entry, request);
+    return entry->disguised_request || object_find(CLASS_REQUEST, request);
+}
+
+bool request_cache_acquire(const struct call_spec *spec, void *const *variable, const void *caller)
+{
+    struct entry *entry = entry_for(*variable);
+
+    if ((entry->disguised_request || entry->has_overflowed) && overflows(entry, *variable))
+        return false;
+    const struct stack *stack = stack_capture(caller);
+    if (stack->called_by_mpi)
+        return true;
+    if (!entry->record)
+        entry->record = reserve_record();
+    entry->disguised_request = ~(uintptr_t)*variable;
+    entry->variable = variable_hash(variable);
+    entry->record->call = ledger_call_name(spec);
+    entry->record->stack = stack->slot;
+    entry->record->serial = ledger.header->last_handle_serial = ledger.header->serial;
+    __atomic_store_n(&entry->record->type, RECORD_OBJECT, __ATOMIC_RELEASE);
+    return true;
+}
+
+bool request_cache_release(const void *request)
+{
+    struct entry *entry = entry_for(request);
+
+    if (entry->disguised_request != ~(uintptr_t)request)
+        return false;
+    entry->disguised_request = 0;
+    __atomic_store_n(&entry->record->type, RECORD_FREE, __ATOMIC_RELEASE);
+    return true;
+}

@@ -1,0 +1,24 @@
+/* Open MPI's classes whose births and deaths the shim follows: X(its name, our object_class).
+ * A subclass of one of these is followed too. Names that a release lacks do no harm. */
+#pragma once
+
+/* clang-format off */
+#define HOOKED_CLASSES(X)                                                                          \
+    X(ompi_communicator_t, COMMUNICATOR)                                                           \
+    X(ompi_group_t, GROUP)                                                                         \
+    X(mca_topo_base_module_t, TOPOLOGY)                                                            \
+    X(mca_topo_base_comm_cart_2_2_0_t, TOPOLOGY)                                                   \
+    X(mca_topo_base_comm_graph_2_2_0_t, TOPOLOGY)                                                  \
+    X(mca_topo_base_comm_dist_graph_2_2_0_t, TOPOLOGY)                                             \
+    X(ompi_proc_t, PROC)                                                                           \
+    X(ompi_errhandler_t, ERRHANDLER)                                                               \
+    X(ompi_win_t, WINDOW)                                                                          \
+    X(ompi_file_t, FILE)                                                                           \
+    X(ompi_instance_t, SESSION)                                                                    \
+    X(mca_pml_ob1_comm_proc_t, PEER)                                                               \
+    X(mca_bml_base_endpoint_t, CONTACT)                                                            \
+    X(mca_btl_tcp_proc_t, CONTACT)                                                                 \
+    X(mca_pml_base_request_t, REQUEST)                                                             \
+    X(mca_pml_cm_request_t, REQUEST)                                                               \
+    X(mca_part_persist_request_t, REQUEST)
+/* clang-format on */

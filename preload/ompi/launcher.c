@@ -1,0 +1,36 @@
+#include "preload/ompi/launcher.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include "inject/count_of.h"
+#include "inject/decide.h"
+
+bool launcher_started_rank(void)
+{
+    return getenv("OMPI_COMM_WORLD_RANK") || getenv("PMIX_RANK") || getenv("SLURM_PROCID") ||
+           dlsym(RTLD_NEXT, "PMPI_Init");
+}
+
+uint32_t launcher_job_size(void)
+{
+    const char *size = getenv("OMPI_COMM_WORLD_SIZE");
+
+    if (!size)
+        size = getenv("SLURM_STEP_NUM_TASKS");
+    return size ? (uint32_t)strtoul(size, NULL, 10) : 1;
+}
+
+/* Job numbers are short and come round again; the launcher's own tokens tell runs apart. */
+uint64_t launcher_job_identity(uint32_t job_number)
+{
+    static const char *const tokens[] = {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports",
+                                         "SLURM_JOB_ID", "SLURM_STEP_ID"};
+    uint64_t identity = job_number;
+
+    for (size_t index = 0; index < COUNT_OF(tokens); index++) {
+        for (const char *text = getenv(tokens[index]); text && *text; text++)
+            identity = mix_bits(identity + (unsigned char)*text);
+    }
+    return identity;
+}

@@ -1,0 +1,14 @@
+/* What mpirun and srun tell a process through its environment. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Whether this process is a rank, and not the launcher, one of its daemons or a script. */
+bool launcher_started_rank(void);
+
+/* The number of ranks in the job, for a program that has no MPI_COMM_WORLD. */
+uint32_t launcher_job_size(void);
+
+/* A number that is the same on all ranks of one job, and differs between jobs. */
+uint64_t launcher_job_identity(uint32_t job_number);

@@ -1,0 +1,88 @@
+/* Everything that the shim assumes about Open MPI's memory. It includes no internal header, so
+ * that one build serves every version; offsets are learnt from objects with known contents. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "ledger/format.h"
+
+typedef void object_hook(void *object);
+
+struct opal_class {
+    const char *name;
+    struct opal_class *parent;
+    object_hook *construct;
+    object_hook *destruct;
+    int initialized;
+    int depth;
+    object_hook **constructors;
+    object_hook **destructors;
+    size_t size;
+};
+
+struct proc_name {
+    uint32_t job;
+    uint32_t rank;
+};
+
+struct group_view {
+    int size;
+    int my_rank;
+    void **procs; /* NULL unless the group is dense */
+    void *parent; /* of a sparse group */
+};
+
+/* A place in an object that may hold a reference to an object of the class. */
+struct field {
+    void *value;
+    enum object_class class;
+};
+
+enum {
+    MAX_FIELDS = 10
+};
+
+struct world_position {
+    struct proc_name name;
+    int size; /* 0 when there is no MPI_COMM_WORLD */
+};
+
+/* Neither under the guard. Each returns NULL, or why this MPI cannot be observed. */
+const char *layout_learn_before_start(void);
+const char *layout_learn_after_start(struct world_position *position);
+
+int32_t *layout_count_address(const void *object);
+
+static inline int32_t layout_count(const void *object)
+{
+    return __atomic_load_n(layout_count_address(object), __ATOMIC_RELAXED);
+}
+
+struct opal_class *layout_class_of(const void *object);
+
+/* Makes a dead object look alive, with one reference, and of another class. */
+void layout_revive(void *object, struct opal_class *class);
+
+struct group_view layout_group(const void *group);
+size_t layout_fields(enum object_class class, const void *object, struct field *fields);
+
+static inline bool layout_is_sentinel(const void *proc)
+{
+    return (uintptr_t)proc & 1;
+}
+
+/* Of a proc or of a sentinel, which is left unresolved. */
+struct proc_name layout_proc_name(const void *proc);
+
+/* The name of the process at that rank of the group, likewise. */
+struct proc_name layout_member_name(const void *group, int rank);
+
+/* The communicator that the request is using, or NULL when it is idle. */
+void *layout_request_communicator(const void *request);
+
+bool layout_threads_run(void);
+void **layout_add_comm_slot(void);
+uint32_t layout_context_id_limit(void);
+
+/* For a forked child, which has no launcher to synchronise with. */
+void layout_skip_final_fence(void);

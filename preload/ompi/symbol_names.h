@@ -1,0 +1,40 @@
+/* Symbols by which the shim recognises Open MPI's predefined objects and its libraries. */
+#pragma once
+
+#include "ledger/format.h"
+
+/* Reports call these objects by their names in MPI. Ends with a NULL symbol. */
+static const struct predefined_name {
+    const char *symbol;
+    const char *in_mpi;
+} predefined_names[] = {
+    {"ompi_mpi_comm_world", "MPI_COMM_WORLD"},
+    {"ompi_mpi_comm_self", "MPI_COMM_SELF"},
+    {"ompi_mpi_comm_null", "MPI_COMM_NULL"},
+    {"ompi_mpi_group_null", "MPI_GROUP_NULL"},
+    {"ompi_mpi_group_empty", "MPI_GROUP_EMPTY"},
+    {"ompi_mpi_errors_are_fatal", "MPI_ERRORS_ARE_FATAL"},
+    {"ompi_mpi_errors_return", "MPI_ERRORS_RETURN"},
+    {0},
+};
+
+/* A library's role follows from the symbols that it defines or uses, because the libraries' own
+ * names change between releases. Each pattern is searched for in the table of dynamic symbol names,
+ * where a NUL stands before and after every name. The first match decides. Ends with a NULL. */
+static const struct role_pattern {
+    const char *bytes;
+    size_t size;
+    enum module_role role;
+} role_patterns[] = {
+#define PATTERN(bytes, role)                                                                       \
+    {                                                                                              \
+        bytes, sizeof(bytes) - 1, role                                                             \
+    }
+    PATTERN("mpi_init_f\0", MODULE_BINDING),
+    PATTERN("_ZN3MPI20InitializeInterceptsEv\0", MODULE_BINDING),
+    PATTERN("Java_mpi_Comm_dup\0", MODULE_BINDING),
+    PATTERN("\0opal_", MODULE_MPI),
+    PATTERN("\0mca_", MODULE_MPI),
+#undef PATTERN
+    {0},
+};

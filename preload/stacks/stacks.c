@@ -1,0 +1,179 @@
+#include "preload/stacks/stacks.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "preload/base/ledger_writer.h"
+#include "preload/stacks/function_names.h"
+#include "preload/stacks/unwinder.h"
+
+enum {
+    MAX_DEPTH = 64,
+    RECENT_SETS = 1024,
+    RECENT_WAYS = 4,
+    MAX_POSITIONS = 32, /* one for each thread, or for each size of a variable-length array */
+};
+
+/* Unwinding costs more than most calls that we wrap. A stack that was seen at this stack pointer
+ * before is recognised instead, by checking that every return address is still in its place. */
+struct stack_position {
+    const char *base;
+    const struct stack *stack; /* NULL when its places could not be found */
+    struct stack_position *next;
+    uint32_t offsets[];
+};
+
+static const struct stack_position *recent[RECENT_SETS][RECENT_WAYS];
+static struct stack *stacks;
+
+static struct stack *add_stack(void *const *addresses, unsigned depth)
+{
+    size_t size = depth * sizeof *addresses;
+    struct stack *stack = arena_alloc(sizeof *stack + size);
+    uint64_t frames[MAX_DEPTH];
+    size_t frame_count = 0;
+
+    stack->depth = depth;
+    memcpy(stack->addresses, addresses, size);
+    for (unsigned index = 0; index < depth; index++) {
+        if (address_is_in_shim(addresses[index]))
+            continue;
+        frames[frame_count++] = module_encode_frame(addresses[index]);
+        if (frame_count == 1) {
+            const struct module *module = module_at(addresses[index]);
+            stack->called_by_mpi = module && module->role == MODULE_MPI;
+        }
+    }
+    stack->slot = ledger_add_frames(frames, frame_count);
+    HASH_ADD_KEYPTR(hh, stacks, stack->addresses, size, stack);
+    return stack;
+}
+
+static struct stack *intern(void *const *addresses, unsigned depth)
+{
+    struct stack *stack;
+
+    HASH_FIND(hh, stacks, addresses, depth * sizeof *addresses, stack);
+    return stack ? stack : add_stack(addresses, depth);
+}
+
+/* Innermost first, so that each place is read only once the frames below vouch for it. */
+static bool is_running(const struct stack_position *position, const char *base)
+{
+    const struct stack *stack = position->stack;
+
+    if (position->base != base)
+        return false;
+    for (unsigned index = 0; index < stack->depth; index++) {
+        if (*(void *const *)(base + position->offsets[index]) != stack->addresses[index])
+            return false;
+    }
+    return true;
+}
+
+static const struct stack_position *find_position(struct stack *stack, const char *base)
+{
+    struct stack_position *position;
+    unsigned count = 0;
+
+    LL_FOREACH (stack->positions, position) {
+        if (position->base == base)
+            return position;
+        count++;
+    }
+    if (count == MAX_POSITIONS)
+        return NULL;
+    position = arena_alloc(sizeof *position + stack->depth * sizeof *position->offsets);
+    position->base = base;
+    if (stack->depth > 0 &&
+        unwinder_locate(stack->addresses, stack->depth, base, position->offsets))
+        position->stack = stack;
+    LL_PREPEND(stack->positions, position);
+    return position;
+}
+
+__attribute__((noinline)) const struct stack *stack_capture(const void *hint)
+{
+    const char *base = __builtin_frame_address(0);
+    uint64_t hash = ((uintptr_t)base * 31 + (uintptr_t)hint) * GOLDEN_MULTIPLIER;
+    const struct stack_position **ways = recent[(hash >> 40) % RECENT_SETS];
+
+    for (unsigned way = 0; way < RECENT_WAYS && ways[way]; way++) {
+        if (is_running(ways[way], base))
+            return ways[way]->stack;
+    }
+
+    void *own_and_callers[MAX_DEPTH];
+    int found = unwinder_backtrace()(own_and_callers, MAX_DEPTH);
+    struct stack *stack = intern(own_and_callers + 1, found > 0 ? (unsigned)found - 1 : 0);
+    const struct stack_position *position = find_position(stack, base);
+    if (position && position->stack) {
+        memmove(ways + 1, ways, (RECENT_WAYS - 1) * sizeof(void *));
+        ways[0] = position;
+    }
+    return stack;
+}
+
+uint32_t stack_capture_entering(const void *function)
+{
+    void *addresses[MAX_DEPTH];
+    int found = unwinder_backtrace()(addresses, MAX_DEPTH);
+
+    addresses[0] = (char *)function + 1; /* in place of our own frame, and like a return address */
+    return intern(addresses, found > 0 ? (unsigned)found : 1)->slot;
+}
+
+uint32_t stack_capture_interrupted(bool stopped_before_instruction)
+{
+    void *addresses[MAX_DEPTH];
+    int found = unwinder_backtrace()(addresses, MAX_DEPTH);
+    int first = 0;
+
+    while (first < found && address_is_in_shim(addresses[first]))
+        first++;
+    if (++first >= found) /* the kernel's return trampoline */
+        return 0;
+    /* Readers look one byte back from every frame, as is right for return addresses. */
+    addresses[first] = (char *)addresses[first] + stopped_before_instruction;
+    return intern(addresses + first, (unsigned)(found - first))->slot;
+}
+
+static const char *module_name(const struct module *module)
+{
+    return module->role == MODULE_PROGRAM ? program_invocation_short_name : basename(module->path);
+}
+
+bool stack_matches(const struct stack *stack, const char *glob)
+{
+    for (unsigned index = 0; index < stack->depth; index++) {
+        const struct module *module = module_at(stack->addresses[index]);
+        if (!module || address_is_in_shim(stack->addresses[index]))
+            continue;
+        const char *function = function_name(module, stack->addresses[index]);
+        if ((function && fnmatch(glob, function, 0) == 0) ||
+            fnmatch(glob, module_name(module), 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+void stack_describe_caller(uint32_t slot, char *text, size_t size)
+{
+    const struct stack *stack = stacks;
+
+    while (stack && stack->slot != slot)
+        stack = stack->hh.next;
+    snprintf(text, size, "an unknown place");
+    for (unsigned index = 0; stack && index < stack->depth; index++) {
+        const void *address = stack->addresses[index];
+        const struct module *module = module_at(address);
+        if (!module || address_is_in_shim(address) ||
+            (module->role != MODULE_PROGRAM && module->role != MODULE_LIBRARY))
+            continue;
+        const char *function = function_name(module, address);
+        snprintf(text, size, "%s (%s+%#lx)", function ? function : "?", module_name(module),
+                 (unsigned long)((uintptr_t)address - module->bias));
+        return;
+    }
+}

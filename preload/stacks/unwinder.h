@@ -1,0 +1,16 @@
+/* libunwind, loaded privately: as a dependency of a preload, its _Unwind_* functions would take
+ * over a C++ program's exception handling. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Not under the guard. Returns NULL, or the reason for the failure. */
+const char *unwinder_load(void);
+
+/* libunwind's unw_backtrace. Callers call it themselves, so that no frame is added to the stack. */
+typedef int backtrace_function(void **addresses, int most);
+backtrace_function *unwinder_backtrace(void);
+
+/* Finds how far above `base` the running stack stores each of the return addresses. */
+bool unwinder_locate(void *const *addresses, unsigned count, const char *base, uint32_t *offsets);

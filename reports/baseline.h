@@ -1,6 +1,0 @@
-/* Sorts findings into new, grown, unchanged, fixed and not compared. */
-#pragma once
-
-#include "reports/model.h"
-
-void report_compare(Report *report, const Report *baseline);

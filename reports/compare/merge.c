@@ -1,0 +1,111 @@
+#include "reports/compare/merge.h"
+
+#include "reports/model/identity.h"
+
+struct merger {
+    Report *report;
+    GHashTable *results;  /* by scenario id */
+    GHashTable *findings; /* by cause */
+    GHashTable *claimed;  /* the causes that their own call's unharmed scenario has */
+};
+
+static bool is_known_without_fault(const struct merger *merger, const Scenario *scenario,
+                                   const Finding *finding)
+{
+    const Report *fault_free_run = g_hash_table_lookup(merger->results, scenario->fault_free_run);
+    /* A crash that only the fault brought may have been folded into this finding. */
+    bool may_hide_crash =
+        finding->kind == KIND_USE_AFTER_FREE || finding->kind == KIND_MEMORY_ERROR;
+
+    if (!fault_free_run || (may_hide_crash && scenario->is_cut_short))
+        return false;
+    EACH (const Finding *, known, fault_free_run->findings) {
+        if (known->dedup_key == finding->dedup_key)
+            return finding->most_per_rank <= known->most_per_rank;
+    }
+    return false;
+}
+
+/* A scenario speaks of its own call, not of those that set it up and have scenarios too. */
+static bool belongs_to_set_up(const struct merger *merger, const Scenario *scenario,
+                              const Finding *finding)
+{
+    return !scenario->site && scenario->call && finding->call != scenario->call &&
+           g_hash_table_contains(merger->claimed, finding->dedup_key);
+}
+
+static void add_finding(struct merger *merger, Scenario *scenario, const Finding *finding)
+{
+    Finding *merged = g_hash_table_lookup(merger->findings, finding->dedup_key);
+
+    if (!merged) {
+        merged = entity_copy(finding);
+        merged->replay = scenario->replay;
+        merged->path = scenario->path;
+        g_ptr_array_add(merger->report->findings, merged);
+        g_hash_table_insert(merger->findings, (char *)finding->dedup_key, merged);
+    }
+    g_ptr_array_add(merged->scenarios, (char *)scenario->id);
+    g_ptr_array_add(scenario->findings, (char *)finding->dedup_key);
+    g_array_append_val(scenario->most_per_rank, finding->most_per_rank);
+}
+
+static void add_result(struct merger *merger, const Report *result)
+{
+    Scenario *scenario = entity_copy(result_scenario(result));
+
+    g_ptr_array_add(merger->report->scenarios, scenario);
+    g_ptr_array_set_size(scenario->findings, 0);
+    g_array_set_size(scenario->most_per_rank, 0);
+    EACH (const Finding *, finding, result->findings) {
+        if (!is_known_without_fault(merger, scenario, finding) &&
+            !belongs_to_set_up(merger, scenario, finding))
+            add_finding(merger, scenario, finding);
+    }
+    if (scenario->outcome == OUTCOME_FINDINGS && scenario->findings->len == 0)
+        scenario->outcome = OUTCOME_CLEAN;
+    entity_append_all(merger->report->live, result->live);
+    if (!merger->report->mpi_version)
+        merger->report->mpi_version = result->mpi_version;
+}
+
+/* Leaks that grow end jobs, so they come first. Otherwise the scenarios' order is kept. */
+static int growing_first(const void *left, const void *right)
+{
+    const Finding *first = *(Finding *const *)left;
+    const Finding *second = *(Finding *const *)right;
+
+    if (first->is_growing && second->is_growing)
+        return (first->count < second->count) - (first->count > second->count);
+    return second->is_growing - first->is_growing;
+}
+
+Report *report_merge(const GPtrArray *results)
+{
+    g_autoptr(GHashTable) by_scenario = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_dedup_key = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
+    struct merger merger = {entity_new(&report_schema), by_scenario, by_dedup_key, claimed};
+
+    EACH (Report *, result, results) {
+        const Scenario *scenario = result_scenario(result);
+        g_hash_table_insert(by_scenario, (char *)scenario->id, result);
+        EACH (const Finding *, finding, result->findings) {
+            if (!scenario->site && finding->call == scenario->call)
+                g_hash_table_add(claimed, (char *)finding->dedup_key);
+        }
+    }
+    EACH (const Report *, result, results)
+        add_result(&merger, result);
+    findings_assign_ids(merger.report->findings);
+    findings_assign_ids(merger.report->live);
+    EACH (Scenario *, scenario, merger.report->scenarios) {
+        EACH (const char *, dedup_key, scenario->findings) {
+            const Finding *finding = g_hash_table_lookup(by_dedup_key, dedup_key);
+            g_ptr_array_index(scenario->findings, index_dedup_key) = (char *)finding->id;
+        }
+    }
+    g_ptr_array_sort(merger.report->findings, growing_first);
+    g_ptr_array_sort(merger.report->live, growing_first);
+    return merger.report;
+}

@@ -1,0 +1,15 @@
+/* Finding and naming the frames of a stack. Stacks have their innermost frame first. */
+#pragma once
+
+#include "reports/model/model.h"
+
+/* NULL where the stack has none. */
+const Frame *first_frame_outside_mpi(const GPtrArray *stack);
+const Frame *first_program_frame(const GPtrArray *stack);
+
+/* "comm.c:147", or "libmpi.so.40+0x3a1c2" without debug information. */
+const char *frame_place(const Frame *frame);
+const char *frame_text(const Frame *frame);
+
+/* How many frames are worth showing: none past the program's main. */
+guint shown_depth(const GPtrArray *stack);

@@ -1,0 +1,85 @@
+#include "reports/model/identity.h"
+
+#include "reports/model/frames.h"
+
+/* Without the suffixes that compilers give to their copies of a function, such as .part.0. */
+static void append_stem(GString *key, const char *name)
+{
+    g_string_append_c(key, '|');
+    if (name)
+        g_string_append_len(key, name, (gssize)strcspn(name, "."));
+}
+
+static void append_caller(GString *fingerprint, GString *place, const Frame *frame)
+{
+    if (!frame)
+        return;
+    append_stem(fingerprint, frame->function);
+    if (frame->origin == ORIGIN_LIBRARY)
+        append_stem(fingerprint, base_name(frame->module));
+    if (frame->line)
+        g_string_append_printf(place, "|%s:%010" G_GINT64_FORMAT, base_name(frame->file),
+                               frame->line);
+    else
+        g_string_append_printf(place, "|%s+%010" G_GINT64_MODIFIER "x", base_name(frame->module),
+                               frame->offset);
+}
+
+/* Only exported names are the same with and without debug information. */
+static void append_mpi_function(GString *fingerprint, const GPtrArray *stack)
+{
+    EACH (const Frame *, frame, stack) {
+        if (frame->origin == ORIGIN_MPI && frame->is_exported) {
+            append_stem(fingerprint, frame->function);
+            return;
+        }
+    }
+}
+
+void finding_identify(Finding *finding, const char *discriminator, bool spans_calls)
+{
+    const Frame *caller = first_frame_outside_mpi(finding->stack);
+    const Frame *program = first_program_frame(finding->stack);
+    g_autoptr(GString) fingerprint = g_string_new(kind_names[finding->kind]);
+    g_autoptr(GString) place = g_string_new(NULL);
+
+    append_stem(fingerprint, finding->class);
+    append_stem(fingerprint, owner_names[finding->owner]);
+    append_stem(fingerprint, spans_calls ? NULL : finding->call);
+    append_stem(fingerprint, discriminator);
+    if (finding->owner == OWNER_APPLICATION) {
+        append_caller(fingerprint, place, program);
+        append_caller(fingerprint, place, caller == program ? NULL : caller);
+    } else if (finding->kind != KIND_HANG && finding->kind != KIND_SWALLOWED_ERROR &&
+               finding->kind != KIND_OVER_RELEASE && finding->kind != KIND_REF_LEAK) {
+        /* The stacks of those kinds show where they were noticed, which varies. */
+        append_mpi_function(fingerprint, finding->stack);
+    }
+    finding->fingerprint = short_hash(fingerprint->str);
+    finding->id = finding->dedup_key = text_printf("%s%s", finding->fingerprint, place->str);
+    finding->location = program ? frame_place(program) : NULL;
+    if (finding->owner == OWNER_APPLICATION && caller && caller != program)
+        finding->library = text_of(base_name(caller->module));
+}
+
+static int by_dedup_key(const void *left, const void *right)
+{
+    return g_strcmp0((*(Finding *const *)left)->dedup_key, (*(Finding *const *)right)->dedup_key);
+}
+
+void findings_assign_ids(GPtrArray *findings)
+{
+    g_autoptr(GPtrArray) sorted = entity_list_new();
+    const char *previous = NULL;
+    guint twin = 0;
+
+    entity_append_all(sorted, findings);
+    g_ptr_array_sort(sorted, by_dedup_key);
+    EACH (Finding *, finding, sorted) {
+        if (!finding->fingerprint)
+            continue;
+        twin = finding->fingerprint == previous ? twin + 1 : 0;
+        previous = finding->fingerprint;
+        finding->id = twin ? short_hash(text_printf("%s/%u", previous, twin)) : previous;
+    }
+}

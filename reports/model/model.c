@@ -1,0 +1,270 @@
+#include "reports/model/model.h"
+
+const char *const kind_names[] = {
+    "wrong-result",    "use-after-free", "memory-error", "crash",     "hang", "over-release",
+    "swallowed-error", "leak",           "ref-leak",     "heap-leak", NULL};
+const char *const owner_names[] = {"mpi", "application", NULL};
+const char *const change_names[] = {"", "new", "grown", "unchanged", "fixed", "not-compared", NULL};
+const char *const outcome_names[] = {"error", "clean", "findings", "not-reached", NULL};
+static const char *const origin_names[] = {"",        "program", "library", "mpi",
+                                           "binding", "system",  NULL};
+
+/* clang-format off */
+#define NAMED(name, member, type, required, detail) {name, offsetof(ENTITY, member), FIELD_##type, required, detail}
+#define REQUIRED(member, type, detail) NAMED(#member, member, type, true, detail)
+#define OPTIONAL(member, type, detail) NAMED(#member, member, type, false, detail)
+#define FLAG(name) NAMED(#name, is_##name, FLAG, false, NULL)
+#define SCHEMA(...) {sizeof(ENTITY), (const struct field[]){__VA_ARGS__, {0}}}
+
+#define ENTITY Frame
+const struct schema frame_schema = SCHEMA(
+    REQUIRED(function, TEXT, NULL),
+    REQUIRED(file, TEXT, NULL),
+    REQUIRED(line, NUMBER, NULL),
+    REQUIRED(module, TEXT, NULL),
+    OPTIONAL(offset, NUMBER, NULL),
+    OPTIONAL(origin, CHOICE, origin_names),
+    FLAG(exported));
+#undef ENTITY
+
+#define ENTITY Tally
+static const struct schema tally_schema = SCHEMA(REQUIRED(class, TEXT, NULL), REQUIRED(count, NUMBER, NULL));
+#undef ENTITY
+
+#define ENTITY LabelledStack
+const struct schema labelled_stack_schema = SCHEMA(
+    REQUIRED(label, TEXT, NULL),
+    REQUIRED(stack, ENTITIES, &frame_schema));
+#undef ENTITY
+
+#define ENTITY Node
+const struct schema node_schema = SCHEMA(
+    REQUIRED(class, TEXT, NULL),
+    OPTIONAL(label, TEXT, NULL),
+    REQUIRED(holder, NUMBER, NULL),
+    REQUIRED(expected, NUMBER, NULL),
+    REQUIRED(actual, NUMBER, NULL));
+#undef ENTITY
+
+#define ENTITY CountChange
+const struct schema count_change_schema = SCHEMA(
+    REQUIRED(change, NUMBER, NULL),
+    REQUIRED(count, NUMBER, NULL),
+    REQUIRED(call, TEXT, NULL),
+    NAMED("folded", is_folded, FLAG, true, NULL),
+    REQUIRED(stack, ENTITIES, &frame_schema));
+#undef ENTITY
+
+#define ENTITY Finding
+const struct schema finding_schema = SCHEMA(
+    REQUIRED(id, TEXT, NULL),
+    REQUIRED(kind, CHOICE, kind_names),
+    REQUIRED(class, TEXT, NULL),
+    REQUIRED(owner, CHOICE, owner_names),
+    REQUIRED(call, TEXT, NULL),
+    REQUIRED(count, NUMBER, NULL),
+    REQUIRED(ranks, NUMBERS, NULL),
+    REQUIRED(stack, ENTITIES, &frame_schema),
+    REQUIRED(holds, ENTITIES, &tally_schema),
+    OPTIONAL(change, CHOICE, change_names),
+    OPTIONAL(detail, TEXT, NULL),
+    OPTIONAL(objects, TEXTS, NULL),
+    OPTIONAL(location, TEXT, NULL),
+    OPTIONAL(library, TEXT, NULL),
+    OPTIONAL(most_per_rank, NUMBER, NULL),
+    OPTIONAL(expected, NUMBER, NULL),
+    OPTIONAL(actual, NUMBER, NULL),
+    OPTIONAL(holders, ENTITIES, &tally_schema),
+    OPTIONAL(other_stacks, ENTITIES, &labelled_stack_schema),
+    OPTIONAL(graph, ENTITIES, &node_schema),
+    FLAG(growing),
+    OPTIONAL(growth, NUMBERS, NULL),
+    OPTIONAL(history, ENTITIES, &count_change_schema),
+    OPTIONAL(history_note, TEXT, NULL),
+    OPTIONAL(scenarios, TEXTS, NULL),
+    OPTIONAL(path, TEXT, NULL),
+    OPTIONAL(replay, TEXT, NULL),
+    OPTIONAL(suppressed_for, TEXT, NULL),
+    NAMED("cause", dedup_key, TEXT, false, NULL),
+    OPTIONAL(fingerprint, TEXT, NULL),
+    OPTIONAL(subject_rank, NUMBER, NULL),
+    OPTIONAL(subject_ordinal, NUMBER, NULL),
+    OPTIONAL(subject_serial, NUMBER, NULL));
+#undef ENTITY
+
+#define ENTITY Scenario
+const struct schema scenario_schema = SCHEMA(
+    REQUIRED(id, TEXT, NULL),
+    REQUIRED(call, TEXT, NULL),
+    REQUIRED(site, TEXT, NULL),
+    REQUIRED(outcome, CHOICE, outcome_names),
+    REQUIRED(findings, TEXTS, NULL),
+    REQUIRED(replay, TEXT, NULL),
+    OPTIONAL(most_per_rank, NUMBERS, NULL),
+    OPTIONAL(variant, TEXT, NULL),
+    OPTIONAL(rule, TEXT, NULL),
+    OPTIONAL(rank_count, NUMBER, NULL),
+    NAMED("unharmed", fault_free_run, TEXT, false, NULL),
+    OPTIONAL(must_fire, FLAG, NULL),
+    FLAG(cut_short),
+    OPTIONAL(path, TEXT, NULL),
+    OPTIONAL(note, TEXT, NULL),
+    OPTIONAL(output, TEXT, NULL),
+    OPTIONAL(waiting, ENTITIES, &labelled_stack_schema));
+#undef ENTITY
+
+#define ENTITY Suppression
+const struct schema suppression_schema = SCHEMA(
+    REQUIRED(reason, TEXT, NULL),
+    OPTIONAL(kind, TEXT, NULL),
+    OPTIONAL(class, TEXT, NULL),
+    OPTIONAL(owner, TEXT, NULL),
+    OPTIONAL(call, TEXT, NULL),
+    OPTIONAL(frame, TEXT, NULL),
+    OPTIONAL(library, TEXT, NULL),
+    OPTIONAL(id, TEXT, NULL),
+    OPTIONAL(place, TEXT, NULL),
+    REQUIRED(uses, NUMBER, NULL));
+#undef ENTITY
+
+#define ENTITY Report
+const struct schema report_schema = SCHEMA(
+    REQUIRED(scenarios, ENTITIES, &scenario_schema),
+    REQUIRED(findings, ENTITIES, &finding_schema),
+    OPTIONAL(live, ENTITIES, &finding_schema),
+    OPTIONAL(problems, TEXTS, NULL),
+    OPTIONAL(has_baseline, FLAG, NULL),
+    OPTIONAL(gone, ENTITIES, &finding_schema),
+    OPTIONAL(suppressed, ENTITIES, &finding_schema),
+    OPTIONAL(suppressions, ENTITIES, &suppression_schema));
+#undef ENTITY
+/* clang-format on */
+
+json_t *report_to_json(const Report *report)
+{
+    json_t *json =
+        json_pack("{si s{ss?}}", "format", REPORT_FORMAT, "mpi", "version", report->mpi_version);
+
+    json_object_update_new(json, entity_to_json(report));
+    return json;
+}
+
+static const char *broken_reference(const Report *report)
+{
+    const GPtrArray *lists[] = {report->findings, report->gone, report->suppressed};
+
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
+        EACH (const Finding *, finding, lists[list]) {
+            if (!finding->id)
+                return "a finding has no id";
+        }
+    }
+    g_autoptr(GHashTable) findings = findings_by_id(report->findings);
+    EACH (const Scenario *, scenario, report->scenarios) {
+        if (!scenario->id)
+            return "a scenario has no id";
+        EACH (const char *, id, scenario->findings) {
+            if (!g_hash_table_contains(findings, id))
+                return "a scenario names a finding that is not there";
+        }
+    }
+    return NULL;
+}
+
+Report *report_from_json(const json_t *json, GError **error)
+{
+    json_int_t format = json_integer_value(json_object_get(json, "format"));
+
+    if (format != REPORT_FORMAT) {
+        refuse_input(error, "%s",
+                     format > REPORT_FORMAT ? "this report has a newer format; upgrade commfault"
+                                            : "this is not a commfault report");
+        return NULL;
+    }
+    g_autoptr(Report) report = entity_from_json(&report_schema, json, error);
+    if (!report)
+        return NULL;
+    const char *problem = broken_reference(report);
+    if (problem) {
+        refuse_input(error, "%s", problem);
+        return NULL;
+    }
+    report->mpi_version =
+        text_of(json_string_value(json_object_get(json_object_get(json, "mpi"), "version")));
+    return g_steal_pointer(&report);
+}
+
+GHashTable *findings_by_id(const GPtrArray *findings)
+{
+    GHashTable *table = g_hash_table_new(NULL, NULL);
+
+    EACH (Finding *, finding, findings)
+        g_hash_table_insert(table, (char *)finding->id, finding);
+    return table;
+}
+
+void tally_add(GPtrArray *tallies, const char *class, gint64 count)
+{
+    EACH (Tally *, tally, tallies) {
+        if (g_str_equal(tally->class, class)) {
+            tally->count += count;
+            return;
+        }
+    }
+    if (count)
+        *(Tally *)entity_append_new(tallies, &tally_schema) = (Tally){text_of(class), count};
+}
+
+void add_labelled_stack(GPtrArray *list, const char *label, const GPtrArray *stack)
+{
+    LabelledStack *labelled = entity_append_new(list, &labelled_stack_schema);
+
+    labelled->label = text_of(label);
+    entity_append_all(labelled->stack, stack);
+}
+
+guint report_count_outcomes(const Report *report, enum outcome outcome)
+{
+    guint count = 0;
+
+    EACH (const Scenario *, scenario, report->scenarios)
+        count += scenario->outcome == outcome;
+    return count;
+}
+
+guint count_changes(const GPtrArray *findings, enum change change)
+{
+    guint count = 0;
+
+    EACH (const Finding *, finding, findings)
+        count += finding->change == change;
+    return count;
+}
+
+bool finding_fails(const Finding *finding)
+{
+    return finding->change <= CHANGE_GROWN;
+}
+
+bool report_is_inconclusive(const Report *report)
+{
+    guint not_reached = report_count_outcomes(report, OUTCOME_NOT_REACHED);
+
+    EACH (const Scenario *, scenario, report->scenarios) {
+        if (scenario->outcome == OUTCOME_ERROR ||
+            (scenario->outcome == OUTCOME_NOT_REACHED && scenario->must_fire))
+            return true;
+    }
+    return report->problems->len > 0 || not_reached == report->scenarios->len;
+}
+
+enum exit_status report_exit_status(const Report *report)
+{
+    if (report_is_inconclusive(report))
+        return EXIT_INCONCLUSIVE;
+    EACH (const Finding *, finding, report->findings) {
+        if (finding_fails(finding))
+            return EXIT_FINDINGS;
+    }
+    return EXIT_CLEAN;
+}

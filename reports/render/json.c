@@ -1,0 +1,21 @@
+#include "reports/render/render.h"
+
+static int append_bytes(const char *bytes, size_t size, void *out)
+{
+    g_string_append_len(out, bytes, (gssize)size);
+    return 0;
+}
+
+void append_json(GString *out, const json_t *json, size_t flags)
+{
+    json_dump_callback(json, append_bytes, out, flags);
+    g_string_append_c(out, '\n');
+}
+
+void render_json(GString *out, const Report *report, const struct render_options *options)
+{
+    g_autoptr(json_t) json = report_to_json(report);
+
+    (void)options;
+    append_json(out, json, JSON_INDENT(1));
+}

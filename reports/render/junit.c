@@ -1,0 +1,92 @@
+#include "reports/model/titles.h"
+#include "reports/render/matrix.h"
+#include "reports/render/render.h"
+
+/* XML 1.0 has no way to write control characters, so they are spelt out first. */
+static const char *attribute(const char *text)
+{
+    g_autoptr(GString) shown = g_string_new(NULL);
+
+    append_printable(shown, text);
+    g_autofree char *escaped = g_markup_escape_text(shown->str, -1);
+    return text_of(escaped);
+}
+
+struct suite {
+    GString *cases;
+    guint failures;
+    guint errors;
+    guint skipped;
+};
+
+static void write_failure(struct suite *suite, const Scenario *scenario, GHashTable *findings)
+{
+    g_autoptr(GString) details = g_string_new(NULL);
+    const Finding *first = NULL;
+
+    EACH (const char *, id, scenario->findings) {
+        const Finding *finding = g_hash_table_lookup(findings, id);
+        if (!finding_fails(finding))
+            continue;
+        first = first ? first : finding;
+        append_printable(details, finding_title(finding));
+        g_string_append_c(details, '\n');
+        render_finding_text(details, finding);
+    }
+    if (!first)
+        return;
+    g_autofree char *escaped = g_markup_escape_text(details->str, -1);
+    g_string_append_printf(suite->cases, "<failure type=\"%s\" message=\"%s\">%s</failure>",
+                           kind_names[first->kind], attribute(finding_title(first)), escaped);
+    suite->failures++;
+}
+
+static void open_case(struct suite *suite, const char *class, const char *name)
+{
+    g_string_append_printf(suite->cases, "  <testcase classname=\"%s\" name=\"%s\">",
+                           attribute(class), attribute(name));
+}
+
+static void write_error(struct suite *suite, const char *message)
+{
+    g_string_append_printf(suite->cases, "<error message=\"%s\"/>", attribute(message));
+    suite->errors++;
+}
+
+static void write_case(struct suite *suite, const Scenario *scenario, GHashTable *findings)
+{
+    bool is_unreached = scenario->outcome == OUTCOME_NOT_REACHED;
+
+    open_case(suite, scenario_row(scenario), scenario->id);
+    if (scenario->outcome == OUTCOME_ERROR || (is_unreached && scenario->must_fire)) {
+        write_error(suite, scenario->note);
+    } else if (is_unreached) {
+        g_string_append(suite->cases, "<skipped message=\"not reached\"/>");
+        suite->skipped++;
+    } else {
+        write_failure(suite, scenario, findings);
+    }
+    g_string_append(suite->cases, "</testcase>\n");
+}
+
+void render_junit(GString *out, const Report *report, const struct render_options *options)
+{
+    g_autoptr(GHashTable) findings = findings_by_id(report->findings);
+    g_autoptr(GString) cases = g_string_new(NULL);
+    struct suite suite = {.cases = cases};
+
+    (void)options;
+    EACH (const Scenario *, scenario, report->scenarios)
+        write_case(&suite, scenario, findings);
+    EACH (const char *, problem, report->problems) {
+        open_case(&suite, "campaign", problem);
+        write_error(&suite, problem);
+        g_string_append(cases, "</testcase>\n");
+    }
+    g_string_append_printf(out,
+                           "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+                           " <testsuite name=\"commfault\" tests=\"%u\" failures=\"%u\" "
+                           "errors=\"%u\" skipped=\"%u\">\n%s </testsuite>\n</testsuites>\n",
+                           report->scenarios->len + report->problems->len, suite.failures,
+                           suite.errors, suite.skipped, cases->str);
+}

@@ -1,0 +1,129 @@
+#include "reports/render/matrix.h"
+
+#include "reports/render/describe.h"
+
+enum {
+    MAX_COLUMNS = 32
+};
+
+const char *scenario_row(const Scenario *scenario)
+{
+    if (scenario->call && scenario->variant)
+        return text_printf("%s:%s", scenario->call, scenario->variant);
+    return scenario->call ? scenario->call : text_of("any call");
+}
+
+const char *scenario_column(const Scenario *scenario)
+{
+    return scenario->site ? scenario->site : text_of("none");
+}
+
+/* Places count from 1. */
+static void add_once(GPtrArray *list, GHashTable *numbers, const char *name)
+{
+    if (g_hash_table_contains(numbers, name))
+        return;
+    g_ptr_array_add(list, (char *)name);
+    g_hash_table_insert(numbers, (char *)name, GUINT_TO_POINTER(list->len));
+}
+
+static void fill_cell(const Matrix *matrix, const Scenario *scenario, GHashTable *findings)
+{
+    guint row = GPOINTER_TO_UINT(g_hash_table_lookup(matrix->rows, scenario_row(scenario)));
+    guint column =
+        GPOINTER_TO_UINT(g_hash_table_lookup(matrix->columns, scenario_column(scenario)));
+
+    if (!column)
+        return;
+    struct cell *cell = (struct cell *)matrix_cell(matrix, row - 1, column - 1);
+    cell->outcomes |= 1U << scenario->outcome;
+    EACH (const char *, id, scenario->findings) {
+        const Finding *finding = g_hash_table_lookup(findings, id);
+        cell->kinds |= 1U << finding->kind;
+        cell->is_worse |= finding->change != CHANGE_NONE && finding_fails(finding);
+    }
+}
+
+Matrix *matrix_new(const Report *report)
+{
+    if (report->scenarios->len < 2)
+        return NULL;
+    g_autoptr(GHashTable) findings = findings_by_id(report->findings);
+    g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) unreached = g_hash_table_new(NULL, NULL);
+    Matrix *matrix = g_new(Matrix, 1);
+
+    *matrix = (Matrix){g_ptr_array_new(),
+                       g_ptr_array_new(),
+                       g_ptr_array_new(),
+                       NULL,
+                       g_hash_table_new(NULL, NULL),
+                       g_hash_table_new(NULL, NULL)};
+    EACH (const Scenario *, scenario, report->scenarios) {
+        if (scenario->outcome != OUTCOME_NOT_REACHED && g_hash_table_size(reached) < MAX_COLUMNS)
+            g_hash_table_add(reached, (char *)scenario_column(scenario));
+    }
+    EACH (const Scenario *, scenario, report->scenarios) {
+        const char *column = scenario_column(scenario);
+        add_once(matrix->calls, matrix->rows, scenario_row(scenario));
+        if (g_hash_table_contains(reached, column))
+            add_once(matrix->sites, matrix->columns, column);
+        else
+            add_once(matrix->unreached, unreached, column);
+    }
+    matrix->cells = g_new0(struct cell, (gsize)matrix->calls->len * matrix->sites->len);
+    EACH (const Scenario *, scenario, report->scenarios)
+        fill_cell(matrix, scenario, findings);
+    return matrix;
+}
+
+void matrix_free(Matrix *matrix)
+{
+    g_ptr_array_unref(matrix->calls);
+    g_ptr_array_unref(matrix->sites);
+    g_ptr_array_unref(matrix->unreached);
+    g_hash_table_unref(matrix->rows);
+    g_hash_table_unref(matrix->columns);
+    g_free(matrix->cells);
+    g_free(matrix);
+}
+
+const struct cell *matrix_cell(const Matrix *matrix, guint row, guint column)
+{
+    return &matrix->cells[(gsize)row * matrix->sites->len + column];
+}
+
+const char *cell_text(const struct cell *cell)
+{
+    if (cell->outcomes & 1U << OUTCOME_ERROR)
+        return "ERROR";
+    if (cell->kinds)
+        return text_printf("%s%s%s", cell->is_worse ? "!" : "",
+                           kind_help[g_bit_nth_lsf(cell->kinds, -1)].cell,
+                           cell->kinds & (cell->kinds - 1) ? "…" : "");
+    return cell->outcomes & 1U << OUTCOME_CLEAN ? "ok" : "-";
+}
+
+const char *matrix_legend(const Matrix *matrix)
+{
+    g_autoptr(GString) legend = g_string_new("ok: clean; -: not reached");
+    struct cell all = {0};
+    bool has_mixed = false;
+
+    for (gsize index = 0; index < (gsize)matrix->calls->len * matrix->sites->len; index++) {
+        const struct cell *cell = &matrix->cells[index];
+        all.kinds |= cell->kinds;
+        all.is_worse |= cell->is_worse;
+        has_mixed |= (cell->kinds & (cell->kinds - 1)) != 0;
+    }
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (all.kinds & 1U << kind && !g_str_equal(kind_help[kind].cell, kind_names[kind]))
+            g_string_append_printf(legend, "; %s: %s", kind_help[kind].cell, kind_names[kind]);
+    }
+    g_string_append_printf(legend, "%s%s.", has_mixed ? "; …: and milder kinds" : "",
+                           all.is_worse ? "; !: new or grown" : "");
+    EACH (const char *, site, matrix->unreached)
+        g_string_append_printf(legend, "%s%s%s", index_site ? ", " : " Never reached: ", site,
+                               index_site + 1 == matrix->unreached->len ? "." : "");
+    return text_of(legend->str);
+}

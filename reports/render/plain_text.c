@@ -1,0 +1,177 @@
+#include "reports/render/describe.h"
+#include "reports/render/matrix.h"
+#include "reports/render/render.h"
+#include "reports/render/summary.h"
+
+enum {
+    SHOWN_FRAMES = 12
+};
+
+#define BOLD "1"
+#define RED "1;31"
+#define GREEN "32"
+#define PLAIN NULL
+
+struct page {
+    GString *out;
+    bool uses_colour;
+};
+
+static void write_styled(const struct page *page, const char *style, const char *text)
+{
+    if (style && page->uses_colour)
+        g_string_append_printf(page->out, "\033[%sm", style);
+    append_printable(page->out, text);
+    if (style && page->uses_colour)
+        g_string_append(page->out, "\033[0m");
+}
+
+static void write_line(GString *out, int indent, const char *text)
+{
+    g_string_append_printf(out, "%*s", indent, "");
+    append_printable(out, text);
+    g_string_append_c(out, '\n');
+}
+
+static void write_heading(const struct page *page, const char *text)
+{
+    g_string_append_c(page->out, '\n');
+    write_styled(page, BOLD, text);
+    g_string_append_c(page->out, '\n');
+}
+
+static void write_cell(const struct page *page, const char *style, const char *text, glong width)
+{
+    write_styled(page, style, text);
+    for (glong column = g_utf8_strlen(text, -1); width && column < width + 2; column++)
+        g_string_append_c(page->out, ' ');
+}
+
+/* 0 for the last column, which needs no padding. */
+static glong column_width(const Matrix *matrix, guint column)
+{
+    glong width = g_utf8_strlen(g_ptr_array_index(matrix->sites, column), -1);
+
+    for (guint row = 0; row < matrix->calls->len; row++)
+        width = MAX(width, g_utf8_strlen(cell_text(matrix_cell(matrix, row, column)), -1));
+    return column + 1 == matrix->sites->len ? 0 : width;
+}
+
+static void write_matrix(const struct page *page, const Matrix *matrix)
+{
+    g_autofree glong *widths = g_new(glong, matrix->sites->len);
+    glong call_width = 1;
+
+    EACH (const char *, call, matrix->calls)
+        call_width = MAX(call_width, MIN(g_utf8_strlen(call, -1), 40));
+    g_string_append_c(page->out, '\n');
+    write_cell(page, PLAIN, "", call_width);
+    EACH (const char *, site, matrix->sites) {
+        widths[index_site] = column_width(matrix, index_site);
+        write_cell(page, BOLD, site, widths[index_site]);
+    }
+    EACH (const char *, call, matrix->calls) {
+        g_string_append_c(page->out, '\n');
+        write_cell(page, PLAIN, call, call_width);
+        for (guint column = 0; column < matrix->sites->len; column++) {
+            const char *text = cell_text(matrix_cell(matrix, index_call, column));
+            const char *style = g_str_equal(text, "ok") ? GREEN : RED;
+            write_cell(page, g_str_equal(text, "-") ? PLAIN : style, text, widths[column]);
+        }
+    }
+    g_string_append_c(page->out, '\n');
+    write_line(page->out, 0, matrix_legend(matrix));
+}
+
+static void write_stacks(GString *out, const GPtrArray *stacks)
+{
+    EACH (const LabelledStack *, labelled, stacks) {
+        guint depth = shown_depth(labelled->stack);
+        write_line(out, 4, text_printf("%s:", labelled->label ? labelled->label : "at"));
+        for (guint index = 0; index < MIN(depth, SHOWN_FRAMES); index++)
+            write_line(out, 6, frame_text(g_ptr_array_index(labelled->stack, index)));
+        if (depth > SHOWN_FRAMES)
+            write_line(out, 6, text_printf("and %s", counted(depth - SHOWN_FRAMES, "more frame")));
+    }
+}
+
+void render_finding_text(GString *out, const Finding *finding)
+{
+    g_autoptr(GArray) facts = finding_facts(finding);
+    g_autoptr(GPtrArray) stacks = finding_stacks(finding);
+
+    for (guint index = 0; index < facts->len; index++) {
+        const struct fact *fact = &g_array_index(facts, struct fact, index);
+        write_line(out, 4, text_printf("%s: %s", fact->label, fact->text));
+    }
+    write_stacks(out, stacks);
+    if (finding->replay)
+        write_line(out, 4, text_printf("replay: %s", finding->replay));
+}
+
+static const char *short_entry(const Finding *finding)
+{
+    return text_printf("%s%s%s [%s]", change_names[finding->change], finding->change ? " " : "",
+                       finding_title(finding), finding->id);
+}
+
+static void write_findings(const struct page *page, const Report *report)
+{
+    EACH (const Finding *, finding, report->findings) {
+        if (!finding_fails(finding))
+            continue;
+        write_heading(page, text_printf("%u. %s", index_finding + 1, short_entry(finding)));
+        render_finding_text(page->out, finding);
+    }
+    if (report->gone->len || count_changes(report->findings, CHANGE_UNCHANGED))
+        write_heading(page, "Also in the baseline");
+    EACH (const Finding *, finding, report->gone)
+        write_line(page->out, 4, short_entry(finding));
+    EACH (const Finding *, finding, report->findings) {
+        if (!finding_fails(finding))
+            write_line(page->out, 4, short_entry(finding));
+    }
+}
+
+static void write_scenario_notes(const struct page *page, const Report *report)
+{
+    EACH (const char *, problem, report->problems)
+        write_heading(page, problem);
+    EACH (const Scenario *, scenario, report->scenarios) {
+        if (!scenario_needs_attention(scenario))
+            continue;
+        write_heading(page, text_printf("%s: %s", scenario->id, outcome_names[scenario->outcome]));
+        write_line(page->out, 4, scenario->note);
+        write_stacks(page->out, scenario->waiting);
+        g_auto(GStrv) lines = g_strsplit(scenario->output ? scenario->output : "", "\n", -1);
+        for (char **line = lines; *line; line++)
+            write_line(page->out, 4, text_printf("| %s", *line));
+    }
+}
+
+static void write_live_objects(const struct page *page, const Report *report)
+{
+    if (report->live->len)
+        write_heading(page, "Live objects by creation site (the job has not finalized)");
+    EACH (const Finding *, objects, report->live)
+        write_line(page->out, 4, live_objects_text(objects));
+}
+
+void render_text(GString *out, const Report *report, const struct render_options *options)
+{
+    struct page page = {out, options->uses_colour};
+    g_autoptr(Matrix) matrix = matrix_new(report);
+
+    write_styled(&page, report_exit_status(report) == EXIT_CLEAN ? GREEN : RED,
+                 report_summary(report));
+    g_string_append_c(out, '\n');
+    if (matrix)
+        write_matrix(&page, matrix);
+    write_scenario_notes(&page, report);
+    write_findings(&page, report);
+    write_live_objects(&page, report);
+    if (report->suppressions->len)
+        write_heading(&page, "Suppressions");
+    EACH (const Suppression *, entry, report->suppressions)
+        write_line(out, 4, suppression_text(entry));
+}

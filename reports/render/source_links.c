@@ -1,0 +1,27 @@
+#include "preload/ompi/facts.h"
+#include "reports/render/render.h"
+
+const char *frame_repository_path(const Frame *frame, const struct render_options *options)
+{
+    const char *root = options->source_root;
+
+    if (!frame->file || frame->origin == ORIGIN_SYSTEM)
+        return NULL;
+    if (root && g_str_has_prefix(frame->file, root) && frame->file[strlen(root)] == '/')
+        return frame->file + strlen(root) + 1;
+    if (frame->origin == ORIGIN_MPI)
+        return ompi_repository_path(frame->file);
+    return g_path_is_absolute(frame->file) ? NULL : frame->file;
+}
+
+const char *frame_link(const Frame *frame, const struct render_options *options)
+{
+    const char *path = frame_repository_path(frame, options);
+
+    if (!path || !frame->line || !options->repository || !options->commit)
+        return NULL;
+    g_autofree char *address =
+        g_strjoin("/", options->repository, "blob", options->commit, path, NULL);
+    g_autofree char *escaped = g_uri_escape_string(address, "/:", false);
+    return text_printf("%s#L%" G_GINT64_FORMAT, escaped, frame->line);
+}

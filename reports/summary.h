@@ -1,6 +1,0 @@
-#pragma once
-
-#include "reports/model.h"
-
-/* A report's first line. */
-const char *report_summary(const Report *report);

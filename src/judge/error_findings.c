@@ -1,0 +1,183 @@
+#include "src/judge/error_findings.h"
+
+#include <signal.h>
+
+#include "inject/sites.h"
+#include "reports/model/titles.h"
+
+static Finding *finding_for(const Ledger *ledger, enum kind kind, const struct ledger_event *event)
+{
+    return finding_new(ledger, kind, event->flags & FLAG_BY_PROGRAM ? OWNER_APPLICATION : OWNER_MPI,
+                       ledger_text(ledger, event->call), ledger_stack(ledger, event->stack));
+}
+
+static bool is_worth_reporting(const ObjectGraph *graph, const struct ledger_event *imbalance,
+                               const struct ledger_event *object)
+{
+    const struct ledger_header *header = &graph->ledger->header;
+    bool is_final = header->state == LEDGER_FINALIZED || imbalance->flags & FLAG_FAULTED;
+
+    if (imbalance->imbalance.excess <= 0)
+        return imbalance->imbalance.excess < 0 && (is_final || !(header->flags & LEDGER_THREADS));
+    /* Open MPI keeps extra references on working communicators and returns them at the free, so a
+     * real surplus on one shows when it outlives its holders: as a leak. */
+    if (object->kind == CLASS_COMMUNICATOR && !(object->flags & FLAG_PREDEFINED))
+        return false;
+    return is_final && !object_is_lost(graph, object);
+}
+
+static void report_imbalance(const Ledger *ledger, const struct ledger_event *imbalance,
+                             const struct ledger_event *object, Collector *findings)
+{
+    static const char *const holder_names[HOLDER_COUNT] = {
+        "communicator",      "group",          "transport", "other object", "handle",
+        "library reference", "pending request"};
+    gint64 excess = imbalance->imbalance.excess;
+    Finding *finding =
+        finding_for(ledger, excess > 0 ? KIND_REF_LEAK : KIND_OVER_RELEASE, imbalance);
+    const char *name = object_name(ledger, object);
+
+    finding->class = class_name(imbalance->kind);
+    finding->count = ABS(excess);
+    finding->expected = imbalance->imbalance.expected;
+    finding->actual = imbalance->imbalance.actual;
+    finding->subject_ordinal = object->object.ordinal;
+    finding->subject_serial = (gint64)imbalance->serial;
+    for (int holder = 0; holder < HOLDER_COUNT; holder++)
+        tally_add(finding->holders, holder_names[holder], imbalance->imbalance.holders[holder]);
+    *(Node *)entity_append_new(finding->graph, &node_schema) =
+        (Node){finding->class, name, 0, finding->expected, finding->actual};
+    if (name)
+        g_ptr_array_add(finding->objects, (char *)name);
+    if (!(object->flags & FLAG_INITIAL))
+        add_labelled_stack(finding->other_stacks, "made at", ledger_stack(ledger, object->stack));
+    collect(findings, finding, object->flags & FLAG_PREDEFINED ? name : NULL);
+}
+
+static void report_misuse(const Ledger *ledger, const struct ledger_event *misuse,
+                          Collector *findings)
+{
+    Finding *finding = finding_for(ledger, KIND_USE_AFTER_FREE, misuse);
+
+    finding->class = class_name(misuse->kind);
+    finding->subject_ordinal = misuse->misuse.ordinal;
+    finding->subject_serial = (gint64)misuse->misuse.death_serial;
+    if (finding->class)
+        add_labelled_stack(finding->other_stacks, "made at",
+                           ledger_stack(ledger, misuse->misuse.birth_stack));
+    else
+        finding->detail = text_of("A block of memory was freed twice.");
+    add_labelled_stack(finding->other_stacks, finding->class ? "destroyed at" : "first freed at",
+                       ledger_stack(ledger, misuse->misuse.death_stack));
+    collect(findings, finding, NULL);
+}
+
+static void report_wrong_result(const Ledger *ledger, const struct ledger_event *wrong,
+                                Collector *findings)
+{
+    Finding *finding = finding_for(ledger, KIND_WRONG_RESULT, wrong);
+    const char *actual = ledger_text(ledger, wrong->wrong.actual);
+    const char *expected = ledger_text(ledger, wrong->wrong.expected);
+
+    finding->class = class_name(CLASS_GROUP);
+    finding->detail = text_printf("Open MPI answered %s; by process names the answer is %s.",
+                                  actual ? actual : "?", expected ? expected : "?");
+    collect(findings, finding, NULL);
+}
+
+const struct ledger_event *last_fault(const Ledger *ledger)
+{
+    const struct ledger_event *last = NULL;
+
+    EACH_EVENT (fault, ledger, RECORD_FAULT) {
+        if (!last || fault->serial > last->serial)
+            last = fault;
+    }
+    return last;
+}
+
+static void report_crash(const Ledger *ledger, Collector *findings)
+{
+    const struct ledger_header *header = &ledger->header;
+    const struct ledger_event *fault = last_fault(ledger);
+    bool ended_in_call = ledger_shows_exit(ledger) && fault && !fault_is_resolved(fault);
+
+    if (!header->signal && !ended_in_call)
+        return;
+    Finding *finding = finding_new(
+        ledger, KIND_CRASH, OWNER_MPI, ledger_text(ledger, fault ? fault->call : header->call),
+        ledger_stack(ledger, header->signal ? header->signal_stack : fault->stack));
+    const Frame *crashed = NULL;
+    EACH (const Frame *, frame, finding->stack) {
+        if (!crashed && frame->origin != ORIGIN_SYSTEM)
+            crashed = frame;
+    }
+    if (crashed && crashed->origin == ORIGIN_PROGRAM)
+        finding->owner = OWNER_APPLICATION;
+    finding->detail = header->signal
+                          ? text_printf("%s.", g_strsignal((int)MIN(header->signal, NSIG)))
+                          : text_of("Open MPI ended the process instead of returning the error.");
+    if (header->signal && fault)
+        add_labelled_stack(finding->other_stacks, "after the fault at",
+                           ledger_stack(ledger, fault->stack));
+    collect(findings, finding, NULL);
+}
+
+void find_errors(const ObjectGraph *graph, Collector *findings)
+{
+    const Ledger *ledger = graph->ledger;
+
+    EACH_EVENT (imbalance, ledger, RECORD_IMBALANCE) {
+        const struct ledger_event *object = ledger_event(ledger, imbalance->target, RECORD_OBJECT);
+        if (object && is_worth_reporting(graph, imbalance, object))
+            report_imbalance(ledger, imbalance, object, findings);
+    }
+    EACH_EVENT (misuse, ledger, RECORD_MISUSE)
+        report_misuse(ledger, misuse, findings);
+    EACH_EVENT (wrong, ledger, RECORD_WRONG_RESULT)
+        report_wrong_result(ledger, wrong, findings);
+    EACH_EVENT (fault, ledger, RECORD_FAULT) {
+        if (fault->flags & FLAG_SWALLOWED && site_specs[fault->kind].must_be_reported) {
+            Finding *finding = finding_for(ledger, KIND_SWALLOWED_ERROR, fault);
+            finding->count = MAX(fault->count, 1);
+            collect(findings, finding, NULL);
+        }
+    }
+    report_crash(ledger, findings);
+}
+
+static bool follows_from(const Finding *effect, const Finding *cause)
+{
+    bool is_misuse = effect->kind == KIND_USE_AFTER_FREE;
+
+    switch (cause->kind) {
+    case KIND_SWALLOWED_ERROR:
+        return is_misuse || (effect->kind == KIND_OVER_RELEASE && effect->call == cause->call);
+    case KIND_USE_AFTER_FREE:
+        return finding_is_fatal(effect) || (is_misuse && cause->class && !effect->class);
+    case KIND_OVER_RELEASE:
+        return is_misuse && effect->class == cause->class &&
+               effect->subject_ordinal == cause->subject_ordinal;
+    case KIND_MEMORY_ERROR:
+        return finding_is_fatal(effect);
+    default:
+        return false;
+    }
+}
+
+void fold_consequences(GPtrArray *findings)
+{
+    for (guint index = findings->len; index-- > 0;) {
+        const Finding *effect = g_ptr_array_index(findings, index);
+        Finding *root = NULL;
+        EACH (Finding *, cause, findings) {
+            if (follows_from(effect, cause) && (!root || follows_from(root, cause)))
+                root = cause;
+        }
+        if (!root)
+            continue;
+        add_labelled_stack(root->other_stacks,
+                           text_printf("along with it, %s", finding_title(effect)), effect->stack);
+        g_ptr_array_remove_index(findings, index);
+    }
+}

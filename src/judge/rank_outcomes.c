@@ -1,0 +1,197 @@
+#include "src/judge/rank_outcomes.h"
+
+#include "preload/ompi/facts.h"
+#include "reports/model/frames.h"
+#include "src/judge/collector.h"
+
+struct wait {
+    const char *call;
+    GPtrArray *stack;
+    GArray *ranks;
+};
+
+static void wait_free(void *data)
+{
+    struct wait *wait = data;
+
+    g_ptr_array_unref(wait->stack);
+    g_array_unref(wait->ranks);
+    g_free(wait);
+}
+
+RankOutcomes *rank_outcomes_new(void)
+{
+    RankOutcomes *outcomes = g_new0(RankOutcomes, 1);
+
+    outcomes->unfinished = g_array_new(false, false, sizeof(gint64));
+    outcomes->faults = g_hash_table_new(NULL, NULL);
+    outcomes->waits_by_stack = g_hash_table_new(NULL, NULL);
+    outcomes->waits = g_ptr_array_new_with_free_func(wait_free);
+    return outcomes;
+}
+
+void rank_outcomes_free(RankOutcomes *outcomes)
+{
+    g_array_unref(outcomes->unfinished);
+    g_hash_table_unref(outcomes->faults);
+    g_hash_table_unref(outcomes->waits_by_stack);
+    g_ptr_array_unref(outcomes->waits);
+    g_free(outcomes);
+}
+
+void rank_outcomes_note_problem(RankOutcomes *outcomes, const char *problem)
+{
+    if (!outcomes->problem)
+        outcomes->problem = problem;
+}
+
+static void expect_rank(RankOutcomes *outcomes, gint64 rank)
+{
+    gint64 first = outcomes->next_rank;
+
+    if (rank < first)
+        rank_outcomes_note_problem(outcomes,
+                                   text_printf("Rank %" G_GINT64_FORMAT " has two ledgers.", rank));
+    else if (rank == first + 1)
+        rank_outcomes_note_problem(
+            outcomes, text_printf("The ledger of rank %" G_GINT64_FORMAT " is missing.", first));
+    else if (rank > first)
+        rank_outcomes_note_problem(outcomes, text_printf("The ledgers of ranks %" G_GINT64_FORMAT
+                                                         "-%" G_GINT64_FORMAT " are missing.",
+                                                         first, rank - 1));
+    outcomes->next_rank = rank + 1;
+}
+
+void rank_outcomes_close(RankOutcomes *outcomes)
+{
+    if (outcomes->job_size)
+        expect_rank(outcomes, outcomes->job_size);
+    outcomes->job_size = outcomes->next_rank = 0;
+    ranks_normalize(outcomes->unfinished);
+}
+
+static void add_faults(RankOutcomes *outcomes, const Ledger *ledger)
+{
+    outcomes->fired_rules |= ledger->header.fired_rules;
+    EACH_EVENT (fault, ledger, RECORD_FAULT) {
+        /* A local step, such as an allocation, may be what all the others wait for. */
+        void *key = GSIZE_TO_POINTER(fault->hit.creation);
+        void *unfaulted;
+        if (!g_hash_table_lookup_extended(outcomes->faults, key, NULL, &unfaulted))
+            unfaulted = GUINT_TO_POINTER(key ? fault->hit.participants : ledger->header.size);
+        g_hash_table_insert(outcomes->faults, key,
+                            GUINT_TO_POINTER(MAX(GPOINTER_TO_UINT(unfaulted), 1) - 1));
+        outcomes->has_stuck_rank |= !fault_is_resolved(fault);
+    }
+}
+
+bool fault_was_partial(const RankOutcomes *outcomes)
+{
+    GHashTableIter faults;
+
+    g_hash_table_iter_init(&faults, outcomes->faults);
+    for (void *unfaulted; g_hash_table_iter_next(&faults, NULL, &unfaulted);) {
+        if (unfaulted)
+            return true;
+    }
+    return outcomes->fired_rules && outcomes->has_unfaulted_rank;
+}
+
+/* A waiting rank is somewhere in Open MPI's polling loop, and where exactly is chance. */
+static guint first_frame_outside_polling(const GPtrArray *stack)
+{
+    guint first = 0;
+
+    EACH (const Frame *, frame, stack) {
+        if (g_strcmp0(frame->function, OMPI_PROGRESS_FUNCTION) == 0)
+            first = index_frame + 1;
+    }
+    for (guint index = first; index < stack->len; index++) {
+        const Frame *frame = g_ptr_array_index(stack, index);
+        if (frame->is_exported || frame->origin == ORIGIN_PROGRAM)
+            return index;
+    }
+    return first;
+}
+
+static bool may_be_waiting(const char *call, const GPtrArray *stack)
+{
+    if (call)
+        return !g_str_equal(call, "MPI_Finalize");
+    EACH (const Frame *, frame, stack) {
+        if (frame->origin == ORIGIN_MPI)
+            return true;
+    }
+    return stack->len == 0;
+}
+
+static void add_wait(RankOutcomes *outcomes, const Ledger *ledger)
+{
+    const GPtrArray *stack = ledger_stack(ledger, ledger->header.waiting_stack);
+    const char *call = ledger_text(ledger, ledger->header.call);
+    g_autoptr(GString) key = g_string_new(call);
+    guint first = first_frame_outside_polling(stack);
+    gint64 rank = ledger->header.rank;
+
+    for (guint index = first; index < stack->len; index++) {
+        const Frame *frame = g_ptr_array_index(stack, index);
+        if (frame->origin == ORIGIN_PROGRAM || frame->origin == ORIGIN_LIBRARY)
+            g_string_append(key, frame_text(frame));
+    }
+    struct wait *wait = g_hash_table_lookup(outcomes->waits_by_stack, text_of(key->str));
+    if (!wait) {
+        wait = g_new(struct wait, 1);
+        *wait = (struct wait){call, entity_list_new(), g_array_new(false, false, sizeof rank)};
+        for (guint index = first; index < stack->len; index++)
+            g_ptr_array_add(wait->stack, entity_ref(g_ptr_array_index(stack, index)));
+        g_hash_table_insert(outcomes->waits_by_stack, (char *)text_of(key->str), wait);
+        g_ptr_array_add(outcomes->waits, wait);
+    }
+    outcomes->has_waiting_rank |= may_be_waiting(call, stack);
+    g_array_append_val(wait->ranks, rank);
+    g_array_append_val(outcomes->unfinished, rank);
+}
+
+void rank_outcomes_list_waits(const RankOutcomes *outcomes, GPtrArray *stacks)
+{
+    EACH (const struct wait *, wait, outcomes->waits) {
+        ranks_normalize(wait->ranks);
+        add_labelled_stack(stacks,
+                           text_printf("%s, %s%s", ranks_text(wait->ranks),
+                                       wait->call ? "in " : "standing at",
+                                       wait->call ? wait->call : ""),
+                           wait->stack);
+    }
+}
+
+void rank_outcomes_add(RankOutcomes *outcomes, const Ledger *ledger)
+{
+    const struct ledger_header *header = &ledger->header;
+    const char *message = ledger_text(ledger, header->message);
+
+    if (header->state == LEDGER_REFUSED)
+        rank_outcomes_note_problem(
+            outcomes, text_printf("The shim switched itself off: %s.", message ? message : "?"));
+    if (header->flags & LEDGER_INCOMPLETE)
+        rank_outcomes_note_problem(outcomes, text_printf("The ledger of rank %d is incomplete: the "
+                                                         "disk or the memory was full.",
+                                                         header->rank));
+    if (!outcomes->rules)
+        outcomes->rules = ledger_text(ledger, header->rules);
+    outcomes->has_unfaulted_rank |= !header->fired_rules;
+    if (header->rank < 0) {
+        outcomes->has_unstarted = outcomes->has_waiting_rank = true;
+        return;
+    }
+    if (header->job != outcomes->job)
+        rank_outcomes_close(outcomes);
+    outcomes->job = header->job;
+    outcomes->job_size = MAX(outcomes->job_size, header->size);
+    outcomes->rank_count = MAX(outcomes->rank_count, header->size);
+    expect_rank(outcomes, header->rank);
+    add_faults(outcomes, ledger);
+    outcomes->has_crash |= header->signal != 0;
+    outcomes->has_exit |= ledger_shows_exit(ledger);
+    if (header->state != LEDGER_FINALIZED)
+        add_wait(outcomes, ledger);
+}

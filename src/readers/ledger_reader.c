@@ -1,0 +1,278 @@
+#include "src/readers/ledger_reader.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+
+#include "inject/sites.h"
+#include "preload/ompi/facts.h"
+#include "src/readers/symbolizer.h"
+
+enum {
+    MAX_CHAIN = 512,
+    MAX_RANKS = 1 << 24,
+};
+
+#define MAX_LEDGER_BYTES ((gint64)8 << 30)
+#define MAX_OFFSET (((guint64)1 << 39) - 1)
+
+const char *class_name(unsigned class)
+{
+    return intern(object_class_name(class));
+}
+
+enum object_class class_from_name(const char *name)
+{
+    enum object_class class = CLASS_COUNT - 1;
+
+    while (class > CLASS_NONE && g_strcmp0(object_class_name(class), name) != 0)
+        class -= 1;
+    return class;
+}
+
+bool ledger_peek(const char *path, struct ledger_header *header)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool is_ledger = file >= 0 && read(file, header, sizeof *header) == sizeof *header &&
+                     memcmp(header->magic, LEDGER_MAGIC, sizeof header->magic) == 0;
+
+    if (file >= 0)
+        close(file);
+    if (!is_ledger)
+        *header = (struct ledger_header){0};
+    return is_ledger;
+}
+
+struct ranked_path {
+    guint64 job;
+    gint32 rank;
+    char *path;
+};
+
+static int by_job_and_rank(const void *left, const void *right)
+{
+    const struct ranked_path *first = left;
+    const struct ranked_path *second = right;
+
+    if (first->job != second->job)
+        return first->job < second->job ? -1 : 1;
+    if (first->rank != second->rank)
+        return first->rank < second->rank ? -1 : 1;
+    return strcmp(first->path, second->path);
+}
+
+GPtrArray *ledger_paths_in(const char *folder)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        if (g_str_has_suffix(name, LEDGER_SUFFIX))
+            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    }
+    ledger_paths_sort(paths);
+    return paths;
+}
+
+void ledger_paths_sort(GPtrArray *paths)
+{
+    g_autofree struct ranked_path *ranked = g_new(struct ranked_path, paths->len + 1);
+    struct ledger_header header;
+
+    EACH (char *, path, paths) {
+        ledger_peek(path, &header);
+        ranked[index_path] = (struct ranked_path){header.job, header.rank, path};
+    }
+    qsort(ranked, paths->len, sizeof *ranked, by_job_and_rank);
+    for (guint index = 0; index < paths->len; index++)
+        g_ptr_array_index(paths, index) = ranked[index].path;
+}
+
+static bool is_intact(const struct ledger_header *header, const union ledger_record *records)
+{
+    if (header->state >= LEDGER_STATE_COUNT || header->size > MAX_RANKS || header->rank < -1 ||
+        header->rank >= (gint64)header->size)
+        return false;
+    if (header->sealed_progress != header->progress || !header->progress)
+        return header->state != LEDGER_FINALIZED;
+    uint64_t sum = ledger_header_checksum(header);
+    for (uint32_t slot = LEDGER_FIRST_SLOT; slot < header->slots; slot++)
+        sum = ledger_checksum(sum, &records[slot]);
+    return sum == header->checksum;
+}
+
+static const char *find_corruption(const void *data, gsize size)
+{
+    const struct ledger_header *header = data;
+
+    if (size < sizeof *header || memcmp(header->magic, LEDGER_MAGIC, sizeof header->magic) != 0)
+        return "it is not a commfault ledger, or was cut off at its start";
+    if (header->format > LEDGER_FORMAT)
+        return "it has a newer format; upgrade commfault";
+    if (header->slots > size / sizeof(union ledger_record))
+        return "it is truncated";
+    return header->format == LEDGER_FORMAT && is_intact(header, data) ? NULL : "it is corrupt";
+}
+
+Ledger *ledger_parse(GBytes *bytes, GError **error)
+{
+    gsize size;
+    const void *data = g_bytes_get_data(bytes, &size);
+    const char *corruption = find_corruption(data, size);
+
+    if (corruption) {
+        give_up(error, "%s", corruption);
+        return NULL;
+    }
+    Ledger *ledger = g_new(Ledger, 1);
+    *ledger = (Ledger){*(const struct ledger_header *)data, g_bytes_ref(bytes), data,
+                       g_hash_table_new(NULL, NULL),
+                       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref)};
+    EACH_EVENT (event, ledger, RECORD_MODULE) {
+        const struct ledger_module *module = &ledger->records[ledger_slot(ledger, event)].module;
+        g_hash_table_insert(ledger->modules, GUINT_TO_POINTER(module->number), (void *)module);
+    }
+    return ledger;
+}
+
+Ledger *ledger_load(const char *path, GError **error)
+{
+    GStatBuf status;
+    char *data = NULL;
+    gsize size = 0;
+    Ledger *ledger = NULL;
+
+    if (g_stat(path, &status) == 0 &&
+        (!S_ISREG(status.st_mode) || status.st_size > MAX_LEDGER_BYTES)) {
+        give_up(error, "it is not a file of at most 8 GiB");
+    } else if (g_file_get_contents(path, &data, &size, error)) {
+        g_autoptr(GBytes) bytes = g_bytes_new_take(data, size);
+        ledger = ledger_parse(bytes, error);
+    }
+    if (!ledger)
+        g_prefix_error(error, "Cannot use the ledger %s: ", path);
+    return ledger;
+}
+
+void ledger_free(Ledger *ledger)
+{
+    g_bytes_unref(ledger->bytes);
+    g_hash_table_unref(ledger->modules);
+    g_hash_table_unref(ledger->stacks);
+    g_free(ledger);
+}
+
+const struct ledger_event *ledger_next(const Ledger *ledger, const struct ledger_event *previous,
+                                       enum record_type type)
+{
+    unsigned kinds = type == RECORD_FAULT || type == RECORD_HIT ? SITE_COUNT : CLASS_COUNT;
+    uint32_t slot = previous ? ledger_slot(ledger, previous) + 1 : LEDGER_FIRST_SLOT;
+
+    for (; slot < ledger->header.slots; slot++) {
+        if (ledger->records[slot].type == type && ledger->records[slot].event.kind < kinds)
+            return &ledger->records[slot].event;
+    }
+    return NULL;
+}
+
+static const struct ledger_chain *chain_at(const Ledger *ledger, uint32_t slot,
+                                           enum record_type type)
+{
+    return ledger_event(ledger, slot, type) ? &ledger->records[slot].chain : NULL;
+}
+
+static char *raw_text(const Ledger *ledger, uint32_t slot)
+{
+    const struct ledger_chain *chain = chain_at(ledger, slot, RECORD_TEXT);
+    GString *text = g_string_new(NULL);
+
+    for (int link = 0; chain && link < MAX_CHAIN; link++) {
+        g_string_append_len(text, chain->text, MIN(chain->length, LEDGER_TEXT_PER_RECORD));
+        chain = chain_at(ledger, chain->next, RECORD_TEXT);
+    }
+    return g_string_free(text, false);
+}
+
+const char *ledger_text(const Ledger *ledger, uint32_t slot)
+{
+    g_autofree char *text = raw_text(ledger, slot);
+
+    return *text ? text_of(text) : NULL;
+}
+
+static const GPtrArray *frames_in(const Ledger *ledger, const struct ledger_module *module,
+                                  guint64 address)
+{
+    static const enum origin origins[MODULE_ROLE_COUNT] = {
+        ORIGIN_PROGRAM, ORIGIN_MPI, ORIGIN_BINDING, ORIGIN_SYSTEM, ORIGIN_LIBRARY};
+    g_autofree char *path = raw_text(ledger, module->path);
+
+    return module_frames(module_get(path, module->build_id,
+                                    MIN(module->build_id_length, sizeof module->build_id),
+                                    origins[module->role % MODULE_ROLE_COUNT]),
+                         address & MAX_OFFSET);
+}
+
+const GPtrArray *ledger_frames_in(const Ledger *ledger, const char *module_path, guint64 address)
+{
+    GHashTableIter modules;
+
+    g_hash_table_iter_init(&modules, ledger->modules);
+    for (void *value; g_hash_table_iter_next(&modules, NULL, &value);) {
+        const struct ledger_module *module = value;
+        g_autofree char *path = raw_text(ledger, module->path);
+        if (g_str_equal(path, module_path))
+            return frames_in(ledger, module, address - module->bias);
+    }
+    return NULL;
+}
+
+/* Every object is made, counted and destroyed by the same few inline functions. */
+static void drop_object_system_frames(GPtrArray *stack)
+{
+    while (stack->len > 1) {
+        const Frame *frame = g_ptr_array_index(stack, 0);
+        if (!ompi_is_object_system(frame->function))
+            return;
+        g_ptr_array_remove_index(stack, 0);
+    }
+}
+
+/* The C library's frames at the bottom, and the entry point below them, say nothing. */
+static void drop_start_up_frames(GPtrArray *stack)
+{
+    guint depth = stack->len;
+
+    if (depth > 2 && ((const Frame *)g_ptr_array_index(stack, depth - 2))->origin == ORIGIN_SYSTEM)
+        depth--;
+    while (depth > 1 &&
+           ((const Frame *)g_ptr_array_index(stack, depth - 1))->origin == ORIGIN_SYSTEM)
+        depth--;
+    g_ptr_array_set_size(stack, (gint)depth);
+}
+
+const GPtrArray *ledger_stack(const Ledger *ledger, uint32_t slot)
+{
+    enum {
+        MAX_STACK_LINKS = 16
+    };
+    GPtrArray *stack = g_hash_table_lookup(ledger->stacks, GUINT_TO_POINTER(slot));
+    const struct ledger_chain *chain = chain_at(ledger, slot, RECORD_STACK);
+
+    if (stack)
+        return stack;
+    stack = entity_list_new();
+    g_hash_table_insert(ledger->stacks, GUINT_TO_POINTER(slot), stack);
+    for (int link = 0; chain && link < MAX_STACK_LINKS; link++) {
+        for (int index = 0; index < MIN(chain->length, LEDGER_FRAMES_PER_RECORD); index++) {
+            guint64 frame = chain->frames[index];
+            const struct ledger_module *module = g_hash_table_lookup(
+                ledger->modules, GUINT_TO_POINTER(frame >> LEDGER_MODULE_SHIFT));
+            if (module)
+                entity_append_all(stack, frames_in(ledger, module, frame));
+        }
+        chain = chain_at(ledger, chain->next, RECORD_STACK);
+    }
+    drop_object_system_frames(stack);
+    drop_start_up_frames(stack);
+    return stack;
+}

@@ -1,0 +1,207 @@
+#include "src/readers/symbolizer.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+
+#include "preload/ompi/facts.h"
+#include "src/readers/dynamic_symbols.h"
+
+struct Module {
+    const char *path;
+    enum origin origin;
+    GBytes *build_id;
+    bool is_opened;
+    Dwfl_Module *dwarf;  /* NULL when the file is gone or has changed */
+    GHashTable *exports; /* names */
+    GHashTable *frames;  /* by address */
+};
+
+static void note_export(const char *name, bool is_defined, void *exports)
+{
+    if (is_defined)
+        g_hash_table_add(exports, g_strdup(name));
+}
+
+static void open_module(Module *module)
+{
+    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
+                                             .find_debuginfo = dwfl_standard_find_debuginfo};
+    const unsigned char *build_id = NULL;
+    GElf_Addr unused;
+
+    module->is_opened = true;
+    if (!g_file_test(module->path, G_FILE_TEST_IS_REGULAR))
+        return;
+    Dwfl *session = dwfl_begin(&callbacks);
+    Dwfl_Module *dwarf = dwfl_report_elf(session, module->path, module->path, -1, 0, true);
+    dwfl_report_end(session, NULL, NULL);
+    int length = dwarf ? dwfl_module_build_id(dwarf, &build_id, &unused) : 0;
+    g_autoptr(GBytes) found = g_bytes_new_static(build_id, (gsize)MAX(length, 0));
+    if (!dwarf || !g_bytes_equal(found, module->build_id)) {
+        g_printerr("commfault: %s has changed since the run; its frames have no names\n",
+                   module->path);
+        dwfl_end(session);
+        return;
+    }
+    module->dwarf = dwarf;
+    if (module->origin == ORIGIN_MPI)
+        visit_dynamic_symbols(module->path, note_export, module->exports);
+}
+
+Module *module_get(const char *path, const guint8 *build_id, size_t build_id_length,
+                   enum origin origin)
+{
+    static GHashTable *modules;
+    g_autofree char *digits = g_base64_encode(build_id, build_id_length);
+    g_autofree char *key = g_strdup_printf("%d %s %s", origin, digits, path);
+
+    if (!modules)
+        modules = g_hash_table_new(g_str_hash, g_str_equal);
+    Module *module = g_hash_table_lookup(modules, key);
+    if (!module) {
+        module = g_new(Module, 1);
+        *module = (Module){.path = intern(path),
+                           .origin = origin,
+                           .build_id = g_bytes_new(build_id, build_id_length),
+                           .exports = g_hash_table_new(g_str_hash, g_str_equal),
+                           .frames = g_hash_table_new(NULL, NULL)};
+        g_hash_table_insert(modules, g_steal_pointer(&key), module);
+    }
+    return module;
+}
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): libstdc++ has it, and no C header does */
+char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
+
+static const char *readable_name(const char *name)
+{
+    g_autofree char *demangled =
+        name && g_str_has_prefix(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
+
+    /* Which of a function's two names the symbol table gives first is chance. */
+    if (name && g_str_has_prefix(name, "PMPI_"))
+        return text_of(name + 1);
+    return text_of(demangled ? demangled : name);
+}
+
+static const char *source_path(const char *file, Dwarf_Die *unit)
+{
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+
+    if (!file || (!g_path_is_absolute(file) && !(folder && g_path_is_absolute(folder))))
+        return text_of(file);
+    g_autofree char *path = g_canonicalize_filename(file, g_path_is_absolute(file) ? "/" : folder);
+    return text_of(path);
+}
+
+static void add_frame(GPtrArray *frames, const Module *module, const Frame *template,
+                      const char *name)
+{
+    Frame *frame = entity_append_new(frames, &frame_schema);
+
+    *frame = *template;
+    frame->function = readable_name(name);
+    frame->is_exported = name && g_hash_table_contains(module->exports, name);
+    if (ompi_is_cxx_binding(frame->file))
+        frame->origin = ORIGIN_BINDING;
+}
+
+static Dwarf_Word number_in(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+
+    dwarf_formudata(dwarf_attr(die, name, &attribute), &number);
+    return number;
+}
+
+static const char *name_in(Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+
+    return name && g_str_has_prefix(name, "_Z") ? name : dwarf_diename(die);
+}
+
+/* Returns the name of the function that the others were inlined into, and moves `place` there. */
+static const char *add_inlined(GPtrArray *frames, const Module *module, Frame *template,
+                               Dwarf_Die *unit, Dwarf_Addr address)
+{
+    g_autofree Dwarf_Die *innermost = NULL;
+    g_autofree Dwarf_Die *scopes = NULL;
+    Dwarf_Files *files = NULL;
+    int count = dwarf_getscopes(unit, address, &innermost) > 0
+                    ? dwarf_getscopes_die(innermost, &scopes)
+                    : 0;
+
+    dwarf_getsrcfiles(unit, &files, NULL);
+    for (Dwarf_Die *scope = scopes; count-- > 0; scope++) {
+        if (dwarf_tag(scope) == DW_TAG_subprogram)
+            return name_in(scope);
+        if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
+            continue;
+        add_frame(frames, module, template, name_in(scope));
+        template->file =
+            source_path(dwarf_filesrc(files, number_in(scope, DW_AT_call_file), NULL, NULL), unit);
+        template->line = (gint64)number_in(scope, DW_AT_call_line);
+    }
+    return NULL;
+}
+
+/* Clang writes no table of address ranges, without which libdw finds no unit. */
+static Dwarf_Die *unit_at(Dwfl_Module *dwarf, Dwarf_Addr address, Dwarf_Addr *bias)
+{
+    Dwarf_Die *unit = dwfl_module_addrdie(dwarf, address, bias);
+
+    if (unit && dwarf_haspc(unit, address - *bias) > 0)
+        return unit;
+    for (unit = NULL; (unit = dwfl_module_nextcu(dwarf, unit, bias));) {
+        if (dwarf_haspc(unit, address - *bias) > 0)
+            break;
+    }
+    return unit;
+}
+
+static void symbolize(GPtrArray *frames, const Module *module, Frame *template)
+{
+    Dwarf_Addr address = (Dwarf_Addr) template->offset - 1; /* inside the call instruction */
+    Dwarf_Addr bias = 0;
+    GElf_Off offset;
+    GElf_Sym symbol;
+    const char *name = NULL;
+    int line = 0;
+    Dwarf_Die *unit = unit_at(module->dwarf, address, &bias);
+
+    if (unit) {
+        Dwarf_Line *row = dwarf_getsrc_die(unit, address - bias);
+        dwarf_lineno(row, &line);
+        template->line = line;
+        template->file = source_path(dwarf_linesrc(row, NULL, NULL), unit);
+        name = add_inlined(frames, module, template, unit, address - bias);
+    }
+    if (!name) {
+        name = dwfl_module_addrinfo(module->dwarf, address, &offset, &symbol, NULL, NULL, NULL);
+        name = name && offset < symbol.st_size ? name : NULL;
+    }
+    add_frame(frames, module, template, name);
+}
+
+const GPtrArray *module_frames(Module *module, guint64 address)
+{
+    GPtrArray *frames = g_hash_table_lookup(module->frames, GSIZE_TO_POINTER(address));
+
+    if (frames)
+        return frames;
+    Frame template = {
+        .module = text_of(module->path), .offset = (gint64)address, .origin = module->origin};
+    if (!module->is_opened)
+        open_module(module);
+    frames = entity_list_new();
+    if (module->dwarf)
+        symbolize(frames, module, &template);
+    else
+        add_frame(frames, module, &template, NULL);
+    g_hash_table_insert(module->frames, GSIZE_TO_POINTER(address), frames);
+    return frames;
+}
