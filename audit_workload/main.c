@@ -1,5 +1,6 @@
-/* The audit's program: workload MPI_LIBRARY CASE... It links no MPI, so that one build serves
- * every Open MPI whatever its library is called. It loads the one named, and then the cases. */
+/* The MPI program that the audit launches, as `workload MPI_LIBRARY CASE...`. It is not linked
+ * against MPI, so that one build works with every Open MPI, whatever its library is called. It
+ * loads the given library first, and then the shared object that has the cases. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* Lists the cases that an MPI library has the calls for, and runs them. */
+/* Lists the audit's cases that an MPI library supports, and runs the ones that are named. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,7 +62,8 @@ static int run_case(const struct audit_case *audit_case, char **argv)
     return result;
 }
 
-/* The audit needs no network, and probing for one would be most of each launch. */
+/* Restricts Open MPI to local transports. The audit needs no network, and probing for one would
+ * take most of each launch's time. */
 static void prefer_this_machine(char **argv)
 {
     bool reaches_other_jobs = false;

@@ -1,4 +1,4 @@
-/* What the command, the loader and the cases agree on. */
+/* Definitions shared by the commfault command, the workload's loader (main.c) and its cases. */
 #pragma once
 
 /* The exit status when a call does not work here even without a fault. */

@@ -1,3 +1,5 @@
+/* The entry point of the commfault command: picks the subcommand, and turns its error into a
+ * message and an exit status. */
 #include <locale.h>
 
 #include "src/commands/commands.h"
@@ -62,7 +64,8 @@ int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
 
-    /* Only the character set: reports must not vary with the language or its decimal mark. */
+    /* Take only the character set from the locale, so that reports do not vary with the user's
+     * language or decimal mark. */
     setlocale(LC_CTYPE, "");
     if (argc < 2) {
         print_usage(stderr);

@@ -1,5 +1,6 @@
-/* The audit's cases. Each makes its call once, and frees whatever it was given, so that anything
- * left over is Open MPI's. No case's set-up uses the call that the case tests. */
+/* The cases of the audit, each of which tests one MPI call. A case makes its call once and frees
+ * whatever the call gave it, so anything left over was leaked by Open MPI. A case's set-up never
+ * uses the call under test, so a fault in that call cannot fire too early. */
 #pragma once
 
 #include <stddef.h>
@@ -8,7 +9,7 @@
 
 struct setting {
     MPI_Comm parent;
-    int rank; /* in the parent */
+    int rank; /* this process's rank in `parent` */
     int size;
     int members; /* how many of the parent's first ranks are to be in the result */
     char **argv;
@@ -16,13 +17,14 @@ struct setting {
 
 struct audit_case {
     const char *name;
-    /* Returns the call's result, and a communicator to free if it gave one. */
+    /* Returns the call's error code. If the call made a communicator, `*result` receives it for the
+     * runner to free. */
     int (*run)(const struct setting *setting, MPI_Comm *result);
     enum parent_kind parent;
     bool leaves_one_out;
 };
 
-/* Each ends with a NULL name. */
+/* Each table ends with an entry whose name is NULL. */
 extern const struct audit_case constructor_cases[];
 extern const struct audit_case connection_cases[];
 extern const struct audit_case container_cases[];

@@ -1,4 +1,4 @@
-/* The calls that connect to other processes. */
+/* The audit's cases for the MPI calls that spawn or connect to other processes. */
 #include <arpa/inet.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -47,7 +47,7 @@ static int meet_at_port(const struct setting *setting, MPI_Comm *result)
     return disconnect_if_made(error, result);
 }
 
-/* A loopback connection between the first ranks of the two halves. */
+/* Returns a loopback socket that connects the first ranks of the two halves of the world. */
 static int connect_leaders(void)
 {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};

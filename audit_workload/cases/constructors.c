@@ -1,4 +1,4 @@
-/* The calls that make a communicator within one job, and those that free one. */
+/* The audit's cases for the MPI calls that make a communicator within one job, or free one. */
 #include "audit_workload/cases/cases.h"
 
 static MPI_Info make_info(void)
@@ -173,7 +173,7 @@ static int disconnect(const struct setting *setting, MPI_Comm *result)
 {
     int error = duplicate(setting, result);
 
-    /* If it refuses, the runner frees what is left. */
+    /* If the disconnect fails, the communicator stays in `*result` and the runner frees it. */
     if (error == MPI_SUCCESS)
         MPI_Comm_disconnect(result);
     return error;

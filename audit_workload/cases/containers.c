@@ -1,4 +1,4 @@
-/* Windows and files, which make communicators inside. */
+/* The audit's cases for windows and files, for which Open MPI makes communicators internally. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -54,7 +54,7 @@ static int open_file(const struct setting *setting, MPI_Comm *result)
     char path[4096] = "";
     MPI_File file;
 
-    /* The launcher removes its session folder, even after a crash. */
+    /* Prefer the launcher's session folder, which the launcher removes even after a crash. */
     const char *folder = getenv("PMIX_SERVER_TMPDIR");
     snprintf(path, sizeof path, "%s/commfault-XXXXXX", folder ? folder : P_tmpdir);
     if (setting->rank == 0)

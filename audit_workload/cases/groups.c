@@ -1,4 +1,4 @@
-/* The group operations. */
+/* The audit's cases for the MPI calls that make and compare groups. */
 #include "audit_workload/cases/cases.h"
 
 enum {

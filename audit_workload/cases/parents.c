@@ -60,7 +60,8 @@ void free_group(MPI_Group *group)
 
 void free_communicator(MPI_Comm *communicator)
 {
-    /* A refusal leaves the communicator with the program, which has to try again. */
+    /* A fault can make the free fail. The communicator is then still ours, so free it again to
+     * avoid a leak of our own. */
     if (*communicator != MPI_COMM_NULL && MPI_Comm_free(communicator) != MPI_SUCCESS)
         MPI_Comm_free(communicator);
 }

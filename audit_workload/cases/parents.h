@@ -1,4 +1,4 @@
-/* The groups and communicators that the cases start from. */
+/* Makes and frees the groups and parent communicators that the audit's cases start from. */
 #pragma once
 
 #include <mpi.h>

@@ -20,8 +20,10 @@ static struct side side_of(const Report *report)
     return side;
 }
 
-/* The scenario, if it ran far enough to have shown the finding. */
-static const Scenario *scenario_that_could_show(const struct side *side, const char *id, const Finding *finding)
+/* Returns the scenario with this id if it ran far enough to be able to show the finding, and NULL
+ * otherwise. */
+static const Scenario *scenario_that_could_show(const struct side *side, const char *id,
+                                                const Finding *finding)
 {
     const Scenario *scenario = g_hash_table_lookup(side->scenarios, id);
 
@@ -41,7 +43,8 @@ static gint64 most_per_rank(const Scenario *scenario, const Finding *finding)
                : G_MAXINT64;
 }
 
-/* Counts are compared for each rank, so that a larger job is not a larger leak. */
+/* Compares the highest count on any one rank, not the total, so that a job with more ranks does not
+ * look like a larger leak. */
 static bool has_grown(const Finding *finding, const struct side *now, const struct side *before)
 {
     EACH (const char *, id, finding->scenarios) {
@@ -49,10 +52,12 @@ static bool has_grown(const Finding *finding, const struct side *now, const stru
         const Scenario *earlier = scenario_that_could_show(before, id, finding);
         if (!current || !earlier)
             continue;
-        /* What the run without a fault had was not repeated under the faults. */
+        /* A scenario with a fault does not list the findings that its run without a fault already
+         * had, so the baseline's count may be in either of the two. */
         gint64 earlier_count =
             MAX(most_per_rank(earlier, finding),
-                most_per_rank(g_hash_table_lookup(before->scenarios, earlier->fault_free_run), finding));
+                most_per_rank(g_hash_table_lookup(before->scenarios, earlier->fault_free_run),
+                              finding));
         bool scales_with_ranks =
             g_strcmp0(finding->class, "proc") == 0 || finding->kind == KIND_HEAP_LEAK;
         if (scales_with_ranks && earlier_count && current->rank_count != earlier->rank_count)

@@ -1,4 +1,5 @@
-/* Sorts findings into new, grown, unchanged, fixed and not compared. */
+/* Compares a report with a baseline report, and marks each finding as new, grown, unchanged, fixed
+ * or not compared. */
 #pragma once
 
 #include "reports/model/model.h"

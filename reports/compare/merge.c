@@ -5,15 +5,17 @@
 struct merger {
     Report *report;
     GHashTable *results;  /* by scenario id */
-    GHashTable *findings; /* by cause */
-    GHashTable *claimed;  /* the causes that their own call's unharmed scenario has */
+    GHashTable *findings; /* by dedup key */
+    /* The dedup keys of findings that a run without a fault showed in the very call it tests. */
+    GHashTable *claimed;
 };
 
 static bool is_known_without_fault(const struct merger *merger, const Scenario *scenario,
                                    const Finding *finding)
 {
     const Report *fault_free_run = g_hash_table_lookup(merger->results, scenario->fault_free_run);
-    /* A crash that only the fault brought may have been folded into this finding. */
+    /* If this scenario crashed, the crash may have been folded into this finding. Dropping the
+     * finding as already known would then hide a crash that only the fault causes. */
     bool may_hide_crash =
         finding->kind == KIND_USE_AFTER_FREE || finding->kind == KIND_MEMORY_ERROR;
 
@@ -26,7 +28,8 @@ static bool is_known_without_fault(const struct merger *merger, const Scenario *
     return false;
 }
 
-/* A scenario speaks of its own call, not of those that set it up and have scenarios too. */
+/* An audit case makes other MPI calls to set itself up. A finding in one of those is left out here
+ * if the case that tests that call reports it too. */
 static bool belongs_to_set_up(const struct merger *merger, const Scenario *scenario,
                               const Finding *finding)
 {
@@ -69,7 +72,8 @@ static void add_result(struct merger *merger, const Report *result)
         merger->report->mpi_version = result->mpi_version;
 }
 
-/* Leaks that grow end jobs, so they come first. Otherwise the scenarios' order is kept. */
+/* Growing leaks come first, the largest at the top, because they can eventually kill a job. The
+ * other findings keep the order of their scenarios. */
 static int growing_first(const void *left, const void *right)
 {
     const Finding *first = *(Finding *const *)left;

@@ -1,7 +1,7 @@
-/* Puts the results of single scenarios together: one finding for each cause. */
+/* Merges the results of single scenarios into one report, with one finding for each dedup key. */
 #pragma once
 
 #include "reports/model/model.h"
 
-/* Each result is a report with one scenario, whose findings have their causes as ids. */
+/* Each result is a report of one scenario, in which a finding's id is still its dedup key. */
 Report *report_merge(const GPtrArray *results);

@@ -59,7 +59,8 @@ void report_suppress(Report *report, const GPtrArray *suppressions)
     report->findings = entity_list_new();
     EACH (Finding *, finding, all) {
         finding->suppressed_for = NULL;
-        /* Every match counts, so that an entry is stale only when it could really go. */
+        /* Count a use for every entry that matches, not only the first, so that an entry is called
+         * stale only if it matches nothing. */
         EACH (Suppression *, entry, report->suppressions) {
             if (index_entry < first_new || !matches(entry, finding))
                 continue;
@@ -87,6 +88,7 @@ Suppression *suppression_for(const Finding *finding)
     entry->call = finding->call;
     entry->library = finding->library;
     entry->frame = finding->owner == OWNER_APPLICATION && caller ? caller->function : NULL;
-    entry->id = finding->id; /* the rest alone would match later leaks too */
+    /* Without the id, the entry could also match leaks that are introduced later. */
+    entry->id = finding->id;
     return entry;
 }

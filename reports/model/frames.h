@@ -3,13 +3,13 @@
 
 #include "reports/model/model.h"
 
-/* NULL where the stack has none. */
+/* Both return the innermost such frame, or NULL if the stack has none. */
 const Frame *first_frame_outside_mpi(const GPtrArray *stack);
 const Frame *first_program_frame(const GPtrArray *stack);
 
-/* "comm.c:147", or "libmpi.so.40+0x3a1c2" without debug information. */
+/* Returns "comm.c:147", or "libmpi.so.40+0x3a1c2" if there is no debug information. */
 const char *frame_place(const Frame *frame);
 const char *frame_text(const Frame *frame);
 
-/* How many frames are worth showing: none past the program's main. */
+/* Returns how many frames to show: those up to and including the program's main. */
 guint shown_depth(const GPtrArray *stack);

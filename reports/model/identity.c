@@ -2,7 +2,8 @@
 
 #include "reports/model/frames.h"
 
-/* Without the suffixes that compilers give to their copies of a function, such as .part.0. */
+/* Appends the name up to its first dot. That drops the suffixes, such as .part.0, that compilers
+ * give to their copies of a function, and that vary between builds. */
 static void append_stem(GString *key, const char *name)
 {
     g_string_append_c(key, '|');
@@ -25,7 +26,8 @@ static void append_caller(GString *fingerprint, GString *place, const Frame *fra
                                frame->offset);
 }
 
-/* Only exported names are the same with and without debug information. */
+/* Appends Open MPI's innermost exported function. Other functions have names only with debug
+ * information, and the fingerprint must not depend on that. */
 static void append_mpi_function(GString *fingerprint, const GPtrArray *stack)
 {
     EACH (const Frame *, frame, stack) {
@@ -52,7 +54,8 @@ void finding_identify(Finding *finding, const char *discriminator, bool spans_ca
         append_caller(fingerprint, place, caller == program ? NULL : caller);
     } else if (finding->kind != KIND_HANG && finding->kind != KIND_SWALLOWED_ERROR &&
                finding->kind != KIND_OVER_RELEASE && finding->kind != KIND_REF_LEAK) {
-        /* The stacks of those kinds show where they were noticed, which varies. */
+        /* The kinds excluded above have a stack that shows where the problem was noticed. That
+         * varies from run to run, so it cannot be part of the fingerprint. */
         append_mpi_function(fingerprint, finding->stack);
     }
     finding->fingerprint = short_hash(fingerprint->str);

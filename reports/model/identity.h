@@ -1,13 +1,15 @@
-/* When two findings are the same one. */
+/* Gives findings their dedup keys and ids, which decide whether two findings are the same. */
 #pragma once
 
 #include "reports/model/model.h"
 
-/* Sets the cause, the fingerprint, the location and the library from the finding's kind, class,
- * owner, call and stack. `aspect` is anything else that sets it apart, or NULL. With
- * `spans_calls`, the same defect in another MPI function is the same finding. */
+/* Sets the dedup key, the fingerprint, the location and the library from the finding's kind, class,
+ * owner, call and stack. `discriminator` is any further text that sets the finding apart, or NULL.
+ * With `spans_calls` the call is ignored, so the same defect in another MPI function is the same
+ * finding. */
 void finding_identify(Finding *finding, const char *discriminator, bool spans_calls);
 
-/* Findings that share a fingerprint, such as two leaks in one function, are numbered in the order
- * of their lines, which moving the lines does not change. */
+/* Derives each finding's id from its fingerprint. Findings that share a fingerprint, such as two
+ * leaks in one function, are numbered in the order of their source lines. Only the order is used,
+ * so the ids survive edits that shift the lines. */
 void findings_assign_ids(GPtrArray *findings);

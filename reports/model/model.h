@@ -1,4 +1,5 @@
-/* What a report says. docs/findings.md describes each field as report.json has it. */
+/* The data model of a report: its scenarios, findings and stacks, and their conversion to and from
+ * JSON. docs/findings.md describes the fields as they appear in report.json. */
 #pragma once
 
 #include "reports/support/entity.h"
@@ -7,6 +8,7 @@ enum {
     REPORT_FORMAT = 1
 };
 
+/* Whose code a stack frame is. */
 enum origin {
     ORIGIN_UNKNOWN,
     ORIGIN_PROGRAM,
@@ -23,10 +25,11 @@ typedef struct {
     const char *module;
     gint64 offset;
     enum origin origin;
-    bool is_exported; /* its name survives stripping */
+    /* The function is exported by Open MPI, so it has a name even in a stripped build. */
+    bool is_exported;
 } Frame;
 
-/* From the gravest. */
+/* The kinds of finding, the most serious first. */
 enum kind {
     KIND_WRONG_RESULT,
     KIND_USE_AFTER_FREE,
@@ -55,7 +58,8 @@ enum change {
     CHANGE_NOT_COMPARED,
 };
 
-/* Starts the note of a scenario that could have been run, which reports then show. */
+/* The prefix of the note of a scenario that was skipped although it could have been run. Reports
+ * always show such notes. */
 #define NOT_TRIED "Not tried: "
 
 enum outcome {
@@ -75,11 +79,13 @@ typedef struct {
     GPtrArray *stack;
 } LabelledStack;
 
-/* One object of the drawing of a leak. */
+/* One object in the graph that shows a leaked object and what it holds. */
 typedef struct {
     const char *class;
     const char *label;
-    gint64 holder; /* its place in the list, from 1; 0 for the leaked object itself */
+    /* The position in the list of the node that holds this one, counting from 1. It is 0 for the
+     * leaked object itself. */
+    gint64 holder;
     gint64 expected;
     gint64 actual;
 } Node;
@@ -88,7 +94,8 @@ typedef struct {
     gint64 change;
     gint64 count;
     const char *call;
-    bool is_folded; /* balanced by another, or by a holder */
+    /* The change is balanced by an opposite change or by a holder, so it is not a suspect. */
+    bool is_folded;
     GPtrArray *stack;
 } CountChange;
 
@@ -105,11 +112,12 @@ typedef struct {
 
     enum change change;
     const char *detail;
-    GPtrArray *objects; /* the names of those concerned, where they have any */
+    GPtrArray *objects; /* the names of the objects concerned, if they have names */
     const char *location;
     const char *library;
     gint64 most_per_rank;
-    gint64 expected; /* both are 0 where no count is in question */
+    /* The expected and actual reference counts. Both are 0 if the finding is not about a count. */
+    gint64 expected;
     gint64 actual;
     GPtrArray *holders;
     GPtrArray *other_stacks;
@@ -123,9 +131,12 @@ typedef struct {
     const char *replay;
     const char *suppressed_for;
 
-    const char *dedup_key;       /* tells findings apart within one build */
-    const char *fingerprint; /* survives rebuilds; the id is made from it */
-    gint64 subject_rank;     /* the object to watch for a history */
+    /* Tells findings apart within one build. Its name in JSON is "cause". */
+    const char *dedup_key;
+    const char *fingerprint; /* stays the same across rebuilds; the id is made from it */
+    /* The subject is the object to watch in a replay for --history. It is given by its rank, its
+     * number among the births of its class, and the serial number of the call to blame. */
+    gint64 subject_rank;
     gint64 subject_ordinal;
     gint64 subject_serial;
 } Finding;
@@ -138,29 +149,30 @@ typedef struct {
     GPtrArray *findings; /* ids */
     const char *replay;
 
-    GArray *most_per_rank; /* of each finding */
+    GArray *most_per_rank; /* for each of `findings`, its highest count on one rank */
     const char *variant;
     const char *rule;
     gint64 rank_count;
-    const char *fault_free_run; /* the scenario whose findings are not repeated here */
+    /* The id of the matching run without a fault, whose findings are not repeated here. */
+    const char *fault_free_run;
     bool must_fire;
-    bool is_cut_short; /* by a crash or a hang, before leaks could show */
+    bool is_cut_short; /* a crash or a hang ended the job before leaks could show */
     const char *path;
     const char *note;
     const char *output;
-    GPtrArray *waiting; /* labelled stacks */
+    GPtrArray *waiting; /* of LabelledStack: where the ranks were waiting */
 } Scenario;
 
 typedef struct {
     const char *reason;
-    const char *kind; /* each pattern is a glob, or NULL */
+    const char *kind; /* this and the next six are globs; NULL matches anything */
     const char *class;
     const char *owner;
     const char *call;
     const char *frame;
     const char *library;
     const char *id;
-    const char *place; /* file and line */
+    const char *place; /* the entry's file and line, as FILE:LINE */
     gint64 uses;
 } Suppression;
 
@@ -168,7 +180,9 @@ typedef struct {
     const char *mpi_version;
     GPtrArray *scenarios;
     GPtrArray *findings;
-    GPtrArray *live; /* findings in form only: the objects of a job that has not finalized */
+    /* The live objects of a job that has not finalized. They are stored as Finding, but do not
+     * count as findings. */
+    GPtrArray *live;
     GPtrArray *problems;
     bool has_baseline;
     GPtrArray *gone; /* the baseline's findings that are fixed or were not compared */
@@ -183,7 +197,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, entity_unref)
 extern const struct schema frame_schema, labelled_stack_schema, node_schema, count_change_schema,
     finding_schema, scenario_schema, suppression_schema, report_schema;
 
-/* Each ends with NULL. */
+/* Each list of names ends with NULL. */
 extern const char *const kind_names[];
 extern const char *const owner_names[];
 extern const char *const change_names[];
@@ -192,7 +206,7 @@ extern const char *const outcome_names[];
 json_t *report_to_json(const Report *report);
 Report *report_from_json(const json_t *json, GError **error);
 
-/* Maps ids to findings, which it does not own. */
+/* Returns a table from id to finding. The table does not own the findings. */
 GHashTable *findings_by_id(const GPtrArray *findings);
 
 void tally_add(GPtrArray *tallies, const char *class, gint64 count);
@@ -201,7 +215,7 @@ void add_labelled_stack(GPtrArray *list, const char *label, const GPtrArray *sta
 guint report_count_outcomes(const Report *report, enum outcome outcome);
 guint count_changes(const GPtrArray *findings, enum change change);
 
-/* With a baseline, only new and grown findings fail. */
+/* Whether the finding makes the run fail. With a baseline, only new and grown findings do. */
 bool finding_fails(const Finding *finding);
 
 bool report_is_inconclusive(const Report *report);

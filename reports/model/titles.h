@@ -1,4 +1,4 @@
-/* One-line titles, as every format shows them. */
+/* Words the one-line title of a finding, which all output formats use. */
 #pragma once
 
 #include "reports/model/model.h"

@@ -1,18 +1,19 @@
-/* The sentences that all formats share. Results are interned, and not escaped. */
+/* The descriptions of findings that all output formats share. The texts are interned, and each
+ * format has to escape them itself. */
 #pragma once
 
 #include "reports/model/frames.h"
 #include "reports/model/titles.h"
 
 struct kind_help {
-    const char *cell; /* its short name in the matrix */
+    const char *cell; /* the kind's short name in a cell of the matrix */
     const char *meaning;
     const char *advice;
 };
 
 extern const struct kind_help kind_help[KIND_COUNT];
 
-/* The frame to look at first, or NULL. */
+/* Returns the frame that a reader should look at first, or NULL if the stack is empty. */
 const Frame *finding_key_frame(const Finding *finding);
 
 struct fact {
@@ -20,10 +21,11 @@ struct fact {
     const char *text;
 };
 
-/* Of struct fact: what there is to say besides stacks and the replay command. */
+/* Returns an array of struct fact: everything to show except stacks and the replay command. */
 GArray *finding_facts(const Finding *finding);
 
-/* Of LabelledStack: its own stack, the others, and what remains of its history. */
+/* Returns a list of LabelledStack: the finding's own stack, its other stacks, and the stacks of the
+ * changes in its history that are not folded. */
 GPtrArray *finding_stacks(const Finding *finding);
 
 const char *live_objects_text(const Finding *live);

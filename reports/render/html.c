@@ -1,5 +1,6 @@
-/* The page is a template and a script in reports/page/. All text reaches it as JSON, and the
- * script puts it into text nodes, so none of it can become markup. */
+/* Renders a report as one self-contained HTML page, from the template and the script in
+ * reports/render/page/. All text reaches the page as JSON, and the script puts it into text nodes,
+ * so none of it can become markup. */
 #include <gio/gio.h>
 
 #include "reports/render/describe.h"
@@ -7,7 +8,7 @@
 #include "reports/render/render.h"
 #include "reports/render/summary.h"
 
-/* Generated from page/resources.xml. */
+/* The build generates this function from reports/render/page/resources.xml. */
 GResource *page_get_resource(void);
 
 static json_t *shown(const char *text)
@@ -119,7 +120,8 @@ static json_t *page_data(const Report *report, const struct render_options *opti
                      scenarios, "notes", notes);
 }
 
-/* Resources are stored with a closing NUL, for as long as the program runs. */
+/* GLib ends each resource with a NUL and keeps it for as long as the program runs, so the data is a
+ * valid string even after `bytes` is released. */
 static const char *resource(const char *path)
 {
     g_autoptr(GBytes) bytes = g_resource_lookup_data(page_get_resource(), path, 0, NULL);

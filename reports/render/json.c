@@ -1,3 +1,4 @@
+/* Renders a report as JSON, the format of report.json. */
 #include "reports/render/render.h"
 
 static int append_bytes(const char *bytes, size_t size, void *out)

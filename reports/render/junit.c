@@ -1,8 +1,10 @@
+/* Renders a report as JUnit XML, with one test case for each scenario. */
 #include "reports/model/titles.h"
 #include "reports/render/matrix.h"
 #include "reports/render/render.h"
 
-/* XML 1.0 has no way to write control characters, so they are spelt out first. */
+/* Escapes text for an attribute. XML 1.0 cannot represent control characters, so they are first
+ * spelt out, as in \x1b. */
 static const char *attribute(const char *text)
 {
     g_autoptr(GString) shown = g_string_new(NULL);

@@ -1,3 +1,4 @@
+/* Renders a report as Markdown that fits GitHub's size limit for a pull request comment. */
 #include "reports/render/describe.h"
 #include "reports/render/matrix.h"
 #include "reports/render/render.h"
@@ -5,7 +6,9 @@
 
 enum {
     GITHUB_LIMIT = 65536,
-    CLOSING_ROOM = 1500, /* for closing tags, the list of omissions and a comment's marker */
+    /* Bytes kept free for closing tags, the list of omissions, and the marker by which the GitHub
+     * Action finds its comment. */
+    CLOSING_ROOM = 1500,
     MATRIX_ROOM = 20000,
     LONGEST_TEXT = 2000,
     SHOWN_FRAMES = 10,
@@ -31,7 +34,8 @@ static const char *printable(const char *text)
     return text_of(shown->str);
 }
 
-/* Longer than any run of backticks in the text. */
+/* Returns at least `least` backticks, and more than any run of them in the text, so that the text
+ * cannot close its own code span or block. */
 static const char *fence_for(const char *text, size_t least)
 {
     size_t length = least;
@@ -83,7 +87,8 @@ static void write_block(GString *out, const char *language, const char *text)
     g_string_append_printf(out, "%s\n", fence);
 }
 
-/* Takes back what was written since `start`, if it has gone past the limit. */
+/* If the output has grown past the limit, removes what was written since `start` and returns
+ * false. */
 static bool keep_if_it_fits(const struct document *document, gsize start, gsize limit)
 {
     if (document->out->len <= limit)

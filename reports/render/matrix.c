@@ -18,7 +18,8 @@ const char *scenario_column(const Scenario *scenario)
     return scenario->site ? scenario->site : text_of("none");
 }
 
-/* Places count from 1. */
+/* Appends the name to the list if it is new, and stores its position in `numbers`. Positions count
+ * from 1, because a failed lookup returns 0. */
 static void add_once(GPtrArray *list, GHashTable *numbers, const char *name)
 {
     if (g_hash_table_contains(numbers, name))

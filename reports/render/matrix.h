@@ -1,24 +1,25 @@
-/* The call-by-site overview: each cell sums up the scenarios of one call and one site. */
+/* The overview table of a report, with a row for each MPI call and a column for each site. A cell
+ * sums up the scenarios of that call and site. */
 #pragma once
 
 #include "reports/model/model.h"
 
 struct cell {
-    guint kinds;    /* a bit for each */
-    guint outcomes; /* likewise */
-    bool is_worse;  /* than in the baseline */
+    guint kinds;    /* a bit for each enum kind that was found */
+    guint outcomes; /* a bit for each enum outcome that occurred */
+    bool is_worse;  /* some finding is new or has grown since the baseline */
 };
 
 typedef struct {
     GPtrArray *calls;
     GPtrArray *sites;     /* "none" stands for no fault */
-    GPtrArray *unreached; /* sites that would have been empty columns */
+    GPtrArray *unreached; /* sites that get no column, normally because nothing reached them */
     struct cell *cells;
     GHashTable *rows;
     GHashTable *columns;
 } Matrix;
 
-/* NULL for a report of a single scenario. */
+/* Returns NULL for a report with fewer than two scenarios. */
 Matrix *matrix_new(const Report *report);
 void matrix_free(Matrix *matrix);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Matrix, matrix_free)

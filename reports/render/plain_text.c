@@ -1,3 +1,4 @@
+/* Renders a report as plain text for the terminal, with optional colour. */
 #include "reports/render/describe.h"
 #include "reports/render/matrix.h"
 #include "reports/render/render.h"
@@ -47,7 +48,7 @@ static void write_cell(const struct page *page, const char *style, const char *t
         g_string_append_c(page->out, ' ');
 }
 
-/* 0 for the last column, which needs no padding. */
+/* Returns the width to pad a column to. The last column needs no padding, and gets 0. */
 static glong column_width(const Matrix *matrix, guint column)
 {
     glong width = g_utf8_strlen(g_ptr_array_index(matrix->sites, column), -1);

@@ -1,4 +1,5 @@
-/* The output formats, one in each file. The same report always gives the same bytes. */
+/* Renders a report in each of the output formats. Every format has its own file in this folder, and
+ * always gives the same bytes for the same report. */
 #pragma once
 
 #include "reports/model/model.h"
@@ -6,7 +7,7 @@
 struct render_options {
     bool uses_colour;
     const char *source_root; /* the repository's top folder, as the compiler saw it */
-    const char *repository;  /* with `commit`, frames link to their lines */
+    const char *repository;  /* if this and `commit` are set, frames link to their source lines */
     const char *commit;
 };
 
@@ -14,13 +15,13 @@ typedef void renderer(GString *out, const Report *report, const struct render_op
 
 renderer render_text, render_json, render_markdown, render_sarif, render_junit, render_html;
 
-/* One finding as plain text, which other formats embed. */
+/* Appends one finding as plain text, for other formats to embed. */
 void render_finding_text(GString *out, const Finding *finding);
 
 void append_json(GString *out, const json_t *json, size_t flags);
 
-/* The frame's file within its repository, or NULL. */
+/* Returns the path of the frame's source file relative to its repository, or NULL if unknown. */
 const char *frame_repository_path(const Frame *frame, const struct render_options *options);
 
-/* NULL when there is nothing to link to. */
+/* Returns the web address of the frame's source line, or NULL if there is nothing to link to. */
 const char *frame_link(const Frame *frame, const struct render_options *options);

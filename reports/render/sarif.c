@@ -1,3 +1,4 @@
+/* Renders a report as SARIF 2.1.0, the format that GitHub's code scanning reads. */
 #include "reports/render/describe.h"
 #include "reports/render/render.h"
 
@@ -21,7 +22,7 @@ static json_t *rules(void)
     return list;
 }
 
-/* In a message, brackets would make a link and braces a placeholder. */
+/* In a SARIF message, brackets start a link and braces a placeholder, so both are escaped. */
 static json_t *message(const char *text)
 {
     g_autoptr(GString) escaped = g_string_new(NULL);
@@ -35,7 +36,8 @@ static json_t *message(const char *text)
     return json_pack("{ss}", "text", escaped->str);
 }
 
-/* Code scanning refuses a result without a file and a line, so a module stands in for them. */
+/* Code scanning rejects a result without a file and a line. A frame without debug information
+ * therefore uses its module's name and line 1. */
 static json_t *location(const Frame *frame, const char *label, const struct render_options *options)
 {
     const char *path = frame ? frame_repository_path(frame, options) : "unknown";
@@ -62,7 +64,8 @@ static void add_steps(json_t *steps, const LabelledStack *labelled,
     }
 }
 
-/* From birth to loss. A leak's own stack is its birth; that of any other kind is its end. */
+/* Lists the finding's stacks in the order in which they happened. A leak's own stack is the
+ * object's birth and stays first. For other kinds it is the final event, and moves to the end. */
 static json_t *code_flows(const Finding *finding, const struct render_options *options)
 {
     g_autoptr(GPtrArray) stacks = finding_stacks(finding);

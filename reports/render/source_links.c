@@ -1,3 +1,4 @@
+/* Maps stack frames to paths in their repository, and to web links to their source lines. */
 #include "preload/ompi/facts.h"
 #include "reports/render/render.h"
 

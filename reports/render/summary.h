@@ -1,6 +1,6 @@
+/* Words the one-line summary with which a report opens. */
 #pragma once
 
 #include "reports/model/model.h"
 
-/* A report's first line. */
 const char *report_summary(const Report *report);

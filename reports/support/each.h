@@ -1,4 +1,5 @@
-/* A loop over a GPtrArray: EACH (Finding *, finding, list). The position is in index_finding. */
+/* A macro that loops over a GPtrArray, as in EACH (Finding *, finding, list). It also declares the
+ * current index, named after the item: here index_finding. */
 #pragma once
 
 #include <glib.h>

@@ -1,5 +1,6 @@
-/* Reference-counted structs that are described by a table of their fields. The table makes,
- * copies and frees them, and reads and writes them as JSON. */
+/* Entities are reference-counted structs that are described by a schema, a table of their fields.
+ * The schema lets one set of functions make, copy and free all of them, and read and write them as
+ * JSON. */
 #pragma once
 
 #include <jansson.h>
@@ -17,14 +18,16 @@ enum field_type {
     FIELD_CHOICE,   /* an enum; `detail` lists its names, ending in NULL */
     FIELD_NUMBERS,  /* GArray of gint64 */
     FIELD_TEXTS,    /* GPtrArray of const char * */
-    FIELD_ENTITIES, /* GPtrArray of records; `detail` is their shape */
+    FIELD_ENTITIES, /* GPtrArray of entities; `detail` is their schema */
 };
 
 struct field {
     const char *name;
     size_t offset;
     enum field_type type;
-    bool is_required; /* otherwise it is left out while empty */
+    /* Always written to JSON, and must be there when reading. Other fields are left out if
+     * empty. */
+    bool is_required;
     const void *detail;
 };
 
@@ -33,17 +36,17 @@ struct schema {
     const struct field *fields; /* ends with a NULL name */
 };
 
-/* Lists start empty, never NULL. */
+/* Returns a zeroed entity with one reference. Its lists are empty, never NULL. */
 void *entity_new(const struct schema *schema);
 void *entity_ref(const void *entity);
 void entity_unref(void *entity);
 
-/* Its lists are new, but their items are shared. */
+/* The copy has lists of its own, but shares their items with the original. */
 void *entity_copy(const void *entity);
 
 GPtrArray *entity_list_new(void);
 
-/* Makes a record that the list owns. */
+/* Appends a new entity to the list, which owns it, and returns it. */
 void *entity_append_new(GPtrArray *list, const struct schema *schema);
 void entity_append_all(GPtrArray *list, const GPtrArray *entities);
 

@@ -1,3 +1,4 @@
+/* The command's exit statuses, and helpers that set a GError carrying one of them. */
 #pragma once
 
 #include <glib.h>
@@ -5,7 +6,7 @@
 
 #define COMMFAULT_ERROR g_quark_from_static_string("commfault")
 
-/* Error codes are the command's exit statuses. */
+/* These are also the codes of the errors in the COMMFAULT_ERROR domain. */
 enum exit_status {
     EXIT_CLEAN,
     EXIT_FINDINGS,
@@ -17,6 +18,6 @@ enum exit_status {
 G_GNUC_PRINTF(3, 4)
 bool fail_with(GError **error, enum exit_status status, const char *format, ...);
 
-/* For bad usage or input, and for a run that cannot go on. */
+/* refuse_input is for bad usage or input, and give_up is for a run that cannot go on. */
 #define refuse_input(error, ...) fail_with(error, EXIT_BAD_INPUT, __VA_ARGS__)
 #define give_up(error, ...) fail_with(error, EXIT_INCONCLUSIVE, __VA_ARGS__)

@@ -1,29 +1,31 @@
-/* Text is interned and never freed, so it needs no owner. */
+/* String helpers. The strings that they make are interned and never freed, so callers need not
+ * track who owns them. */
 #pragma once
 
 #include <glib.h>
 
-/* The one lasting copy of these bytes, so that equal texts are equal pointers. Takes NULL. */
+/* Returns the single permanent copy of the string, so that equal strings have equal pointers.
+ * Returns NULL for NULL. */
 const char *intern(const char *bytes);
 
-/* Interns text for a record, replacing invalid UTF-8. Takes NULL. */
+/* Like intern, but first replaces invalid UTF-8, which an entity's JSON could not hold. */
 const char *text_of(const char *bytes);
 G_GNUC_PRINTF(1, 2) const char *text_printf(const char *format, ...);
 
 const char *texts_joined(const GPtrArray *texts, const char *separator);
 
-/* The part after the last slash; "?" for NULL. */
+/* Returns the part after the last slash, or "?" for NULL. */
 const char *base_name(const char *path);
 
-/* "0-3,8", or with another separator. The ranks are sorted. */
+/* Formats sorted ranks as ranges joined by the separator, as in "0-3,8". */
 const char *rank_ranges(const GArray *ranks, const char *separator);
 const char *ranks_text(const GArray *ranks);
 
-/* "1 finding", "2 findings". */
+/* Returns the count with the noun in singular or plural: "1 finding", "2 findings". */
 const char *counted(gint64 count, const char *noun);
 
 /* Appends text with control characters and direction overrides spelt out, as in \x1b. */
 void append_printable(GString *out, const char *text);
 
-/* The first 16 digits of a SHA-256. */
+/* Returns the first 16 hexadecimal digits of the text's SHA-256. */
 const char *short_hash(const char *text);

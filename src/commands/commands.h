@@ -1,5 +1,5 @@
-/* The subcommands. Each gets its own name as argv[0]. With the error set, its code is the exit
- * status instead of the result. */
+/* The entry points of the subcommands. Each gets its own name as argv[0] and returns the exit
+ * status. If it sets a commfault error, the error's code is the exit status instead. */
 #pragma once
 
 #include "src/input/campaign.h"

@@ -1,4 +1,5 @@
-/* Says what works with one Open MPI on this machine, from watching a real job. */
+/* `commfault doctor`: runs a small real job, and prints which features work with this Open MPI on
+ * this machine. */
 #include <glib/gstdio.h>
 
 #include "inject/sites.h"
@@ -21,7 +22,7 @@ struct examination {
     const Campaign *campaign;
     Report *result;
     const char *version;
-    guint sites; /* a bit for each that was reached */
+    guint sites; /* a bit for each site that the job reached */
     guint classes;
     bool has_lines;
     bool has_watched;

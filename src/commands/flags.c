@@ -19,7 +19,8 @@ static gboolean note_flag(const char *name, const char *value, void *data, GErro
 
 static GOptionContext *context_for(const struct command *command, Flags *flags)
 {
-    /* A campaign file may have any mode that launches. */
+    /* A campaign file chooses its own mode, which is not known yet. Accept the flags of all of its
+     * modes here; flags_apply rejects those that do not fit. */
     unsigned modes = command->mode == MODE_RULES
                          ? 1 << MODE_RULES | 1 << MODE_SWEEP | 1 << MODE_AUDIT
                          : 1U << command->mode;
@@ -38,13 +39,13 @@ static GOptionContext *context_for(const struct command *command, Flags *flags)
     }
     g_option_context_set_main_group(context, group);
     g_option_context_set_summary(context, command->summary);
-    /* From the launch command's first word on, flags are its own. */
+    /* Stop at the first word of the launch command, since later flags belong to that command. */
     g_option_context_set_strict_posix(context,
                                       command->mode == MODE_RUN || command->mode == MODE_SWEEP);
     return context;
 }
 
-/* GLib wants a space between a letter and its value, and make has taught everyone -j4. */
+/* Splits -j4 into -j 4. GLib accepts only the second form, but users know the first from make. */
 static GStrv with_values_detached(char **argv)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();

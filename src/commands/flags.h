@@ -1,10 +1,11 @@
-/* Reads a subcommand's flags. They are applied separately, so that they can override a file's. */
+/* Parses a subcommand's flags. Applying them to a campaign is a separate step, so that they can
+ * override the settings of a campaign file that is read in between. */
 #pragma once
 
 #include "src/commands/commands.h"
 
 typedef struct {
-    GPtrArray *given; /* settings and values in turn */
+    GPtrArray *given; /* pairs of a struct setting and its value, one after the other */
     GStrv operands;
 } Flags;
 
@@ -14,5 +15,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flags, flags_free)
 
 bool flags_apply(const Flags *flags, Campaign *campaign, GError **error);
 
-/* For a command that takes no operands. */
+/* Sets an error and returns false if any operand was given. */
 bool flags_refuse_operands(const Flags *flags, GError **error);

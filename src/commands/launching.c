@@ -1,4 +1,5 @@
-/* run, sweep, audit and campaign: four ways to describe what the engine is to do. */
+/* The subcommands that launch jobs: run, sweep, audit and campaign. Each builds a Campaign, has the
+ * engine execute it, and writes the report. */
 #include "src/commands/flags.h"
 #include "src/commands/presenting.h"
 #include "src/engine/engine.h"
@@ -30,7 +31,8 @@ static enum exit_status execute(const Campaign *campaign, GError **error)
     g_autoptr(Report) report = report_of_journal(journal);
     g_autofree char *json = g_build_filename(campaign->output, "report.json", NULL);
     g_autofree char *markdown = g_build_filename(campaign->output, "report.md", NULL);
-    /* The files come first: a reader such as `head` may close standard output early. */
+    /* Write the files first: a reader such as `head` may close standard output early, and the
+     * SIGPIPE would end this process. */
     if (acceptance_apply(&acceptance, campaign, report, error) &&
         write_report(campaign, report, render_json, json, error) &&
         write_report(campaign, report, render_markdown, markdown, error) &&

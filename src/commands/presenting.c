@@ -21,7 +21,8 @@ bool acceptance_load(Acceptance *acceptance, const Campaign *campaign, GError **
                             campaign->new_suppressions);
     if (!campaign->baseline)
         return true;
-    acceptance->baseline = report_of_paths((const char *[]){campaign->baseline, NULL}, unused, error);
+    acceptance->baseline =
+        report_of_paths((const char *[]){campaign->baseline, NULL}, unused, error);
     return acceptance->baseline &&
            (acceptance->baseline->scenarios->len > 0 ||
             refuse_input(error, "the baseline %s has no scenarios", campaign->baseline));
@@ -33,7 +34,8 @@ void acceptance_clear(Acceptance *acceptance)
     g_clear_pointer(&acceptance->baseline, entity_unref);
 }
 
-bool acceptance_apply(const Acceptance *acceptance, const Campaign *campaign, Report *report, GError **error)
+bool acceptance_apply(const Acceptance *acceptance, const Campaign *campaign, Report *report,
+                      GError **error)
 {
     report_suppress(report, acceptance->suppressions);
     if (acceptance->baseline)

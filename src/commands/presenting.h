@@ -1,9 +1,11 @@
-/* What happens to a report between its making and the exit status. */
+/* The last steps for a finished report: applies the user's suppressions and baseline to it, and
+ * writes it out. */
 #pragma once
 
 #include "src/input/campaign.h"
 
-/* The user's files, read before anything is launched. */
+/* The suppressions and the baseline, which say what findings the user accepts. They are read before
+ * anything is launched, so that a mistake in them shows at once. */
 typedef struct {
     GPtrArray *suppressions;
     Report *baseline;
@@ -13,8 +15,9 @@ bool acceptance_load(Acceptance *acceptance, const Campaign *campaign, GError **
 void acceptance_clear(Acceptance *acceptance);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Acceptance, acceptance_clear)
 
-bool acceptance_apply(const Acceptance *acceptance, const Campaign *campaign, Report *report, GError **error);
+bool acceptance_apply(const Acceptance *acceptance, const Campaign *campaign, Report *report,
+                      GError **error);
 
-/* To a file, or to standard output for NULL. */
+/* Writes the report to `path`, or to standard output if that is NULL. */
 bool write_report(const Campaign *campaign, const Report *report, renderer *render,
                   const char *path, GError **error);

@@ -1,3 +1,4 @@
+/* `commfault report`: prints the report of stored results or ledgers, and launches nothing. */
 #include "src/commands/flags.h"
 #include "src/commands/presenting.h"
 #include "src/engine/results.h"
@@ -9,7 +10,8 @@ enum exit_status command_report(const struct command *command, char **argv, GErr
     g_autoptr(GPtrArray) stored_suppressions = entity_list_new();
     g_auto(Acceptance) acceptance = {0};
 
-    if (!flags || !flags_apply(flags, campaign, error) || !acceptance_load(&acceptance, campaign, error) ||
+    if (!flags || !flags_apply(flags, campaign, error) ||
+        !acceptance_load(&acceptance, campaign, error) ||
         (!flags->operands[0] &&
          !refuse_input(error, "give an output folder, such as commfault-out")))
         return EXIT_BAD_INPUT;

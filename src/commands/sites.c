@@ -1,3 +1,4 @@
+/* `commfault sites`: prints the table of the steps that can be made to fail. */
 #include "inject/sites.h"
 
 #include "src/commands/flags.h"

@@ -1,10 +1,12 @@
-/* Hashes that say whether stored results belong to a campaign. */
+/* Hashes that tell whether stored results belong to a campaign, for --resume and for shards. */
 #pragma once
 
 #include "src/engine/task.h"
 
-/* Changes when a program or a library that the first runs name is rebuilt or replaced. */
+/* Returns a hash that changes when a program or library named in the first run's command is rebuilt
+ * or replaced. */
 const char *programs_identity(const GPtrArray *first_runs);
 
-/* The same for campaigns whose results may be mixed. */
+/* Returns a hash of the settings that decide the scenarios and their results. Results may be
+ * combined only if their campaigns have the same hash. */
 const char *campaign_identity(const Campaign *campaign);

@@ -37,7 +37,8 @@ static bool store_launched(const struct launch_end *end, void *data)
     return store(engine, result, end->seconds);
 }
 
-/* An error says nothing about the scenario, so a resumed campaign tries again. */
+/* Returns the task's stored scenario, or NULL if it still has to run. A run that ended in an error
+ * gave no verdict, so a resumed campaign tries it again. */
 static const Scenario *finished_scenario(const Journal *journal, const Task *task)
 {
     const Report *result = g_hash_table_lookup(journal->results, task->scenario->id);
@@ -46,7 +47,8 @@ static const Scenario *finished_scenario(const Journal *journal, const Task *tas
                                                                        : NULL;
 }
 
-/* The plan is made from an unharmed run's ledgers, so it has to be repeated if they are gone. */
+/* Whether this shard still has to run the task. A finished run without a fault is repeated if its
+ * ledgers are gone, because the faults are planned from them. */
 static bool is_due(const struct engine *engine, const Task *task)
 {
     const Campaign *campaign = engine->campaign;
@@ -96,7 +98,8 @@ static void record_plan(Journal *journal, const GPtrArray *tasks, bool is_comple
     journal_add_plan(journal, scenarios, is_complete);
 }
 
-/* `whole_plan` gets each first run followed by its faults, which is the report's order. */
+/* Plans the faults of every first run into `faults`. `whole_plan` receives each first run followed
+ * by its faults, which is the order of the report. */
 static bool plan_all_faults(const struct engine *engine, const GPtrArray *first_runs,
                             GPtrArray *faults, GPtrArray *whole_plan, GError **error)
 {

@@ -1,7 +1,9 @@
-/* Runs a campaign of any mode, from its plan to its journal. */
+/* Runs a campaign of any mode: plans its scenarios, launches them, and stores the results in a
+ * journal. */
 #pragma once
 
 #include "src/engine/journal.h"
 
-/* The journal holds the output folder's lock. After an interruption it has what had finished. */
+/* The returned journal keeps the output folder locked until it is freed. After an interruption it
+ * has the results of the scenarios that had finished. */
 Journal *campaign_execute(const Campaign *campaign, const GPtrArray *suppressions, GError **error);

@@ -35,7 +35,8 @@ static const char *point_name(const char *call, const char *qualifier, enum site
                        site_specs[site].name);
 }
 
-/* Through the launcher, which a forked child cannot reach. */
+/* These calls start processes through the launcher. A forked child cannot talk to the launcher, so
+ * each of their faults needs a launch of its own. */
 static bool starts_processes(const char *call)
 {
     return call && g_str_has_prefix(call, "MPI_Comm_spawn");
@@ -54,14 +55,15 @@ static void add_point(const struct planner *planner, const Point *point)
         task->forked_nth = point->nth;
 }
 
-/* So that the report shows what was not tried. */
+/* Adds a task without a command, which is never launched, so that the report shows that the site
+ * was not tried and why. */
 static void add_untried(const struct planner *planner, enum site site, const char *reason)
 {
     const Scenario *fault_free_run = planner->fault_free_run->scenario;
     const char *name = site_specs[site].name;
-    Task *task =
-        add_fault(planner, point_name(fault_free_run->call ? fault_free_run->call : "any call", NULL, site),
-                  fault_free_run->call ? text_printf("%s:call=%s", name, fault_free_run->call) : name);
+    Task *task = add_fault(
+        planner, point_name(fault_free_run->call ? fault_free_run->call : "any call", NULL, site),
+        fault_free_run->call ? text_printf("%s:call=%s", name, fault_free_run->call) : name);
 
     task->scenario->note = text_of(reason);
     g_clear_pointer(&task->command, g_ptr_array_unref);
@@ -78,8 +80,9 @@ static bool add_points(const struct planner *planner, GError **error)
     const Campaign *campaign = planner->campaign;
     const Scenario *fault_free_run = planner->fault_free_run->scenario;
     g_autofree char *folder = launch_folder(campaign->output, fault_free_run->id);
-    g_autoptr(GPtrArray) points = find_points(
-        folder, fault_free_run->call ? fault_free_run->call : campaign->calls, campaign->tries_repeats, error);
+    g_autoptr(GPtrArray) points =
+        find_points(folder, fault_free_run->call ? fault_free_run->call : campaign->calls,
+                    campaign->tries_repeats, error);
 
     for (enum site site = 0; points && site < SITE_COUNT; site++) {
         guint before = planner->tasks->len;
@@ -109,13 +112,13 @@ bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Sce
     };
     g_autoptr(GHashTable) name_uses = g_hash_table_new(NULL, NULL);
     struct planner planner = {campaign,
-                            fault_free_run,
-                            (guint)outcome->rank_count,
-                            fault_free_run->timeout > 0
-                                ? fault_free_run->timeout
-                                : SLOWDOWN * (double)(gint64)(seconds + 1) + MARGIN_SECONDS,
-                            tasks,
-                            name_uses};
+                              fault_free_run,
+                              (guint)outcome->rank_count,
+                              fault_free_run->timeout > 0
+                                  ? fault_free_run->timeout
+                                  : SLOWDOWN * (double)(gint64)(seconds + 1) + MARGIN_SECONDS,
+                              tasks,
+                              name_uses};
 
     if (campaign->mode != MODE_RULES)
         return campaign->mode == MODE_RUN || add_points(&planner, error);

@@ -1,8 +1,10 @@
-/* The second stage of a campaign: the faults that follow from each run without one. */
+/* Plans the second stage of a campaign: the scenarios with a fault, which are derived from each run
+ * without a fault. */
 #pragma once
 
 #include "src/engine/task.h"
 
-/* Appends the tasks that follow from a first run that went well, and took so many seconds. */
+/* Appends to `tasks` the faults for one finished run without a fault. `seconds` is how long that
+ * run took; the faults' timeout is derived from it if the run had none. */
 bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Scenario *outcome,
                  double seconds, GPtrArray *tasks, GError **error);

@@ -8,7 +8,7 @@
 #include "src/readers/ledger_reader.h"
 
 struct forking {
-    GHashTable *children; /* by parent task: a list of the tasks that it stands for */
+    GHashTable *children; /* maps each launched task to the list of tasks that it forks */
     result_callback *done;
     void *context;
 };
@@ -34,7 +34,8 @@ static bool judge_children(const struct launch_end *end, void *data)
             !forking->done(result, forking->context))
             return false;
     }
-    launch_folder_remove(end->folder); /* thousands of ledgers, all in the journal now */
+    /* There can be thousands of ledgers, and their results are in the journal now. */
+    launch_folder_remove(end->folder);
     return true;
 }
 
@@ -44,10 +45,12 @@ static bool continues(const Task *previous, const Task *next)
            next->forked_nth == previous->forked_nth + 1;
 }
 
-/* Takes the tasks from `*next` on that one launch can serve, with a rule for each run of them. */
+/* Takes as many tasks from `*next` on as one launch can serve, and advances `*next`. Appends one
+ * rule to `rules` for each series of consecutive allocations in the same call. */
 static GPtrArray *take_batch(const GPtrArray *tasks, guint *next, GString *rules)
 {
-    /* So that progress shows, and an interruption loses little. */
+    /* Results are stored only when a launch ends. This limit keeps the progress display moving, and
+     * bounds the work that an interruption loses. */
     enum {
         MOST_CHILDREN = 1000
     };

@@ -17,7 +17,8 @@ const char *installed_file(const char *name)
     return intern(g_file_test(built, G_FILE_TEST_IS_REGULAR) ? built : installed);
 }
 
-/* With the launcher's own libraries first, as its ranks would have them. NULL on failure. */
+/* Runs a command and returns its standard output, or NULL on failure. The launcher's own libraries
+ * come first in the search path, as they do for its ranks. `variable`, unless NULL, is set to 1. */
 static char *output_of(const char *const *argv, const char *mpirun, const char *variable)
 {
     g_auto(GStrv) environment = g_get_environ();
@@ -42,7 +43,8 @@ static bool is_mpi_interface(const char *path)
            file_has_symbol(path, OMPI_CORE_SYMBOL, false);
 }
 
-/* On main, the MPI functions are in a library of their own beside the one that has the rest. */
+/* On Open MPI's main branch, the MPI functions are in a separate library from the core. Looks for
+ * that library in the core's folder. */
 static const char *interface_beside(const char *core)
 {
     g_autofree char *folder = g_path_get_dirname(core);
@@ -60,7 +62,8 @@ static const char *interface_beside(const char *core)
     return found;
 }
 
-/* ompi_info is installed with every mpirun and links the same libraries, whatever their names. */
+/* Finds the launcher's MPI library among those that ompi_info loads. ompi_info is installed beside
+ * every mpirun and links Open MPI's libraries, whatever they are called. */
 static const char *find_library(const char *mpirun)
 {
     g_autofree char *bin = g_path_get_dirname(mpirun);

@@ -1,23 +1,27 @@
-/* Where commfault's own files are, and which Open MPI a launcher belongs to. */
+/* Finds commfault's own files and the Open MPI that a launcher belongs to, and builds the commands
+ * that run the audit's workload with it. */
 #pragma once
 
 #include "reports/support/entity.h"
 
 #define SHIM_NAME "libcommfault.so"
 
-/* Found beside the running command, in an installed tree or a build folder. Interned. */
+/* Returns the interned path of one of commfault's own files. It is found relative to the running
+ * executable, in a build folder or an installed tree. */
 const char *installed_file(const char *name);
 
 struct open_mpi {
-    const char *mpirun; /* as an absolute path, with which it puts its own libraries first */
+    /* An absolute path, because mpirun then puts its own libraries first in the ranks' search
+     * path. */
+    const char *mpirun;
     const char *library;
 };
 
 /* Fails with EXIT_INCONCLUSIVE for anything but a dynamically linked Open MPI. */
 bool open_mpi_find(struct open_mpi *mpi, const char *mpirun, GError **error);
 
-/* The names of the workload's cases that this Open MPI can run on so many ranks. */
+/* Returns the names of the workload's cases that this Open MPI can run on `rank_count` ranks. */
 GStrv workload_cases(const struct open_mpi *mpi, guint rank_count, GError **error);
 
-/* The launch command, up to the names of the cases. */
+/* Returns the command that launches the workload. The caller appends the names of the cases. */
 GPtrArray *workload_command(const struct open_mpi *mpi, guint rank_count);

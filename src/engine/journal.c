@@ -133,7 +133,8 @@ static bool read_line(Journal *journal, const char *text, size_t length, GError 
     return finding != NULL;
 }
 
-/* A last line without its end is one that a kill cut off. */
+/* Returns the size up to and including the last newline. Anything after it is a line that was cut
+ * off when the writer was killed. */
 static gsize whole_lines(GBytes *bytes)
 {
     gsize size;
@@ -197,7 +198,8 @@ static json_t *entities_to_json(const GPtrArray *entities)
     return array;
 }
 
-/* Returns the number of the journal's bytes to keep in `kept`. */
+/* Reads the existing journal, and checks that it is from the same campaign and programs. `*kept`
+ * receives the size of its complete lines. */
 static Journal *resume(const Campaign *campaign, const char *identity, const char *programs,
                        gsize *kept, GError **error)
 {

@@ -1,23 +1,24 @@
-/* A campaign's plan and results, a line of JSON each. Lines are only appended, so after any kill
- * every finished scenario is still there. */
+/* The journal stores a campaign's plan and results in a file, as one line of JSON each. Lines are
+ * only appended, so every finished scenario survives even if commfault is killed. */
 #pragma once
 
 #include "src/input/campaign.h"
 
 typedef struct {
     const char *folder;
-    const char *campaign; /* a hash of what decides its scenarios and their results */
-    const char *programs; /* likewise, of the binaries; shards may have their own builds */
+    const char *campaign; /* the hash from campaign_identity */
+    /* The hash from programs_identity. It is separate because shards may use different builds. */
+    const char *programs;
     guint shard;
     guint shard_count;
     GPtrArray *suppressions;
     GPtrArray *plan; /* of Scenario, for all shards */
     bool is_plan_complete;
     GHashTable *results;   /* Report, by scenario id */
-    GHashTable *durations; /* milliseconds, likewise */
-    GHashTable *histories; /* Finding, by cause */
+    GHashTable *durations; /* milliseconds, by scenario id */
+    GHashTable *histories; /* Finding, by dedup key */
     int file;
-    GError *write_error; /* the first one; later writes are skipped */
+    GError *write_error; /* the first failed write; later writes are skipped */
 } Journal;
 
 Journal *journal_read(const char *folder, GError **error);
@@ -34,5 +35,6 @@ void journal_add_plan(Journal *journal, const GPtrArray *scenarios, bool is_comp
 void journal_add_result(Journal *journal, const Report *result, double seconds);
 void journal_add_history(Journal *journal, const Finding *finding);
 
-/* Every shard runs the scenarios without a fault, since it needs them to find the others. */
+/* Every shard runs all the scenarios without a fault, because it plans the faults from them. The
+ * scenarios with a fault are divided among the shards by a hash of their ids. */
 bool scenario_is_in_shard(const Scenario *scenario, guint shard, guint shard_count);

@@ -33,11 +33,12 @@ struct launch {
     gint64 start;
     gint64 next_look;
     struct standstill standstill;
-    guint ticks_since_stop; /* 0 while it may run */
+    guint ticks_since_stop; /* 0 until the launch is told to stop */
 };
 
-/* The ranks go first and at once, so that none records another's death as its own crash. The
- * launcher is asked to end, so that it removes its temporary files and its remote ranks. */
+/* Stops a launch. With a `reason`, the ranks are killed first and all together, so that none
+ * crashes on another's death and reports that as a finding. The launcher gets SIGTERM, here or
+ * after a short grace, so that it can remove its temporary files and end its remote ranks. */
 static void stop(struct launch *launch, const char *reason)
 {
     launch->ticks_since_stop = 1;
@@ -89,7 +90,8 @@ static gboolean on_interrupt(void *pool)
     return G_SOURCE_CONTINUE;
 }
 
-/* 0 under nohup, whose wish stands. */
+/* Treats SIGHUP as an interruption, and returns the id of its event source. If SIGHUP is ignored,
+ * as under nohup, it stays ignored and the result is 0. */
 static guint watch_hangup(struct pool *pool)
 {
     struct sigaction current;
@@ -130,7 +132,8 @@ static void on_exit_of_launcher(GObject *source, GAsyncResult *result, void *dat
     finish(launch);
 }
 
-/* If the command is killed outright, the launcher still hears of it and ends its ranks. */
+/* Runs in the child before the exec. The new session lets us find the launch's processes. The
+ * SIGTERM makes the launcher end its ranks even if commfault itself dies of SIGKILL. */
 static void prepare_child(void *unused)
 {
     (void)unused;
@@ -184,7 +187,9 @@ static void start(struct pool *pool, const Task *task, bool shares_machine)
         return;
     }
     const char *pid = g_subprocess_get_identifier(launch->process);
-    launch->pid = pid ? (pid_t)g_ascii_strtoll(pid, NULL, 10) : -2; /* no session has that id */
+    /* GLib has no pid for a process that has already ended. -2 matches no session, whereas -1 would
+     * match a failed getsid. */
+    launch->pid = pid ? (pid_t)g_ascii_strtoll(pid, NULL, 10) : -2;
     g_subprocess_wait_async(launch->process, NULL, on_exit_of_launcher, launch);
 }
 

@@ -1,4 +1,5 @@
-/* Runs tasks, several at a time, and leaves no process behind. */
+/* Launches the jobs of tasks, several at a time, and makes sure that none of their processes is
+ * left running. */
 #pragma once
 
 #include "src/engine/task.h"
@@ -9,17 +10,20 @@ struct launch_end {
     const char *folder;
     enum ending ending;
     const char *ending_text;
-    int exit_status; /* -1 unless it exited */
+    int exit_status; /* -1 unless the launcher exited by itself */
     bool has_timed_out;
     double seconds;
 };
 
-/* Returns false to stop the campaign, as when results cannot be stored. */
+/* Called when a launch has ended. Returns false to stop the campaign, for example because results
+ * cannot be stored. */
 typedef bool launch_callback(const struct launch_end *end, void *context);
 
-/* False when it was interrupted or stopped; the tasks that were running then get no callback. */
+/* Returns false if a signal or the callback stopped it. Tasks that were still running then get no
+ * callback. */
 bool launch_all(const Campaign *campaign, const GPtrArray *tasks, launch_callback *done,
                 void *context);
 
-/* The result of a launch that has ended, with the end of its output if it went wrong. */
+/* Judges a launch that has ended. If the outcome is an error, the result includes the last lines of
+ * the job's output. */
 Report *launch_judge(const Campaign *campaign, const struct launch_end *end);

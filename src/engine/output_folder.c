@@ -7,7 +7,8 @@
 
 #include "src/readers/ledger_reader.h"
 
-/* A name ends in a hash of the rest of it, by which later runs know the folder as theirs. */
+/* Appends a short hash of the stem. Later runs check that hash to recognize the folders that
+ * commfault made, and leave all others alone. */
 static char *with_check(const char *stem)
 {
     return g_strdup_printf("%s.%.4s", stem, short_hash(stem));
@@ -30,7 +31,8 @@ static bool is_our_file(const char *path)
 
     if (g_lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
-    /* A rank that was killed as it started leaves one without a header. */
+    /* A rank that was killed while starting leaves a ledger without a header, so the pattern of the
+     * name is accepted too. */
     if (g_str_has_suffix(path, LEDGER_SUFFIX))
         return ledger_peek(path, &header) ||
                g_regex_match_simple("\\.\\d+\\.[0-9a-f]{8}\\.ledger$", path, G_REGEX_RAW, 0);
@@ -46,7 +48,8 @@ void launch_folder_remove(const char *folder)
         if (is_our_file(path))
             g_unlink(path);
     }
-    g_rmdir(folder); /* fails, as it should, if anything else is there */
+    /* This fails on purpose if the folder still has files that are not ours. */
+    g_rmdir(folder);
 }
 
 bool launch_folder_prepare(const char *folder, GError **error)
@@ -98,7 +101,7 @@ void output_folder_clear(const char *output)
     g_autofree char *markdown = g_build_filename(output, "report.md", NULL);
     g_autoptr(GDir) listing = g_dir_open(runs, 0, NULL);
 
-    /* If this run is killed, the last one's verdict must not stand in for it. */
+    /* Remove the old reports now. If this run is killed, they must not be taken for its result. */
     g_unlink(json);
     g_unlink(markdown);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {

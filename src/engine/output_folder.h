@@ -1,4 +1,5 @@
-/* The layout of an output folder. Only files that commfault wrote are ever removed from it. */
+/* Makes, locks and clears the output folder and the folders of single launches in it. Only files
+ * that commfault wrote are ever removed. */
 #pragma once
 
 #include "reports/support/entity.h"
@@ -6,17 +7,18 @@
 #define JOURNAL_NAME "commfault-journal.jsonl"
 #define LAUNCH_LOG "commfault-job.log"
 
-/* An absolute path, under OUTPUT/runs. */
+/* Returns the absolute path of the scenario's folder, which is under OUTPUT/runs. */
 char *launch_folder(const char *output, const char *scenario_id);
 
-/* Makes it, without what an earlier launch left. */
+/* Makes a launch's folder, after removing what an earlier launch left in it. */
 bool launch_folder_prepare(const char *folder, GError **error);
 
 void launch_folder_remove(const char *folder);
 
-/* Makes it, and returns its journal's descriptor, which holds the lock; or -1. */
+/* Makes the output folder and locks it. Returns the journal's file descriptor, which holds the
+ * lock, or -1 on error. */
 int output_folder_lock(const char *folder, GError **error);
 void output_folder_clear(const char *output);
 
-/* The last lines of the job's output, or NULL. */
+/* Returns the last lines of the job's output, or NULL if there is none. */
 const char *launch_log_tail(const char *folder);

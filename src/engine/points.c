@@ -6,6 +6,8 @@
 #include "reports/model/frames.h"
 #include "src/judge/collector.h"
 
+/* One time that a rank reached a site. `creation` is a key that is equal on all ranks of one
+ * collective step, and 0 for a local step. */
 struct hit {
     enum site site;
     const char *call;
@@ -15,10 +17,10 @@ struct hit {
     guint step;
     guint64 serial;
     guint64 creation;
-    guint64 stack; /* a hash that is the same on every rank */
+    guint64 stack; /* a hash of the stack that does not depend on load addresses */
 };
 
-/* The hits that fail together. */
+/* A set of hits, at most one on each rank, that one scenario fails together. */
 struct instance {
     GPtrArray *hits;
     GHashTable *ranks;
@@ -76,7 +78,8 @@ static void read_hits(const Ledger *ledger, GArray *hits)
                           event->serial,
                           event->hit.creation,
                           0};
-        /* Inside Open MPI, the way to a nonblocking step depends on who drove the progress. */
+        /* For a collective step, leave Open MPI's frames out of the hash. A nonblocking step runs
+         * inside whichever function happens to drive progress, so those frames vary. */
         EACH (const Frame *, frame, stack) {
             if (frame->origin != ORIGIN_MPI || !hit.creation)
                 hit.stack =
@@ -87,7 +90,8 @@ static void read_hits(const Ledger *ledger, GArray *hits)
     }
 }
 
-/* One collective step has the same creation on all its ranks, whatever path each took to it. */
+/* Groups the hits into instances. The hits of one collective step have the same `creation` on all
+ * ranks, whatever path each rank took to it. A local hit is an instance by itself. */
 static GPtrArray *match_across_ranks(GArray *hits)
 {
     GPtrArray *instances = g_ptr_array_new_with_free_func(instance_free);
@@ -106,7 +110,8 @@ static GPtrArray *match_across_ranks(GArray *hits)
     return instances;
 }
 
-/* Equal for the passes of a loop, and for other ranks at the same place on other communicators. */
+/* Returns a hash of the instance's site, step and distinct stacks. It is equal for every pass of a
+ * loop, and for other ranks that run the same code on other communicators. */
 static guint64 point_key_of(const struct instance *instance)
 {
     g_autoptr(GHashTable) stacks = g_hash_table_new(NULL, NULL);
@@ -129,7 +134,9 @@ static bool shares_ranks(const struct instance *one, const struct instance *othe
     return false;
 }
 
-/* Instances at one place fail together if their ranks differ, and are repeats if not. */
+/* Merges instances that have the same key and no rank in common, so that they fail together. An
+ * instance that shares a rank with an earlier one is a later pass of a loop, and is dropped unless
+ * `keeps_repeats` is set. */
 static GPtrArray *fold_repeats(const GPtrArray *instances, bool keeps_repeats)
 {
     GPtrArray *folded = g_ptr_array_new_with_free_func(instance_free);
@@ -163,7 +170,10 @@ static void *rule_key(const struct hit *hit)
     return GSIZE_TO_POINTER(mix_bits(mix_bits(GPOINTER_TO_SIZE(hit->call) + hit->site) + hit->nth));
 }
 
-/* Ranks count their own hits, so those that got here by another way need a rule of their own. */
+/* Returns the rules that fail this instance. A rule selects the nth hit of a site in an MPI
+ * function, and each rank counts its hits separately. The same step can thus have a different
+ * function or number on different ranks, and each such combination needs its own rule. A rule lists
+ * its ranks only if it would otherwise fire on other ranks too. */
 static const char *rule_for(const struct instance *instance, GHashTable *ranks_reaching)
 {
     g_autoptr(GString) rules = g_string_new(NULL);
@@ -212,7 +222,9 @@ struct search {
     const char *only_call;
     bool keeps_repeats;
     GPtrArray *points;
-    GHashTable *known_rules; /* a rule applies to every job of the launch */
+    /* The rules of the points so far. A rule applies to every job of a launch, including spawned
+     * ones, so a second job with the same rule adds no point. */
+    GHashTable *known_rules;
 };
 
 static void add_points_of_job(const struct search *search, GArray *hits)

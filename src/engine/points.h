@@ -1,4 +1,5 @@
-/* Works out a job's fault points from the hits that its unharmed run traced. */
+/* Finds a job's fault points in the trace of its run without a fault. A point is one occasion on
+ * which the job reaches a site, and becomes one scenario. */
 #pragma once
 
 #include "inject/sites.h"
@@ -7,14 +8,15 @@
 typedef struct {
     enum site site;
     const char *call;
-    const char *caller; /* the program's function, where it has a name */
+    const char *caller; /* the program's function that made the call; NULL if unknown */
     const char *rule;   /* fails this point, on all the ranks that take part in it */
-    guint nth;          /* on the first of them */
+    guint nth;          /* the hit's number on the first of those ranks */
 } Point;
 
-/* `globs` are joined by commas. */
+/* Whether the call matches any of the comma-separated globs, ignoring case. */
 bool call_is_among(const char *call, const char *globs);
 
-/* Of Point, in the order in which they were reached. `only_call` is such a list, or NULL. */
+/* Returns a list of Point, in the order in which they were reached. `only_call` is a list of globs
+ * as for call_is_among, or NULL for all calls. */
 GPtrArray *find_points(const char *folder, const char *only_call, bool keeps_repeats,
                        GError **error);

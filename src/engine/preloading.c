@@ -5,7 +5,7 @@
 
 struct builder {
     GStrv environment;
-    GPtrArray *forwarded; /* names that must reach remote ranks */
+    GPtrArray *forwarded; /* the names of the variables that must reach remote ranks */
 };
 
 void invocation_clear(Invocation *invocation)
@@ -40,13 +40,15 @@ static void forward_all(struct builder *builder, const GPtrArray *assignments)
     }
 }
 
-/* LD_PRELOAD splits at spaces, so from such a folder the shim is found by name. */
+/* The loader splits LD_PRELOAD at spaces. If the shim's path has one, the shim is preloaded by its
+ * name alone, and its folder is added to LD_LIBRARY_PATH. */
 static bool needs_search_path(void)
 {
     return strchr(installed_file(SHIM_NAME), ' ') != NULL;
 }
 
-/* The shim goes last: other profiling tools call through to it. NULL for other variables. */
+/* Returns the variable's value with the shim or its folder appended, or NULL if the variable needs
+ * no change. The shim goes last, so that other profiling tools call through to it. */
 static char *with_shim(const char *name, const char *value)
 {
     const char *shim = installed_file(SHIM_NAME);
@@ -75,23 +77,25 @@ static void prefer(struct builder *builder, const char *name, const char *value)
 
 static void tune_launcher(struct builder *builder, const Task *task, bool shares_machine)
 {
-    /* After a rank dies, mpirun would sleep twice between its signals to the others. */
+    /* After a rank dies, mpirun by default sleeps twice between the signals that it sends to the
+     * others, which only delays the launch's end. */
     prefer(builder, "OMPI_MCA_odls_base_sigkill_timeout", "0");
-    /* The workload's launches are all start-up; it needs no device discovery and no shared store.
-     */
+    /* Start-up takes nearly all of the workload's time, so skip what it does not need: hwloc's
+     * device discovery and PMIx's shared-memory store. */
     if (task_runs_workload(task)) {
         prefer(builder, "HWLOC_PLUGINS_PATH", "/nonexistent");
         prefer(builder, "PMIX_MCA_gds", "hash");
     }
     if (!shares_machine)
         return;
-    /* Each mpirun would bind its ranks to the same first cores. */
+    /* Launches that run side by side would all bind their ranks to the same first cores. */
     prefer(builder, "OMPI_MCA_hwloc_base_binding_policy", "none");
     prefer(builder, "PRTE_MCA_hwloc_default_binding_policy", "none");
     prefer(builder, "OMPI_MCA_mpi_yield_when_idle", "1");
 }
 
-/* Other launchers, such as srun, pass the whole environment on by themselves. */
+/* Only Open MPI's launcher needs to be told which variables to forward. Others, such as srun, pass
+ * on the whole environment by themselves. */
 static bool is_open_mpi_launcher(const char *word)
 {
     static const char pattern[] = "^(mpirun|mpiexec|orterun|prterun|oshrun)(\\.openmpi)?$";
@@ -112,7 +116,8 @@ static char *add_to_env_list(const struct builder *builder, const char *list)
     return g_string_free(joined, false);
 }
 
-/* A value that the user gives on the launcher's command line would replace ours. */
+/* Adds our part to a word of the command that sets LD_PRELOAD, LD_LIBRARY_PATH or
+ * mca_base_env_list, because a value given there overrides the one in the environment. */
 static char *adjusted_word(const struct builder *builder, const char *previous, const char *word)
 {
     g_auto(GStrv) parts = g_strsplit(word, "=", 2);
@@ -126,7 +131,7 @@ static char *adjusted_word(const struct builder *builder, const char *previous, 
 static GStrv build_argv(struct builder *builder, const GPtrArray *command)
 {
     const char *env_list = g_environ_getenv(builder->environment, "OMPI_MCA_mca_base_env_list");
-    /* mpirun refuses -x together with that list. */
+    /* mpirun refuses -x when mca_base_env_list is set, so the names go into that list instead. */
     bool uses_env_list =
         env_list || g_ptr_array_find((GPtrArray *)command, intern("mca_base_env_list"), NULL);
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();

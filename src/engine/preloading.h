@@ -1,4 +1,5 @@
-/* Gets the shim and its settings to every rank, on this host and on others. */
+/* Builds a launch's command line and environment, so that the shim and its settings reach every
+ * rank, on this host and on others. */
 #pragma once
 
 #include "src/engine/task.h"
@@ -11,9 +12,10 @@ typedef struct {
 void invocation_clear(Invocation *invocation);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invocation, invocation_clear)
 
-/* `shares_machine`: other launches run beside this one. */
+/* `token` marks the launch's processes; see processes.h. `shares_machine` says that other launches
+ * may run at the same time. */
 Invocation invocation_for(const Campaign *campaign, const Task *task, const char *folder,
                           const char *token, bool shares_machine);
 
-/* Whether the shim is there, at a path that the loader can be given. */
+/* Checks that the shim exists, at a path that the dynamic loader can accept. */
 bool shim_is_usable(GError **error);

@@ -16,7 +16,7 @@ static bool carries_token(pid_t pid, const char *token)
            memmem(environment, size, token, strlen(token));
 }
 
-/* Zombies and the kernel's threads have no program. */
+/* /proc/PID/exe cannot be read for zombies and kernel threads, so they do not count. */
 static bool is_running(pid_t pid)
 {
     char path[32];

@@ -10,7 +10,7 @@
 struct replaying {
     const Campaign *campaign;
     Journal *journal;
-    GHashTable *findings; /* by replay task: a list of those that it watches */
+    GHashTable *findings; /* maps each replay's task to the list of findings that it watches */
     struct progress progress;
 };
 
@@ -65,7 +65,8 @@ static Task *new_replay(const Campaign *campaign, const Task *original, const GP
     return task;
 }
 
-/* Findings of one scenario share a replay, as far as the watchpoints go round. */
+/* Groups the findings that can share a replay: those of the same scenario, up to the number of
+ * hardware watchpoints. */
 static GPtrArray *group_findings(const Report *report)
 {
     GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);

@@ -27,7 +27,8 @@ static struct sources sources_new(GDestroyNotify free_journal)
                             g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
 }
 
-/* A single job that is still running, or was interrupted, can tell what is alive in it. */
+/* Makes a result for a scenario that has none stored. If it is the campaign's only job, which may
+ * be running or interrupted, its ledgers are judged to show what is alive in it. */
 static Report *result_of_unfinished(const Journal *journal, const Scenario *planned)
 {
     g_autofree char *folder = launch_folder(journal->folder, planned->id);
@@ -42,7 +43,8 @@ static Report *stored_result(const struct sources *sources, const Scenario *plan
 {
     Report *chosen = NULL;
 
-    /* Each shard has its own run without a fault; if one failed, that shard ran nothing else. */
+    /* Every shard repeats the runs without a fault. Prefer a result that is an error, because that
+     * shard then skipped the faults of this run, and the report must not hide that. */
     EACH (const Journal *, journal, sources->journals) {
         Report *result = g_hash_table_lookup(journal->results, planned->id);
         if (result && (!chosen || result_scenario(result)->outcome == OUTCOME_ERROR))
@@ -82,7 +84,8 @@ static int by_plan(const void *left, const void *right, void *plan_order)
     return (first > second) - (first < second);
 }
 
-/* In the plan's order, so that shards merge into the report that a single run gives. */
+/* Collects the journals' results and sorts them in the plan's order, so that merged shards give the
+ * same report as a campaign without shards. */
 static void add_journals(const struct sources *sources)
 {
     g_autoptr(GHashTable) plan_order = g_hash_table_new(NULL, NULL);
@@ -95,7 +98,8 @@ static void add_journals(const struct sources *sources)
     g_ptr_array_sort_with_data(sources->results, by_plan, plan_order);
 }
 
-/* Otherwise a campaign whose faults all missed would pass as clean. A shard alone may have none. */
+/* Whether the campaign had faults but none of them fired, which must not pass as clean. It is
+ * checked only when all shards are present, since a single shard may well reach none. */
 static bool has_only_missed(const struct sources *sources, const Report *report)
 {
     const Journal *first = sources->journals->len ? g_ptr_array_index(sources->journals, 0) : NULL;
@@ -181,7 +185,8 @@ static void add_job(const struct sources *sources, GPtrArray *paths)
     g_ptr_array_set_size(paths, 0);
 }
 
-/* Each job that was preloaded by hand is a scenario, wherever its ledgers were gathered from. */
+/* Makes a scenario of each job that the user ran with the shim preloaded by hand. Ledgers are
+ * grouped by their job id, whichever folder they are in. */
 static void add_ledgers(const struct sources *sources, GPtrArray *paths)
 {
     g_autoptr(GPtrArray) of_job = g_ptr_array_new();
@@ -193,7 +198,8 @@ static void add_ledgers(const struct sources *sources, GPtrArray *paths)
         ledger_peek(path, &header);
         if (job && header.job != job)
             add_job(sources, of_job);
-        job = header.job; /* those without one, which sort first, go with the first job */
+        /* Ledgers without a job id have 0 and sort first, so they join the first job. */
+        job = header.job;
         g_ptr_array_add(of_job, path);
     }
     if (of_job->len > 0)
@@ -223,7 +229,8 @@ static bool gather_folder(const struct sources *sources, const char *folder, GPt
     return true;
 }
 
-/* A folder with nothing but its report, as CI keeps it, stands for that file. */
+/* Returns the report file that the path stands for, or NULL if the folder has a journal or ledgers,
+ * or no report. A folder with only its report.json, as CI keeps it, stands for that file. */
 static char *report_file_at(const char *path)
 {
     g_autofree char *journal = g_build_filename(path, JOURNAL_NAME, NULL);

@@ -3,8 +3,9 @@
 
 #include "src/engine/journal.h"
 
-/* Of the journal's own shard. */
+/* Returns the report of the scenarios in the journal's own shard. */
 Report *report_of_journal(const Journal *journal);
 
-/* `paths` ends with NULL. `suppressions` receives those that the campaign was run with. */
+/* `paths` ends with NULL. `suppressions` receives the suppressions that the stored campaign was run
+ * with. */
 Report *report_of_paths(const char *const *paths, GPtrArray *suppressions, GError **error);

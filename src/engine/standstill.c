@@ -29,7 +29,8 @@ static bool is_in_failed_call(const struct ledger_header *header)
     return header->fired_rules && header->call && header->call_serial == header->fault_serial;
 }
 
-/* Some rank is in a collective step that another has failed and left: that can never end. */
+/* Whether some rank waits in a collective step that another rank has failed and left. Such a wait
+ * can never end. */
 static bool someone_is_abandoned(const GArray *headers)
 {
     g_autoptr(GHashTable) left = g_hash_table_new(NULL, NULL);
@@ -48,7 +49,8 @@ static bool someone_is_abandoned(const GArray *headers)
     return false;
 }
 
-/* The failed ranks are out of their call, and a spared one, such as a spawned child, is not. */
+/* Whether all ranks with the fault have left the failed call, while a rank without the fault, such
+ * as a spawned child, is still making a communicator. */
 static bool only_unfaulted_ranks_wait(const GArray *headers)
 {
     bool has_unfaulted_rank = false;
@@ -72,7 +74,8 @@ bool standstill_is_reached(struct standstill *standstill, const GArray *headers)
 
     for (guint index = 0; index < headers->len; index++) {
         const struct ledger_header *header = &g_array_index(headers, struct ledger_header, index);
-        /* Not its own `progress`, which a wait loop that allocates would keep raising. */
+        /* The header's `progress` field is not used, because it also rises while a rank allocates
+         * objects in a wait loop. */
         progress += header->serial + header->creation + header->state + header->call;
         has_fired |= header->fired_rules != 0;
         someone_waits |= rank_is_active(header);

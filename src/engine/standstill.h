@@ -1,4 +1,5 @@
-/* Notices from the ledgers that a job has stopped after a fault, long before its timeout. */
+/* Detects from the ledgers that a job has stopped making progress after a fault, so that it can be
+ * ended long before its timeout. */
 #pragma once
 
 #include "ledger/format.h"
@@ -7,16 +8,18 @@
 #define STOOD_STILL "The job was stopped because its ranks stood still."
 
 struct standstill {
-    double scale;        /* of the waiting times: below 1 for quick jobs, above for Valgrind */
+    /* Multiplies the times to wait: below 1 for quick jobs, and above 1 under Valgrind. */
+    double scale;
     bool never_computes; /* the program only calls MPI, so any pause is a wait */
     guint64 progress;
     gint64 last_change;
 };
 
-/* Of struct ledger_header. */
+/* Returns an array of struct ledger_header, one for each ledger in the folder. */
 GArray *read_headers(const char *folder);
 
 bool rank_is_active(const struct ledger_header *header);
 
-/* Call it regularly. */
+/* Whether the job has stood still for long enough to be stopped. Call it regularly with fresh
+ * headers, because it measures the time since it last saw them change. */
 bool standstill_is_reached(struct standstill *standstill, const GArray *headers);

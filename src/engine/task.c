@@ -3,7 +3,7 @@
 #include "inject/rule.h"
 #include "src/engine/installation.h"
 
-/* A word as bash reads it back, in printable text. */
+/* Quotes a word for bash, using only printable characters. */
 static const char *shell_word(const char *word)
 {
     static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
@@ -23,7 +23,8 @@ static const char *shell_word(const char *word)
     return text_printf("$'%s'", escaped->str);
 }
 
-/* Into a folder of its own, so that replaying a finding does not replace the report that has it. */
+/* Returns the command that repeats a scenario. It names a separate output folder, so that replaying
+ * a finding does not overwrite the report that lists it. */
 static const char *replay_command(const Campaign *campaign, const GPtrArray *command,
                                   const char *rule, double timeout)
 {

@@ -1,4 +1,4 @@
-/* One launch: a scenario and how to run it. */
+/* A task describes one launch: a scenario, and the command and settings to run it with. */
 #pragma once
 
 #include "inject/variables.h"
@@ -6,24 +6,28 @@
 
 typedef struct {
     Scenario *scenario;
-    GPtrArray *command;  /* NULL for a site that the unharmed run never reached */
+    GPtrArray *command;  /* NULL if the scenario is only reported as not reached or not tried */
     GPtrArray *settings; /* NAME=VALUE for the shim, besides the rule and the folder */
     guint rank_count;    /* 0 when it is not known */
     double timeout;      /* 0: none */
-    bool forks;          /* its rule is applied in forked children, not in the job itself */
-    guint forked_nth;    /* its allocation, if it can be forked off the unharmed run; or 0 */
+    bool forks;          /* the rule is applied in forked children, not in the job itself */
+    /* The number of the allocation to fail, if the task can run as a forked child (see forked.h).
+     * Otherwise 0. */
+    guint forked_nth;
 } Task;
 
 Task *task_new(const Campaign *campaign, const char *id, GPtrArray *command, const char *rule);
 void task_free(void *task);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)
 
-/* For a job that only a timeout ends, which may be one that the user did not give. */
+/* Returns the replay command with the task's own timeout, for a job that timed out. That timeout
+ * may be one that commfault chose, and without it the replay might never end. */
 const char *task_replay_with_timeout(const Campaign *campaign, const Task *task);
 
 bool task_runs_workload(const Task *task);
 
 void task_set(Task *task, enum variable variable, const char *value);
 
-/* With one rank count, ids leave it out, so that a baseline from another count still matches. */
+/* Appends the rank count to the id, but only if the campaign has several. With a single count, ids
+ * then still match a baseline that was made with another count. */
 const char *id_with_ranks(const Campaign *campaign, const char *id, guint rank_count);

@@ -1,4 +1,5 @@
-/* What the user asked for. Flags and campaign files fill it through one table of settings. */
+/* A campaign holds everything that the user asked for. Flags and campaign files both fill it in
+ * through one table of settings. */
 #pragma once
 
 #include "reports/render/render.h"
@@ -7,7 +8,7 @@ enum mode {
     MODE_RUN,
     MODE_SWEEP,
     MODE_AUDIT,
-    MODE_RULES, /* a campaign file's own rules */
+    MODE_RULES, /* runs the rules that a campaign file lists */
     MODE_REPORT,
     MODE_DOCTOR,
 };
@@ -18,12 +19,13 @@ enum {
 
 typedef struct {
     enum mode mode;
-    GPtrArray *command;     /* all texts here are interned as they came, whatever their encoding */
+    /* The strings in a campaign are interned byte for byte, and need not be valid UTF-8. */
+    GPtrArray *command;
     GPtrArray *environment; /* NAME=VALUE */
     GPtrArray *rules;
-    GPtrArray *matrix_rules; /* these may well go unreached */
+    GPtrArray *matrix_rules; /* unlike `rules`, these need not fire */
     GArray *rank_counts;     /* guint */
-    guint sites;             /* a bit for each; 0 for the usual ones */
+    guint sites;             /* a bit for each site; 0 for the default sites */
     const char *calls;
     bool tries_repeats;
     const char *mpirun;
@@ -31,9 +33,9 @@ typedef struct {
     bool wants_history;
     const char *output;
     double timeout; /* 0: none was given */
-    guint jobs;     /* likewise */
+    guint jobs;     /* 0: none was given */
     bool resumes;
-    guint shard; /* from 1 */
+    guint shard; /* counts from 1 */
     guint shard_count;
     const char *suppressions;
     const char *new_suppressions;
@@ -49,7 +51,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Campaign, campaign_free)
 struct setting {
     const char *name;
     char letter;
-    unsigned modes;       /* a bit for each that takes it */
+    unsigned modes;       /* a bit for each mode that accepts the setting */
     const char *argument; /* NULL for a switch */
     const char *help;
     bool (*apply)(Campaign *campaign, const struct setting *setting, const char *value,
@@ -57,14 +59,14 @@ struct setting {
     size_t offset;
 };
 
-/* Ends with a NULL name. */
+/* The table ends with an entry whose name is NULL. */
 extern const struct setting settings[];
 
 const struct setting *setting_named(const char *name);
 bool campaign_takes_site(const Campaign *campaign, unsigned site);
 
-/* Appends the rules to the list, if they parse. */
+/* Checks that the text parses as one or more rules, and appends it to the list. */
 bool add_rule(GPtrArray *rules, const char *text, GError **error);
 
-/* Stands for each of the rank counts in a campaign's command. */
+/* The placeholder in a campaign's command that is replaced by each rank count in turn. */
 #define RANK_COUNT_MARK "{np}"

@@ -57,7 +57,8 @@ static bool read_environment(Campaign *campaign, const YamlFile *file, const yam
     return true;
 }
 
-/* A list stands for its items joined by commas, as the flag has them. */
+/* A YAML list is joined with commas, which is the form that the flag takes. Each item is first
+ * applied alone, so that a mistake is reported at its own line. */
 static bool read_setting(Campaign *campaign, const YamlFile *file, const struct yaml_entry *entry,
                          GError **error)
 {

@@ -18,7 +18,8 @@ static const char **field_of(const Suppression *entry, const char *key)
     return G_STRUCT_MEMBER_P(entry, field->offset);
 }
 
-/* A mistyped kind would match nothing, and the entry would only ever be called stale. */
+/* Rejects an unknown kind, owner or class, unless it is a glob. A typo would otherwise match
+ * nothing, and the user would only be told that the entry is stale. */
 static const char *checked_value(const char *key, const char *text, GError **error)
 {
     const char *classes[CLASS_COUNT] = {0};

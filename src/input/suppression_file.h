@@ -8,5 +8,5 @@
 bool suppressions_load(const char *path, GPtrArray *suppressions, GError **error);
 bool suppressions_read(const YamlFile *file, GPtrArray *suppressions, GError **error);
 
-/* A new file with an entry for each finding. An existing file is left alone, with an error. */
+/* Writes a new file with an entry for each finding. Fails if the file already exists. */
 bool suppressions_write(const char *path, const GPtrArray *findings, GError **error);

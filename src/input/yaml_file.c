@@ -53,7 +53,8 @@ static bool has_anchor(const yaml_event_t *event)
            (event->type == YAML_MAPPING_START_EVENT && event->data.mapping_start.anchor);
 }
 
-/* Before the tree is built, which is slow for deep nesting and for many anchors. */
+/* Checks the limits in a pass over the parser's events, before the document is built, because
+ * libyaml is very slow to build one with deep nesting or many anchors. */
 static bool check_limits(const char *path, GBytes *bytes, GError **error)
 {
     g_auto(yaml_parser_t) parser;

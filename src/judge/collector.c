@@ -7,7 +7,7 @@ enum {
     MAX_NAMED_OBJECTS = 64
 };
 
-/* The part of a finding that the rank being read has contributed. */
+/* A merged finding, and how much of its count comes from the rank that is being read. */
 struct rank_total {
     Finding *finding;
     gint64 rank;

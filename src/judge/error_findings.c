@@ -19,8 +19,9 @@ static bool is_worth_reporting(const ObjectGraph *graph, const struct ledger_eve
 
     if (imbalance->imbalance.excess <= 0)
         return imbalance->imbalance.excess < 0 && (is_final || !(header->flags & LEDGER_THREADS));
-    /* Open MPI keeps extra references on working communicators and returns them at the free, so a
-     * real surplus on one shows when it outlives its holders: as a leak. */
+    /* Open MPI holds extra references on a communicator that is in use, and drops them when it is
+     * freed. A surplus therefore proves nothing yet. A real one makes the communicator outlive its
+     * holders, and is then reported as a leak. */
     if (object->kind == CLASS_COMMUNICATOR && !(object->flags & FLAG_PREDEFINED))
         return false;
     return is_final && !object_is_lost(graph, object);

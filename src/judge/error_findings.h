@@ -1,4 +1,5 @@
-/* Wrong counts, uses of the dead, wrong answers, swallowed errors and crashes on one rank. */
+/* Finds the errors other than leaked objects in one rank's ledger: wrong reference counts, uses
+ * after free, wrong results, swallowed errors and crashes. */
 #pragma once
 
 #include "src/judge/collector.h"
@@ -6,8 +7,9 @@
 
 void find_errors(const ObjectGraph *graph, Collector *findings);
 
-/* The rank's most recent fault, or NULL. */
+/* Returns the rank's most recent fault, or NULL. */
 const struct ledger_event *last_fault(const Ledger *ledger);
 
-/* One cause, one finding: what merely follows from another finding becomes part of that one. */
+/* Removes each finding that is only a consequence of another, such as the crash after a
+ * use-after-free, and attaches its stack to that other finding. */
 void fold_consequences(GPtrArray *findings);

@@ -10,7 +10,7 @@ bool finding_can_have_history(const Finding *finding)
 
     if (!class_is_counted(class) || finding->kind == KIND_WRONG_RESULT)
         return false;
-    /* For a handle that the program forgot, the stack already names the line. */
+    /* A handle that the program never freed needs no history, since its stack names the line. */
     return finding->owner == OWNER_MPI ||
            (finding->kind != KIND_LEAK && finding->kind != KIND_REF_LEAK);
 }
@@ -48,8 +48,10 @@ static CountChange *add_change(Finding *finding, const Ledger *ledger,
     return change;
 }
 
-/* A release undoes the latest retain. If that leaves nothing in the direction of the defect, a
- * holder's retain was taken for the stray release's partner, so all of that direction are shown. */
+/* Pairs each release with the latest unpaired retain, and folds both. `direction` is 1 if the
+ * defect is an extra retain and -1 if it is an extra release; changes the other way are always
+ * folded. If no change in that direction remains, the faulty one was paired with a legitimate
+ * change. We cannot tell which it is, so all changes in that direction are shown. */
 static void fold_pairs(const GPtrArray *suspects, int direction)
 {
     g_autoptr(GPtrArray) retains = g_ptr_array_new();
@@ -81,7 +83,8 @@ void history_read(Finding *finding, const Ledger *ledger)
     bool is_sampled = ledger->header.flags & LEDGER_NO_WATCHPOINTS;
     guint unbalanced = 0;
 
-    /* In every other call the count moved in step with the holders. */
+    /* Only the changes in the call to blame are suspects. In every other call the count stayed in
+     * step with the holders, so those changes are folded. */
     EACH (const struct ledger_event *, event, events) {
         guilty_call = guilty_call ? guilty_call : event->serial;
         bool is_suspect = event->serial == guilty_call;

@@ -1,9 +1,10 @@
-/* Turns the changes that a replay recorded into a finding's history. */
+/* Builds a finding's history from the reference count changes in the ledger of a replay. */
 #pragma once
 
 #include "src/readers/ledger_reader.h"
 
 bool finding_can_have_history(const Finding *finding);
 
-/* The finding and the ledger of its subject's rank must come from the same replay. */
+/* `ledger` is that of the finding's subject_rank, and must come from the same replay as the
+ * finding's subject_serial. */
 void history_read(Finding *finding, const Ledger *ledger);

@@ -5,7 +5,8 @@ enum {
     MAX_NAMES = 8
 };
 
-/* Records that agree in this are one site. */
+/* Leaked objects with equal keys, which includes the same birth stack, form one group and become
+ * one finding. */
 struct group_key {
     uint32_t call;
     uint32_t stack;
@@ -56,7 +57,7 @@ static void describe_loss(const Ledger *ledger, Finding *finding, const struct l
 }
 
 static struct group *group_for(const struct search *search, const struct group_key *key,
-                             const struct ledger_event *object)
+                               const struct ledger_event *object)
 {
     const Ledger *ledger = search->graph->ledger;
     struct group *group = g_hash_table_lookup(search->by_key, key);
@@ -67,10 +68,11 @@ static struct group *group_for(const struct search *search, const struct group_k
     group->key = *key;
     group->first_serial = G_MAXUINT64;
     group->finding = finding_new(ledger, key->kind, key->owner, ledger_text(ledger, key->call),
-                                ledger_stack(ledger, key->stack));
+                                 ledger_stack(ledger, key->stack));
     group->finding->class = class_name(key->class);
     group->finding->count = 0;
-    /* Made by the same function as the intercommunicator, but lost for other reasons. */
+    /* An intercommunicator's local communicator is made by the same function as the
+     * intercommunicator, but leaks for other reasons, so it gets a separate finding. */
     if (key->owner == OWNER_MPI && object->flags & FLAG_LOCAL_COMMUNICATOR) {
         group->discriminator = "part";
         group->finding->detail = text_of("It is an intercommunicator's local communicator.");
@@ -112,13 +114,14 @@ static void count_handle(const struct search *search, const struct ledger_event 
                             (object->flags & (FLAG_INITIAL | FLAG_HAS_HANDLE) ||
                              search->graph->of[ledger_slot(ledger, object)].holders);
 
-    /* A predefined object costs nothing to keep, and few programs free those handles. */
+    /* Skip handles that belong to Open MPI, and dead objects. Skip predefined objects too: they
+     * cost nothing to keep, and few programs free their handles to them. */
     if (handle->flags & FLAG_INTERNAL || object->flags & (FLAG_PREDEFINED | FLAG_DEAD))
         return;
     count_leak(search,
                &(struct group_key){handle->call, handle->stack, object->kind,
-                                  has_other_owners ? KIND_REF_LEAK : KIND_LEAK, OWNER_APPLICATION,
-                                  ledger->header.state == LEDGER_FINALIZED},
+                                   has_other_owners ? KIND_REF_LEAK : KIND_LEAK, OWNER_APPLICATION,
+                                   ledger->header.state == LEDGER_FINALIZED},
                object, handle->serial);
 }
 
@@ -131,15 +134,15 @@ static void count_loss(const struct search *search, const struct ledger_event *o
     bool is_certain = ledger->header.state == LEDGER_FINALIZED || blamed->flags & FLAG_FAULTED;
     Finding *finding = count_leak(search,
                                   &(struct group_key){blamed->call, object->stack, object->kind,
-                                                     KIND_LEAK, OWNER_MPI, is_certain},
+                                                      KIND_LEAK, OWNER_MPI, is_certain},
                                   object, blamed->serial);
 
     if (finding->count == 1)
         describe_loss(ledger, finding, object, surplus);
 }
 
-/* A site is growing if, by its own pace, it had not stopped when the program made its last handle.
- */
+/* A group is growing if it was still gaining objects when the program made its last handle, that
+ * is, if its last birth was at most a few of its average intervals before then. */
 static void judge_growth(const Ledger *ledger, const struct group *group)
 {
     enum {

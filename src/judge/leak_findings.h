@@ -1,8 +1,10 @@
-/* What the program never freed, and what Open MPI lost. */
+/* Finds the leaks in one rank's ledger: handles that the program never freed, and objects that Open
+ * MPI lost. */
 #pragma once
 
 #include "src/judge/collector.h"
 #include "src/judge/object_graph.h"
 
-/* Until a rank has finalized, only what a failed call lost is certain. The rest goes to `live`. */
+/* Until a rank has finalized, its objects may still be freed, so only what a failed call lost is a
+ * certain leak. Certain leaks go to `findings`, and the rest to `live`. */
 void find_leaks(const ObjectGraph *graph, Collector *findings, Collector *live);

@@ -16,7 +16,8 @@ static bool call_was_failed(const Ledger *ledger, const char *call)
     return false;
 }
 
-/* Such an object is already a leak of its own class. */
+/* Whether the lost block is an object that the ledger also shows as lost. It is already reported as
+ * a leak of its class, and must not be reported again as a heap leak. */
 static bool is_tracked_object(const struct search *search, const struct memcheck_error *error)
 {
     const Ledger *ledger = search->graph->ledger;

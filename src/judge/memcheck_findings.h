@@ -4,6 +4,7 @@
 #include "src/judge/collector.h"
 #include "src/judge/object_graph.h"
 
-/* Reads the rank's log from the folder. False, with the error set, when it has none. */
+/* Reads the rank's log from the folder. Returns false and sets the error if the log is missing or
+ * damaged. */
 bool find_memcheck_errors(const ObjectGraph *graph, const char *folder, Collector *findings,
                           GError **error);

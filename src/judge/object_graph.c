@@ -12,7 +12,8 @@ static const struct ledger_event *live_object(const Ledger *ledger, uint32_t slo
     return object && !(object->flags & FLAG_DEAD) ? object : NULL;
 }
 
-static struct reachability *reachability_of(const ObjectGraph *graph, const struct ledger_event *object)
+static struct reachability *reachability_of(const ObjectGraph *graph,
+                                            const struct ledger_event *object)
 {
     return &graph->of[ledger_slot(graph->ledger, object)];
 }
@@ -47,21 +48,25 @@ static void count_holders(const ObjectGraph *graph)
     }
 }
 
-/* Components keep working communicators in fields that the shim cannot see. Such a one counts as
- * held for as long as the object that it was made for or from is alive, and as lost after that. */
+/* Open MPI's components keep activated communicators in private fields that the shim cannot see. If
+ * such a communicator has no visible holder, the window, file or communicator that it was made for
+ * or from is its possible owner. It counts as lost only once that owner is gone. */
 static void find_possible_owners(const ObjectGraph *graph)
 {
     EACH_EVENT (object, graph->ledger, RECORD_OBJECT) {
         struct reachability *reachability = reachability_of(graph, object);
-        if ((object->flags & (FLAG_ACTIVATED | FLAG_DEAD)) != FLAG_ACTIVATED || reachability->holders)
+        if ((object->flags & (FLAG_ACTIVATED | FLAG_DEAD)) != FLAG_ACTIVATED ||
+            reachability->holders)
             continue;
-        for (int edge = EDGE_CONTAINER; edge >= EDGE_PARENT && !reachability->possible_owner; edge--) {
+        for (int edge = EDGE_CONTAINER; edge >= EDGE_PARENT && !reachability->possible_owner;
+             edge--) {
             if (live_object(graph->ledger, object->object.edges[edge]))
                 reachability->possible_owner = object->object.edges[edge];
         }
         if (reachability->possible_owner) {
             reachability->next_owned = graph->of[reachability->possible_owner].first_owned;
-            graph->of[reachability->possible_owner].first_owned = ledger_slot(graph->ledger, object);
+            graph->of[reachability->possible_owner].first_owned =
+                ledger_slot(graph->ledger, object);
         }
     }
 }
@@ -71,8 +76,10 @@ static bool is_unreachable(const ObjectGraph *graph, const struct ledger_event *
     const struct reachability *reachability = reachability_of(graph, object);
 
     return class_is_counted(object->kind) && object->kind != CLASS_PROC &&
-           !(object->flags & (FLAG_DEAD | FLAG_INITIAL | FLAG_UNDER_CONSTRUCTION | FLAG_HELD_BY_REQUEST)) &&
-           reachability->holders == reachability->lost_holders && !reachability->handles && !reachability->possible_owner;
+           !(object->flags &
+             (FLAG_DEAD | FLAG_INITIAL | FLAG_UNDER_CONSTRUCTION | FLAG_HELD_BY_REQUEST)) &&
+           reachability->holders == reachability->lost_holders && !reachability->handles &&
+           !reachability->possible_owner;
 }
 
 static void count_lost_holders(const ObjectGraph *graph)
@@ -127,7 +134,8 @@ const char *object_name(const Ledger *ledger, const struct ledger_event *object)
     return ledger_text(ledger, object->object.name);
 }
 
-/* Of ledger_event, each once. Predefined error handlers are on everything, and say nothing. */
+/* Returns the ledger_event of each object that the holder holds, without repeats. Predefined error
+ * handlers are left out, because nearly every object holds one. */
 static GPtrArray *held_objects(const ObjectGraph *graph, const struct ledger_event *holder)
 {
     GPtrArray *held = g_ptr_array_new();

@@ -74,7 +74,8 @@ static void add_faults(RankOutcomes *outcomes, const Ledger *ledger)
 {
     outcomes->fired_rules |= ledger->header.fired_rules;
     EACH_EVENT (fault, ledger, RECORD_FAULT) {
-        /* A local step, such as an allocation, may be what all the others wait for. */
+        /* Count down the participants that did not have this fault. For a local step, such as an
+         * allocation, every rank of the job counts, because any of them may be waiting for it. */
         void *key = GSIZE_TO_POINTER(fault->hit.creation);
         void *unfaulted;
         if (!g_hash_table_lookup_extended(outcomes->faults, key, NULL, &unfaulted))
@@ -97,7 +98,8 @@ bool fault_was_partial(const RankOutcomes *outcomes)
     return outcomes->fired_rules && outcomes->has_unfaulted_rank;
 }
 
-/* A waiting rank is somewhere in Open MPI's polling loop, and where exactly is chance. */
+/* Returns the index of the first frame worth showing for a waiting rank. The frames inside Open
+ * MPI's polling loop are skipped, because they depend on when the rank was interrupted. */
 static guint first_frame_outside_polling(const GPtrArray *stack)
 {
     guint first = 0;

@@ -1,25 +1,26 @@
-/* How the ranks of one scenario ended, and whether all of them are accounted for. */
+/* Sums up how the ranks of one scenario ended, and checks that every rank left a ledger. */
 #pragma once
 
 #include "src/readers/ledger_reader.h"
 
 typedef struct {
-    const char *problem; /* why nothing can be concluded */
+    const char *problem; /* why the scenario cannot be judged, or NULL */
     const char *rules;
     guint fired_rules;
     bool has_crash;
-    bool has_exit;         /* some rank aborted, or exited without finalizing */
-    bool has_stuck_rank;   /* one that has not come back from its own fault */
-    bool has_unfaulted_rank;  /* one on which no rule fired */
-    bool has_waiting_rank; /* one that may be inside an MPI call other than MPI_Finalize */
+    bool has_exit;           /* some rank aborted, or exited without finalizing */
+    bool has_stuck_rank;     /* some rank never returned from the call in which its fault fired */
+    bool has_unfaulted_rank; /* no rule fired on some rank */
+    bool has_waiting_rank;   /* some rank may be inside an MPI call other than MPI_Finalize */
     bool has_unstarted;
-    GArray *unfinished; /* ranks */
-    GHashTable *faults; /* by creation: how many participants were spared */
+    GArray *unfinished; /* the ranks that did not finalize */
+    /* Maps the `creation` key of each failed step to the number of its ranks without the fault. */
+    GHashTable *faults;
     GHashTable *waits_by_stack; /* by stack: the ranks that wait there */
     GPtrArray *waits;
     guint rank_count;
 
-    guint64 job; /* the one being read */
+    guint64 job; /* the job whose ledgers are being read */
     gint64 job_size;
     gint64 next_rank;
 } RankOutcomes;
@@ -32,11 +33,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RankOutcomes, rank_outcomes_free)
 void rank_outcomes_add(RankOutcomes *outcomes, const Ledger *ledger);
 void rank_outcomes_close(RankOutcomes *outcomes);
 
-/* The first problem stands. */
+/* Only the first problem is kept. */
 void rank_outcomes_note_problem(RankOutcomes *outcomes, const char *problem);
 
-/* Whether some rank was spared a fault that others had, and may be waiting for them. */
+/* Whether the fault fired on some ranks only, so that the ranks without it may be waiting for the
+ * others. */
 bool fault_was_partial(const RankOutcomes *outcomes);
 
-/* Appends a LabelledStack for each place where unfinished ranks stand. */
+/* Appends a LabelledStack for each place in the code at which unfinished ranks stopped. */
 void rank_outcomes_list_waits(const RankOutcomes *outcomes, GPtrArray *stacks);

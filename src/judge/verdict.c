@@ -14,7 +14,8 @@ struct judgement {
     RankOutcomes *outcomes;
     Collector *findings;
     Collector *live;
-    Finding *hang; /* ready, should the job turn out to have hung */
+    /* Prepared while the ledgers are read, and reported only if the job turns out to have hung. */
+    Finding *hang;
 };
 
 Report *result_without_run(const Scenario *planned, enum outcome outcome, const char *note)
@@ -136,7 +137,7 @@ static const char *with_ending(const struct judgement *judgement, const char *pr
     return ending ? text_printf("%s %s", problem, ending) : text_of(problem);
 }
 
-/* NULL when the job ran far enough to be judged. */
+/* Returns why the scenario cannot be judged, or NULL if the job ran far enough. */
 static const char *find_problem(const struct judgement *judgement)
 {
     const RankOutcomes *outcomes = judgement->outcomes;
@@ -166,7 +167,7 @@ static const char *find_problem(const struct judgement *judgement)
     return NULL;
 }
 
-/* NULL when every rule has fired. */
+/* Returns a note about the first rule that never fired, or NULL if all of them did. */
 static const char *find_unfired_rule(const struct judgement *judgement)
 {
     g_autofree struct rule_set *set = g_new(struct rule_set, 1);

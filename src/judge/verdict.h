@@ -1,13 +1,13 @@
-/* Judges one scenario from its ledgers. */
+/* Judges one scenario: reads its ledgers, collects the findings, and decides the outcome. */
 #pragma once
 
 #include "reports/model/model.h"
 
 enum ending {
-    ENDING_UNKNOWN, /* the job was not ours to launch, or is still running */
+    ENDING_UNKNOWN, /* commfault did not launch the job, or it is still running */
     ENDING_SUCCESS,
     ENDING_FAILURE,
-    ENDING_STOPPED, /* by us, because it stood still or ran out of time */
+    ENDING_STOPPED, /* commfault stopped the job, because it stood still or timed out */
 };
 
 struct evidence {
@@ -17,8 +17,8 @@ struct evidence {
     const char *memcheck_folder; /* NULL without Valgrind */
 };
 
-/* A report whose one scenario is a copy of `planned`. */
+/* Returns a report with the findings and one scenario: a copy of `planned` with its outcome. */
 Report *judge_scenario(const Scenario *planned, const struct evidence *evidence);
 
-/* Likewise, for a scenario that did not run. */
+/* Returns such a report, without findings, for a scenario that did not run. */
 Report *result_without_run(const Scenario *planned, enum outcome outcome, const char *note);

@@ -226,7 +226,8 @@ const GPtrArray *ledger_frames_in(const Ledger *ledger, const char *module_path,
     return NULL;
 }
 
-/* Every object is made, counted and destroyed by the same few inline functions. */
+/* Drops the innermost frames that belong to Open MPI's object system. Every object is made,
+ * retained and destroyed by those same few functions, so they tell the reader nothing. */
 static void drop_object_system_frames(GPtrArray *stack)
 {
     while (stack->len > 1) {
@@ -237,7 +238,8 @@ static void drop_object_system_frames(GPtrArray *stack)
     }
 }
 
-/* The C library's frames at the bottom, and the entry point below them, say nothing. */
+/* Drops the outermost frames, which are the same in every stack: the C library's start-up code, and
+ * the entry point that calls it. */
 static void drop_start_up_frames(GPtrArray *stack)
 {
     guint depth = stack->len;

@@ -1,4 +1,5 @@
-/* Reads a ledger. It may be damaged, or still being written, so every link is checked. */
+/* Reads a ledger, the file that the shim writes for one process. It may be damaged or still being
+ * written, so every reference from one record to another is checked. */
 #pragma once
 
 #include "ledger/format.h"
@@ -8,15 +9,16 @@ typedef struct {
     struct ledger_header header;
     GBytes *bytes;
     const union ledger_record *records;
-    GHashTable *modules; /* records, by number */
-    GHashTable *stacks;  /* by slot */
+    GHashTable *modules; /* struct ledger_module, by module number */
+    GHashTable *stacks;  /* a cache of the symbolized stacks, by slot */
 } Ledger;
 
-/* Sorted by job and rank. Empty for a folder that does not exist. */
+/* Returns the paths of the folder's ledgers, sorted by job and rank. The list is empty if the
+ * folder does not exist. */
 GPtrArray *ledger_paths_in(const char *folder);
 void ledger_paths_sort(GPtrArray *paths);
 
-/* False for a file that is not a ledger. */
+/* Reads only the header. For a file that is not a ledger, zeroes it and returns false. */
 bool ledger_peek(const char *path, struct ledger_header *header);
 
 Ledger *ledger_load(const char *path, GError **error);
@@ -24,7 +26,7 @@ Ledger *ledger_parse(GBytes *bytes, GError **error);
 void ledger_free(Ledger *ledger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_free)
 
-/* NULL unless the slot holds a record of that type. */
+/* Returns NULL unless the slot holds a record of that type. */
 static inline const struct ledger_event *ledger_event(const Ledger *ledger, uint32_t slot,
                                                       enum record_type type)
 {
@@ -38,34 +40,36 @@ static inline uint32_t ledger_slot(const Ledger *ledger, const struct ledger_eve
     return (uint32_t)((const union ledger_record *)event - ledger->records);
 }
 
-/* The call in which the fault fired has ended, whatever its result. */
+/* Whether the call in which the fault fired has ended, with an error or with success. */
 static inline bool fault_is_resolved(const struct ledger_event *fault)
 {
     return fault->flags & (FLAG_REPORTED | FLAG_SWALLOWED);
 }
 
-/* The process ended itself without finalizing. */
+/* Whether the process aborted or exited without finalizing. */
 static inline bool ledger_shows_exit(const Ledger *ledger)
 {
     return ledger->header.state == LEDGER_ABORTED || ledger->header.state == LEDGER_EXITED;
 }
 
-/* The next record of the type after `previous`, or the first for NULL. */
+/* Returns the next record of the type after `previous`, or the first if `previous` is NULL. */
 const struct ledger_event *ledger_next(const Ledger *ledger, const struct ledger_event *previous,
                                        enum record_type type);
 
 #define EACH_EVENT(event, ledger, type)                                                            \
     for (const struct ledger_event *event = NULL; (event = ledger_next(ledger, event, type));)
 
-/* NULL for none. */
+/* Returns the interned text that starts at the slot, or NULL if there is none. */
 const char *ledger_text(const Ledger *ledger, uint32_t slot);
 
-/* Of Frame, owned by the ledger; empty for none. */
+/* Returns the stack at the slot as a list of Frame, which the ledger owns. The list is empty if the
+ * slot has no stack. */
 const GPtrArray *ledger_stack(const Ledger *ledger, uint32_t slot);
 
-/* The frames at an address that Valgrind saw in the module; NULL if the ledger does not know it. */
+/* Returns the frames at a run-time address that Valgrind reported in the module, or NULL if the
+ * ledger does not list that module. */
 const GPtrArray *ledger_frames_in(const Ledger *ledger, const char *module_path, guint64 address);
 
-/* NULL for CLASS_NONE. */
+/* Returns the class's interned name, or NULL for CLASS_NONE. */
 const char *class_name(unsigned class);
 enum object_class class_from_name(const char *name);

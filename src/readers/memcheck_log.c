@@ -22,7 +22,9 @@ struct reading {
 static void add_frame(struct reading *reading)
 {
     GPtrArray *stacks = reading->error.stacks;
-    bool is_repeat = reading->address == reading->previous_address; /* an inlined function */
+    /* Valgrind repeats an address for each function inlined there. The symbolizer returns all of
+     * those frames at once, so the repeats are skipped. */
+    bool is_repeat = reading->address == reading->previous_address;
 
     reading->previous_address = reading->address;
     if (stacks->len == 0 || !reading->module)
@@ -77,7 +79,7 @@ static void end_element(void *context, const char *name)
         reading->error.kind = text_of(text);
     else if (g_str_equal(name, "what"))
         reading->error.what = text_of(text);
-    else if (g_str_equal(name, "auxwhat")) /* its text has an address, which differs each run */
+    else if (g_str_equal(name, "auxwhat")) /* use a fixed label: the text has a varying address */
         reading->next_label = text_of(strstr(text, "free'd") ? "first freed at" : "allocated at");
     else if (g_str_equal(name, "leakedbytes"))
         reading->error.bytes = g_ascii_strtoull(text, NULL, 10);
@@ -124,9 +126,9 @@ bool memcheck_log_read(const Ledger *ledger, const char *folder, memcheck_visito
     XML_SetUserData(parser, &reading);
     XML_SetElementHandler(parser, start_element, end_element);
     XML_SetCharacterDataHandler(parser, add_text);
-    /* Not final: the log of a rank that was killed just stops. */
+    /* The log is parsed as an unfinished document, because that of a killed rank just stops. */
     g_autofree char *valid =
-        g_utf8_make_valid(log, (gssize)size); /* it quotes the job's arguments */
+        g_utf8_make_valid(log, (gssize)size); /* the job's arguments in it may not be UTF-8 */
     bool is_read = size > 0 && XML_Parse(parser, valid, (int)MIN(strlen(valid), G_MAXINT), false) ==
                                    XML_STATUS_OK;
     XML_ParserFree(parser);

@@ -11,12 +11,12 @@ struct memcheck_error {
     GPtrArray *stacks;   /* of LabelledStack; the first is the error's own, and is always there */
     const char *call;    /* the outermost wrapped MPI call on that stack, or NULL */
     bool is_in_handler;  /* that stack runs through an error handler */
-    bool is_after_fault; /* a fault had fired on this rank before */
+    bool is_after_fault; /* a fault had already fired on this rank */
 };
 
 typedef void memcheck_visitor(const struct memcheck_error *error, void *context);
 
-/* Visits each error that came before Open MPI's teardown. False, with the error set, when the
+/* Visits each error that came before Open MPI's teardown. Returns false and sets the error if the
  * ledger's rank has no readable log in the folder. */
 bool memcheck_log_read(const Ledger *ledger, const char *folder, memcheck_visitor *visit,
                        void *context, GError **error);

@@ -12,7 +12,7 @@ struct Module {
     GBytes *build_id;
     bool is_opened;
     Dwfl_Module *dwarf;  /* NULL when the file is gone or has changed */
-    GHashTable *exports; /* names */
+    GHashTable *exports; /* the names of the exported symbols, for Open MPI's modules only */
     GHashTable *frames;  /* by address */
 };
 
@@ -78,7 +78,8 @@ static const char *readable_name(const char *name)
     g_autofree char *demangled =
         name && g_str_has_prefix(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
 
-    /* Which of a function's two names the symbol table gives first is chance. */
+    /* MPI_X and PMPI_X are two names for one function, and the symbol table may give either. Always
+     * use MPI_X, so that stacks and ids are stable. */
     if (name && g_str_has_prefix(name, "PMPI_"))
         return text_of(name + 1);
     return text_of(demangled ? demangled : name);
@@ -124,7 +125,9 @@ static const char *name_in(Dwarf_Die *die)
     return name && g_str_has_prefix(name, "_Z") ? name : dwarf_diename(die);
 }
 
-/* Returns the name of the function that the others were inlined into, and moves `place` there. */
+/* Adds a frame for each function that is inlined at the address. Returns the name of the function
+ * that they were inlined into, and sets the file and line of `template` to the place of the call in
+ * it. */
 static const char *add_inlined(GPtrArray *frames, const Module *module, Frame *template,
                                Dwarf_Die *unit, Dwarf_Addr address)
 {
@@ -149,7 +152,8 @@ static const char *add_inlined(GPtrArray *frames, const Module *module, Frame *t
     return NULL;
 }
 
-/* Clang writes no table of address ranges, without which libdw finds no unit. */
+/* Finds the compilation unit that has the address. libdw's own lookup needs .debug_aranges, which
+ * Clang does not write by default, so the fallback searches all units. */
 static Dwarf_Die *unit_at(Dwfl_Module *dwarf, Dwarf_Addr address, Dwarf_Addr *bias)
 {
     Dwarf_Die *unit = dwfl_module_addrdie(dwarf, address, bias);
@@ -165,7 +169,9 @@ static Dwarf_Die *unit_at(Dwfl_Module *dwarf, Dwarf_Addr address, Dwarf_Addr *bi
 
 static void symbolize(GPtrArray *frames, const Module *module, Frame *template)
 {
-    Dwarf_Addr address = (Dwarf_Addr) template->offset - 1; /* inside the call instruction */
+    /* The offset is a return address. One byte earlier is inside the call instruction, whose line
+     * is the one that we want. */
+    Dwarf_Addr address = (Dwarf_Addr) template->offset - 1;
     Dwarf_Addr bias = 0;
     GElf_Off offset;
     GElf_Sym symbol;
