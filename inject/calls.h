@@ -21,9 +21,9 @@ enum call_role {
 enum call_trait {
     STARTS_MPI = 1 << 0,
     ENDS_MPI = 1 << 1,
-    BY_GROUPS = 1 << 2,   /* collective over the new communicator's groups, not over its parent */
-    NONBLOCKING = 1 << 3,    /* ends when the request behind the handle argument completes */
-    NAMES = 1 << 4,       /* argument 1 is the input's new name */
+    BY_GROUPS = 1 << 2,     /* collective over the new communicator's groups, not over its parent */
+    NONBLOCKING = 1 << 3,   /* ends when the request in the next argument completes */
+    NAMES = 1 << 4,         /* argument 1 is the input's new name */
     RETURNS_TWO = 1 << 5,   /* the next argument is a new handle too */
     RETURNS_PARTS = 1 << 6, /* the handle argument is an array of the input datatype's parts */
 };

@@ -1,3 +1,4 @@
+/* The number of elements in an array. */
 #pragma once
 
 #define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])

@@ -18,7 +18,8 @@ static bool matches(const struct rule *rule, const struct site_visit *site_visit
            (!*rule->caller || site_visit->has_caller(rule->caller, site_visit->context));
 }
 
-/* A hash and no generator: ranks that took different paths still draw the same number. */
+/* Returns a number in [0, 1). It is a hash and not the output of a random number generator, so that
+ * ranks draw the same number for one creation even if they have made different calls before. */
 static double draw(const struct rule *rule, uint64_t identity)
 {
     return (double)(mix_bits(mix_bits(mix_bits(rule->seed) + rule->site) + identity) >> 11) *

@@ -1,9 +1,9 @@
-/* The one place that decides whether a rule fires. */
+/* Decides whether a rule fires at a visit of a site. No other code makes that decision. */
 #pragma once
 
 #include "inject/rule.h"
 
-/* A site that was reached. */
+/* One visit of a site. */
 struct site_visit {
     enum site site;
     const char *call;
@@ -18,7 +18,7 @@ struct rule_progress {
     uint64_t firings;
 };
 
-/* Counts the occasion if the rule matches it, and says whether it is to fail. */
+/* Counts the visit if the rule matches it, and returns whether the site is to fail this time. */
 bool rule_fires(const struct rule *rule, struct rule_progress *progress,
                 const struct site_visit *site_visit);
 

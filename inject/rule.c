@@ -117,7 +117,7 @@ static bool parse_ranks(struct rule *rule, char *value, char *message)
     return true;
 }
 
-/* Not strtod: the job may have set a locale with a decimal comma. */
+/* This avoids strtod, because the job may have set a locale with a decimal comma. */
 static bool parse_prob(struct rule *rule, char *value, char *message)
 {
     const char *whole = strsep(&value, ".");

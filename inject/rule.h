@@ -1,5 +1,5 @@
-/* The rule grammar: SITE[:KEY=VALUE,...], several joined by ';'. Nothing here allocates, because
- * the shim parses rules too. */
+/* Parses the rules that say which sites to fail: SITE[:KEY=VALUE,...], several joined by ';'.
+ * Nothing here allocates, because the shim parses rules too, and must not use the job's heap. */
 #pragma once
 
 #include <stdint.h>
@@ -42,8 +42,8 @@ struct rule_set {
 
 bool rules_parse(struct rule_set *set, const char *text);
 
-/* The keys of the grammar, ending in NULL. */
+/* Returns the name of the key with this index, or NULL after the last one. */
 const char *rule_key_name(unsigned index);
 
-/* NULL for a code that has no name. */
+/* Returns the name of one of Open MPI's error codes, or NULL for a code that has none. */
 const char *rule_error_name(int error);

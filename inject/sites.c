@@ -21,7 +21,8 @@ const struct site_spec site_specs[SITE_COUNT] = {
                    "communicator still alive", true, true},
     [SITE_PROC_RESOLVE] = {"proc_resolve", "nothing: a peer's proc appears between two reads",
                            "sentinel and real pointer side by side", true, false},
-    /* Doing without an allocation, such as a shrinking realloc, is a correct recovery. */
+    /* A call may succeed after this fault: doing without an allocation, such as a shrinking
+     * realloc, is a correct recovery. */
     [SITE_ALLOC] = {"alloc", "one heap allocation that Open MPI makes inside the call",
                     "whatever that path leaves", false, false},
 };

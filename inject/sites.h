@@ -1,4 +1,5 @@
-/* The steps that can be made to fail. Ledgers store these numbers: append only. */
+/* The sites: the steps in Open MPI that can be made to fail. Ledgers store these numbers, so only
+ * append to them. */
 #pragma once
 
 #include <stdbool.h>

@@ -13,5 +13,5 @@ struct suggestion {
 
 void suggestion_consider(struct suggestion *suggestion, const char *known);
 
-/* The nearest word, or all of them if none is near. */
+/* Returns advice that names the nearest word, or lists all of them if none is near. */
 const char *suggestion_advice(struct suggestion *suggestion);

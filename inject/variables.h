@@ -1,5 +1,5 @@
-/* The COMMFAULT_* environment variables, through which the command or the user configures the
- * shim. This is the only place that names or reads them. */
+/* The COMMFAULT_* environment variables, through which the command or the user configures the shim.
+ * Other code gets their names and values from here. */
 #pragma once
 
 #include <stdlib.h>

@@ -11,7 +11,7 @@ enum {
     WATCHPOINT_SLOTS = 4
 };
 
-/* A descriptor that ends the watch when closed, or -1 with errno set. */
+/* Returns a descriptor that ends the watch when it is closed, or -1 with errno set. */
 static inline int watchpoint_open(const int32_t *count)
 {
     struct perf_event_attr attributes = {.type = PERF_TYPE_BREAKPOINT,

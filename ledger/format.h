@@ -1,6 +1,9 @@
-/* The ledger: what one process recorded. The shim keeps it in a shared file mapping, so that it
- * survives SIGKILL. A header is followed by 64-byte records, which name each other by slot; slot 0
- * means "none". Stored ledgers must stay readable: append to the enums, never renumber. */
+/* The format of a ledger, the file in which one process records what it saw. The shim keeps it in a
+ * shared file mapping, so that it survives SIGKILL. A header is followed by 64-byte records, which
+ * refer to each other by index, called the slot; slot 0 means "none". A field marked "text" holds
+ * the slot of a chain of RECORD_TEXT records.
+ *
+ * Stored ledgers must stay readable: append to the enums, and never renumber them. */
 #pragma once
 
 #include <assert.h>
@@ -16,7 +19,9 @@ enum {
     LEDGER_FIRST_SLOT = 4, /* the header fills the slots below */
     LEDGER_FRAMES_PER_RECORD = 7,
     LEDGER_TEXT_PER_RECORD = 56,
-    LEDGER_MODULE_SHIFT = 48, /* a frame is a module's number above an address in that module */
+    /* A stored frame has its module's number above this bit, and the address in that module
+     * below. */
+    LEDGER_MODULE_SHIFT = 48,
 };
 
 enum object_class {
@@ -39,7 +44,8 @@ enum object_class {
     CLASS_COUNT,
 };
 
-/* As reports and suppression files spell it. NULL for CLASS_NONE and for an unknown number. */
+/* The name that reports and suppression files use. NULL for CLASS_NONE and for an unknown
+ * number. */
 static inline const char *object_class_name(unsigned class)
 {
     static const char *const names[CLASS_COUNT] = {
@@ -50,13 +56,13 @@ static inline const char *object_class_name(unsigned class)
     return class < CLASS_COUNT ? names[class] : NULL;
 }
 
-/* Its reference count is held against its holders. */
+/* Whether the shim compares the reference counts of this class with the holders that it knows. */
 static inline bool class_is_counted(unsigned class)
 {
     return class > CLASS_NONE && class <= CLASS_SESSION;
 }
 
-/* Only the program's handles are followed, not the objects behind them. */
+/* Whether the shim follows only the program's handles of this class, and not the objects. */
 static inline bool class_is_handle_only(unsigned class)
 {
     return class >= CLASS_INFO && class <= CLASS_REQUEST;
@@ -89,12 +95,12 @@ struct ledger_header {
     int32_t rank;
     uint32_t size;
     int32_t pid;
-    int32_t thread; /* the last one to enter a call */
+    int32_t thread; /* the last thread to enter a call */
     uint64_t job;
     uint64_t progress; /* rises with every change */
     uint64_t sealed_progress;
     uint64_t checksum; /* valid while progress == sealed_progress */
-    uint64_t serial;   /* numbers the calls */
+    uint64_t serial;   /* the serial number of the latest call */
     uint64_t last_handle_serial;
     uint64_t creation; /* the key of the running call's last communicator creation */
     uint64_t call_serial;
@@ -134,17 +140,17 @@ enum record_type {
 enum record_flag {
     FLAG_HAS_HANDLE = 1 << 0, /* the program holds the handle that the object was born for */
     FLAG_INTERNAL = 1 << 1,   /* that handle went to Open MPI's own code */
-    FLAG_PREDEFINED = 1 << 2, /* constructed in place */
+    FLAG_PREDEFINED = 1 << 2, /* a static object, not an allocated one */
     FLAG_INITIAL = 1 << 3,    /* born while MPI started */
     FLAG_DEAD = 1 << 4,
-    FLAG_UNDER_CONSTRUCTION = 1 << 5, /* its call has not ended */
+    FLAG_UNDER_CONSTRUCTION = 1 << 5, /* the call that made it has not ended */
     FLAG_HELD_BY_REQUEST = 1 << 6,    /* a pending request holds it */
     FLAG_ACTIVATED = 1 << 7,
     FLAG_FAULTED = 1 << 8,             /* arose in a call that failed, or in which a fault fired */
     FLAG_REPORTED = 1 << 9,            /* fault: the call returned an error */
     FLAG_SWALLOWED = 1 << 10,          /* fault: the call returned success */
     FLAG_BY_PROGRAM = 1 << 11,         /* the program freed a handle that it did not hold */
-    FLAG_SAMPLED = 1 << 12,            /* history: read at a hooked step, not at the write */
+    FLAG_SAMPLED = 1 << 12,            /* history: polled, not caught at the write */
     FLAG_OTHER_JOB = 1 << 13,          /* a proc that was spawned or connected to */
     FLAG_LOCAL_COMMUNICATOR = 1 << 14, /* an intercommunicator's local communicator */
 };
@@ -152,13 +158,15 @@ enum record_flag {
 enum module_role {
     MODULE_PROGRAM,
     MODULE_MPI,
-    MODULE_BINDING, /* Open MPI's Fortran, C++ and Java layers, which call on the program's behalf
-                     */
+    /* Open MPI's Fortran, C++ and Java layers, which call on the program's behalf. */
+    MODULE_BINDING,
     MODULE_SYSTEM,
     MODULE_LIBRARY,
     MODULE_ROLE_COUNT,
 };
 
+/* Indexes into an object's `edges`. The first EDGE_STRONG_COUNT are the objects that it holds a
+ * reference to. The last two hold no reference: they name a communicator's possible owners. */
 enum {
     EDGE_STRONG_COUNT = 5,
     EDGE_PARENT = 5,    /* the communicator that it was made from, whose components may keep it */
@@ -281,10 +289,13 @@ static inline uint64_t ledger_header_checksum(const struct ledger_header *header
     return sum;
 }
 
-/* Under Valgrind each process also leaves PID.HOST with this suffix, which has these marks. */
+/* Under Valgrind, each process also leaves Memcheck's log in a file named PID.HOST plus this
+ * suffix. The shim writes the two marks into it: when a fault fires, and when MPI is about to
+ * end. */
 #define MEMCHECK_SUFFIX ".memcheck.xml"
 #define MEMCHECK_FAULT_MARK "commfault: fault"
 #define MEMCHECK_END_MARK "commfault: end"
 
-/* A scenario that was forked off leaves a ledger named by its call and its allocation's number. */
+/* The name of a forked child's ledger: the MPI function, and the number of the failed
+ * allocation. */
 #define FORKED_LEDGER_NAME "fork-%s-%u"

@@ -25,14 +25,15 @@ enum {
 struct ledger_mapping ledger;
 
 static char folder_path[PATH_MAX];
-/* Reopened to grow: programs that close every descriptor must not have theirs written to. */
+/* The file is reopened each time it grows. If we kept a descriptor, the program could close it and
+ * reuse its number, and we would then write to the program's file. */
 static char file_path[2 * PATH_MAX];
 static bool has_file;
 static uint32_t file_slots;
 static uint32_t free_slots;
 static uint32_t call_names[CALL_COUNT];
 
-/* Blocks are claimed in advance, since a store to a hole on a full disk raises SIGBUS. */
+/* Allocates disk blocks in advance, because a store to a hole on a full disk raises SIGBUS. */
 static int claim_blocks(int file, uint32_t slots)
 {
     struct rlimit limit;
@@ -204,7 +205,7 @@ uint32_t ledger_add_event(enum record_type type, const struct ledger_event *even
     return slot;
 }
 
-/* Written from the tail, so that every published record leads only to published ones. */
+/* Writes the chain from its tail, so that a published record never links to an unpublished one. */
 static uint32_t add_chain(enum record_type type, const void *items, size_t count, size_t item_size)
 {
     size_t per_record = LEDGER_TEXT_PER_RECORD / item_size;
@@ -255,7 +256,8 @@ uint32_t ledger_call_name(const struct call_spec *spec)
 
 __attribute__((cold, noinline)) void ledger_seal(void)
 {
-    /* The seal counts only once `progress` reaches it, after the checksum is in place. */
+    /* Readers use the checksum only while `progress` equals `sealed_progress`. `progress` is stored
+     * last, so that a process killed in here leaves no checksum that is half written. */
     struct ledger_header sealed = *ledger.header;
     sealed.sealed_progress = ++sealed.progress;
     uint64_t sum = ledger_header_checksum(&sealed);

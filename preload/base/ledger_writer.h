@@ -1,4 +1,4 @@
-/* Writes the ledger of ledger/format.h. */
+/* Creates this process's ledger file and adds records to it. The format is in ledger/format.h. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,12 +21,15 @@ extern struct ledger_mapping {
 bool ledger_open(const char *folder);
 const char *ledger_folder(void);
 
-/* After a fork: goes on in a copy, open as `file`, and leaves the original to the parent. */
+/* These give a forked child a ledger of its own. Before the fork, ledger_copy copies the ledger and
+ * returns a descriptor of the copy, or -1. The child passes that to ledger_move_to, and from then
+ * on writes to the copy. */
 int ledger_copy(const char *name);
 void ledger_move_to(int file);
 
-/* A zeroed record of type RECORD_FREE. Fill it and then publish it, so that a reader never sees
- * half of one. Never fails: when the file cannot grow, it is marked incomplete and left behind. */
+/* Returns the slot of a zeroed record of type RECORD_FREE. Fill it and then publish it, so that a
+ * reader never sees half a record. It never fails: a file that cannot grow is marked incomplete,
+ * and the ledger continues in memory only. */
 uint32_t ledger_reserve(void);
 void ledger_release(uint32_t slot);
 
@@ -50,8 +53,8 @@ uint32_t ledger_add_text(const char *text);
 uint32_t ledger_add_frames(const uint64_t *frames, size_t count);
 void ledger_release_chain(uint32_t slot);
 
-/* 0 for NULL. */
+/* Returns the slot of the text that holds the function's name, or 0 if `spec` is NULL. */
 uint32_t ledger_call_name(const struct call_spec *spec);
 
-/* Stores a checksum, which holds until the guard is entered again. */
+/* Stores a checksum of the whole ledger. It is valid until the lock is next acquired. */
 void ledger_seal(void);

@@ -13,9 +13,12 @@
 static atomic_flag lock = ATOMIC_FLAG_INIT;
 static atomic_bool is_biased;
 static atomic_bool biased_owner_holds_lock;
-static _Thread_local bool is_biased_owner; /* while it holds the guard: it does so by favour */
+/* True in the thread that may acquire the lock without using the atomic flag. It turns false when
+ * that thread finds that the bias has been revoked. */
+static _Thread_local bool is_biased_owner;
 static int saved_errno;
-static int *biased_owner_errno; /* errno itself is a function call */
+/* Kept because each use of errno costs a function call to find its address. */
+static int *biased_owner_errno;
 
 __attribute__((cold, noinline)) static void mute_memcheck(bool mute)
 {
@@ -32,13 +35,15 @@ void lock_bias_to_this_thread(void)
         return;
     biased_owner_errno = &errno;
     is_biased_owner = true;
-    /* The caller's hold on the guard becomes one by favour. */
+    /* The caller holds the lock through the atomic flag. From here on it holds it as the biased
+     * owner. */
     atomic_store(&biased_owner_holds_lock, true);
     atomic_store(&is_biased, true);
     atomic_flag_clear(&lock);
 }
 
-/* The barrier stands in for the one that the favoured thread leaves out between store and load. */
+/* The biased owner has no memory barrier between storing biased_owner_holds_lock and loading
+ * is_biased. membarrier forces one on it, so either we see its store or it sees ours. */
 __attribute__((cold, noinline)) static void revoke_bias(void)
 {
     int error = errno;
@@ -54,7 +59,8 @@ static inline bool acquire_as_biased_owner(void)
 {
     if (!is_biased_owner)
         return false;
-    /* Set first: a signal handler that waited for its own thread's guard would never return. */
+    /* This is set first, so that a signal handler never waits for a lock that its own thread
+     * holds. */
     this_thread.holds_lock = true;
     atomic_signal_fence(memory_order_seq_cst);
     atomic_store_explicit(&biased_owner_holds_lock, true, memory_order_relaxed);
@@ -121,7 +127,8 @@ __attribute__((noinline)) static void release_atomic_flag(void)
 
 void lock_release(void)
 {
-    /* Readers trust a finalized ledger only with its seal, and infos can outlive MPI. */
+    /* Readers trust a finalized ledger only if its checksum is valid. The program may still use
+     * infos after MPI_Finalize, so the checksum is renewed after every change. */
     if (ledger.header && ledger.header->state == LEDGER_FINALIZED)
         ledger_seal();
     if (is_biased_owner) {

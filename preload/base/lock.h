@@ -1,6 +1,15 @@
-/* The shim's one lock. Unless a header says otherwise, its functions expect the guard to be held.
- * No code of Open MPI or of the program runs under it, nor dlopen or dlsym, so it cannot be part
- * of a deadlock. It also keeps errno, and keeps Memcheck from reporting the shim's own reads. */
+/* The one lock that protects all of the shim's state. The shim's functions expect the caller to
+ * hold it, unless their header says otherwise. Releasing it restores errno, and while it is held
+ * Memcheck does not report the shim's reads.
+ *
+ * To avoid deadlocks, never call dlopen, dlsym, an MPI function or a callback of the program while
+ * holding it. Apart from libunwind and ordinary C library functions, this foreign code does run
+ * under it:
+ * - ompi_group_translate_ranks, from a sparse group to its parent, where it takes no lock.
+ * - dl_iterate_phdr, which takes a lock of the loader. The loader calls free while it holds that
+ *   lock, so the shim's free must not wait for ours (see hold_block in checks/quarantine.c).
+ * - fork and every registered fork handler, in faults/forking.c. The parent keeps the lock until
+ *   the child has ended. */
 #pragma once
 
 #include "preload/base/state.h"
@@ -9,7 +18,8 @@ void lock_acquire(void);
 bool lock_try_acquire(void);
 void lock_release(void);
 
-/* Lets this thread enter without an atomic instruction until another one comes. Such an
- * instruction waits for the message just written to shared memory, and most jobs have one thread.
- * The other thread then waits once, even in lock_try_acquire. */
+/* Makes this thread, which must hold the lock, its biased owner: it acquires the lock without an
+ * atomic instruction until another thread first wants it. Most jobs have one thread, and an atomic
+ * instruction would stall until the message just written to shared memory is stored. The thread
+ * that revokes the bias waits for the owner to release the lock, even in lock_try_acquire. */
 void lock_bias_to_this_thread(void);

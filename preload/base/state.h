@@ -1,5 +1,4 @@
-/* The few facts that every layer of the shim consults: whether it is on, and how far MPI has come.
- */
+/* The state that every layer of the shim reads: whether the shim is on, and MPI's current phase. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,7 +7,7 @@
 #include "inject/calls.h"
 #include "inject/count_of.h"
 
-/* Marks a function that takes the place of one in Open MPI or in the C library. */
+/* Marks a function that replaces one of Open MPI or of the C library. */
 #define EXPORT __attribute__((visibility("default")))
 
 enum phase {
@@ -19,12 +18,12 @@ enum phase {
     PHASE_FINALIZED,
 };
 
-/* Only hooks/lifecycle.c changes it, except that hooks/exit_hooks.c switches the shim off. */
+/* Only hooks/lifecycle.c changes this, except that hooks/exit_hooks.c switches the shim off. */
 extern struct shim_state {
     /* False until MPI is first called, when this MPI is unsupported, and in the child of a fork. */
     bool is_on;
     bool under_valgrind;
-    /* The fault sites have work to do: there are rules, or a trace or a history is wanted. */
+    /* True when the sites have work to do: there are rules, or a trace or a history is wanted. */
     bool sites_are_on;
     enum phase phase;
     const struct call_spec *finalizing_call; /* NULL unless MPI is being finalized */

@@ -50,7 +50,9 @@ static void *find(void *scope, const char *name)
     void *symbol = dlsym(scope, name);
     if (!symbol) {
         symbol = search_local_libraries(name);
-        dlerror(); /* our misses are not the program's to read */
+        /* Clears the error, so that the program's own dlerror does not report our failed
+         * lookups. */
+        dlerror();
     }
     this_thread.is_finding_symbols = false;
     errno = error;

@@ -1,13 +1,14 @@
-/* Finds Open MPI's symbols by name, whichever library has them and however it was loaded.
- * Never call these under the guard: they take the loader's lock. */
+/* Finds Open MPI's symbols by name, whichever library has them and however it was loaded. Never
+ * call these while holding the shim's lock, because they take the loader's lock. */
 #pragma once
 
 #include <stdbool.h>
 
-/* The definition that the shim's own hides, or NULL. */
+/* Returns the definition that would be used if the shim did not define the name, or NULL. */
 void *symbol_next(const char *name);
 
-/* The copy of a variable that is in use, which may be the program's, or NULL. */
+/* Returns the address of a global variable, or NULL. If the linker has copied the variable into the
+ * program, this is that copy, which is the one in use. */
 void *symbol_variable(const char *name);
 
 static inline void *symbol_next_cached(void **cache, const char *name)
@@ -21,7 +22,7 @@ static inline void *symbol_next_cached(void **cache, const char *name)
     return symbol;
 }
 
-/* Inside a hook: the function that it stands in front of. */
+/* For use inside a hook: the real function that the hook replaces. */
 #define NEXT(function)                                                                             \
     ({                                                                                             \
         static void *next_;                                                                        \

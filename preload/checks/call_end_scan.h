@@ -1,12 +1,15 @@
-/* The end of a call, when Open MPI's objects are whole and their counts can be judged. */
+/* The scan at the end of a call. Open MPI's objects may be half built during a call, so the shim
+ * queues them, and reads their fields and checks their counts when the call ends. */
 #pragma once
 
 #include "preload/model/active_calls.h"
 
-/* Has the object's fields read when the running call ends, or the next one if none is running. */
+/* Queues the object for the scan at the end of the running call, or of the next if none is
+ * running. */
 void scan_later(struct object *object);
 
-/* A communicator is dying: those just made from it pass to its own parent. */
+/* Call this for a dying communicator. The queued communicators that were made from it get its
+ * parent as their possible owner instead. */
 void scan_reparent_children(const struct object *communicator);
 
 /* Reads the queued objects and, after an outermost call, checks the counts. */

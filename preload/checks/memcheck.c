@@ -31,7 +31,8 @@ static const char *const options[] = {
     "--soname-synonyms=somalloc=nouserintercepts",
 };
 
-/* Done here because only the launcher knows where in its command line each program starts. */
+/* Each rank restarts itself under Valgrind. The command cannot insert Valgrind for it, because only
+ * the launcher knows where in its command line each program starts. */
 __attribute__((constructor)) static void restart_under_valgrind(int argc, char **argv)
 {
     const char *valgrind = variable_value(VARIABLE_VALGRIND);
@@ -50,8 +51,8 @@ __attribute__((constructor)) static void restart_under_valgrind(int argc, char *
     command[1 + COUNT_OF(options)] = program;
     gethostname(host, sizeof host - 1);
     setenv(variable_name(VARIABLE_HOST), host, 1);
-    unsetenv(
-        variable_name(VARIABLE_VALGRIND)); /* Valgrind's own launcher has the shim preloaded too */
+    /* Valgrind's own launcher has the shim preloaded too, and must not restart itself in turn. */
+    unsetenv(variable_name(VARIABLE_VALGRIND));
     execvp(valgrind, (char **)command);
     shim_warn("cannot run %s: %s", valgrind, strerror(errno));
     _exit(EXIT_FAILURE);

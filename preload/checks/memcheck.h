@@ -3,5 +3,6 @@
 
 void memcheck_note_fault(void);
 
-/* After a fault, and before Open MPI's teardown adds losses of its own. Not under the guard. */
+/* Runs Memcheck's leak check if a fault has fired, and marks the end in its log. Call it without
+ * the lock, and before Open MPI's teardown, which leaks memory of its own. */
 void memcheck_find_leaks(void);

@@ -18,7 +18,8 @@ struct held_block {
     uint32_t free_stack;
 };
 
-static _Thread_local struct object *expected_object; /* NULL: it is in the quarantine already */
+/* The object at this_thread.expected_free, or NULL if that one is in the quarantine already. */
+static _Thread_local struct object *expected_object;
 static _Thread_local bool thread_holds_blocks;
 static bool is_enabled;
 static struct object *held_objects[HELD_OBJECTS];
@@ -117,7 +118,8 @@ static bool hold_block(void *block)
     bool is_held = __atomic_load_n(&entry->address, __ATOMIC_RELAXED) == block;
     void *evicted = NULL;
 
-    /* Never waits: the loader frees memory under a lock that the guard's holder may want. */
+    /* This must not wait for the lock. The loader calls free while it holds its own lock, and the
+     * thread that holds ours may be waiting for that one in dl_iterate_phdr. */
     if (!shim.is_on || this_thread.holds_lock || !(is_held || thread_holds_blocks) ||
         !lock_try_acquire())
         return is_held;

@@ -4,20 +4,23 @@
 
 #include "preload/model/objects.h"
 
-/* Not under the guard. */
+/* Call it without the lock. */
 void quarantine_start(void);
 
-/* Takes over a pin on a dead object. If true, call quarantine_expect_free after its destructor. */
+/* Takes over the caller's pin on a dead object, and returns whether the object is to be
+ * quarantined. If so, call quarantine_expect_free after its destructor has run. */
 bool quarantine_admits(struct object *object);
 
-/* Needs no guard. */
+/* Tells the shim's free to keep this address when this thread frees it. Needs no lock. */
 void quarantine_expect_free(struct object *object, void *address);
 
-/* `function` is the one that a hook is about to pass the object to, or NULL. */
+/* Records a use of a dead object, once for each object. `function` is the real function that a hook
+ * is about to pass the object to, or NULL. */
 void quarantine_record_misuse(struct object *dead, bool by_program, const void *function);
 
-/* From a fault to the end of its call, plain blocks that this thread frees are held too. */
+/* While this is on, from a fault to the end of its call, every block that this thread frees is
+ * quarantined too, so that a double free in the error path is seen. */
 void quarantine_hold_blocks(bool hold);
 
-/* Takes the guard itself. False when the block is to be freed as usual. */
+/* Takes the lock itself. Returns false when the block is to be freed as usual. */
 bool quarantine_takes(void *block);

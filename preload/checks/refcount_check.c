@@ -13,7 +13,8 @@ enum {
     MAX_ALWAYS_CHECKED_PROCS = 8,
 };
 
-/* With all that a look needs in one place, since every constructor looks at all of them. */
+/* The always-checked objects. Their counts are read after most calls, so each entry has all that is
+ * needed to notice a change without loading the struct object. */
 static struct always_checked {
     const int32_t *count;
     int32_t last_count;
@@ -23,7 +24,8 @@ static unsigned always_checked_count;
 
 void refcount_mark_always_checked(void)
 {
-    /* One whose holders have changed is touched already. */
+    /* Comparing counts is enough: an object whose holders have changed is already marked for a
+     * check. */
     for (struct always_checked *entry = always_checked;
          entry < always_checked + always_checked_count; entry++) {
         int32_t count = __atomic_load_n(entry->count, __ATOMIC_RELAXED);
@@ -63,7 +65,9 @@ static int32_t new_excess(const struct object *object)
 /* The BML retains a proc at first contact on some paths and not on others. */
 static void confirm_contacts(struct object *proc)
 {
-    /* Another thread may be between the retain and the contact's birth, in either order. */
+    /* With threads, this check may run between another thread's retain and the contact's birth,
+     * which come in either order. So a contact stays unconfirmed until its reference shows up, and
+     * it may explain an excess that was reported earlier. */
     bool may_be_early = layout_threads_run();
     int32_t excess = new_excess(proc) + (may_be_early ? proc->reported_excess : 0);
     int32_t confirmed =
@@ -73,7 +77,8 @@ static void confirm_contacts(struct object *proc)
     proc->unconfirmed_contacts = may_be_early ? proc->unconfirmed_contacts - confirmed : 0;
 }
 
-/* Takes up to `excess` back from the imbalances of the opposite sign; returns what is left. */
+/* Cancels `excess` against the object's earlier imbalances of the opposite sign, and removes those
+ * that reach zero. Returns the part of `excess` that is left. */
 static int32_t cancel(struct object *object, int32_t excess)
 {
     for (uint32_t *link = &object->imbalances; *link && excess;) {
@@ -138,13 +143,16 @@ static void blame(struct object *object, int32_t excess, int32_t requests,
     int32_t earlier_excess = object->reported_excess;
 
     object->reported_excess += excess;
-    /* Under threads any difference may be passing. Otherwise only a surplus may be, from a holder
-     * such as an open RMA epoch; and since procs have no such holders, theirs never is. */
+    /* A change may only undo a temporary difference that was recorded earlier. With threads, a
+     * difference of either sign can be temporary. Without them, only a surplus can, while a holder
+     * that we cannot see exists, such as an open RMA epoch. Procs have no such holders. */
     if (layout_threads_run() ||
         (excess < 0 && !retain_rules_of(object_class(object))->has_only_known_holders)) {
         excess = cancel(object, excess);
         if (earlier_excess > 0 && object->reported_excess >= 0 && excess < 0)
-            return; /* it was a newborn's, which has no record */
+            /* This undoes a surplus that has no imbalance record, because the object had no holder
+             * at all when the call that made it ended (see was_lost_at_birth below). */
+            return;
     }
     bool was_lost_at_birth = object->record->serial >= call->serial && expected_count(object) == 0;
     if (excess && !was_lost_at_birth)

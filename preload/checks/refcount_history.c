@@ -18,7 +18,7 @@ struct watch {
     enum object_class class;
     uint32_t ordinal;
     const struct object *object;
-    int descriptor; /* negative: sampled */
+    int descriptor; /* negative when there is no watchpoint, and the count is polled */
     int32_t count;
 };
 

@@ -92,7 +92,8 @@ static void trace(const struct ledger_event *hit)
     ledger_add_event(RECORD_HIT, hit);
 }
 
-/* Every rule sees the occasion, so that none's count depends on another's firing. */
+/* Every rule sees every visit of a site, so that its count of matches does not depend on whether
+ * another rule fired. Returns a bit for each rule that fires. */
 static unsigned firing_rules(const struct site_visit *site_visit)
 {
     unsigned firing = 0;
@@ -122,7 +123,9 @@ static int fire(struct ledger_event *hit, unsigned firing)
     return hit->hit.error;
 }
 
-/* A nonblocking construction goes on inside whichever call happens to drive the progress. */
+/* Finds the call that a visit of a site belongs to, and returns whether that call may be failed. A
+ * nonblocking creation continues inside whichever call drives Open MPI's progress, but its visits
+ * belong to the call that started it. */
 static bool find_call(const struct creation *creation, const struct call_spec **spec,
                       uint64_t *serial)
 {
@@ -161,7 +164,8 @@ static int reach(enum site site, const struct creation *creation, const struct s
     if (firing && site == SITE_ALLOC && forking_is_wanted()) {
         if (!forking_split(spec->name, hit.hit.nth))
             return 0;
-        /* The child is a job with this one rule, which has now fired. */
+        /* The child's ledger is read as that of a job with this one rule. It has fired, so no more
+         * may. */
         int error = fire(&hit, firing);
         ledger.header->fired_rules = 1;
         rules.count = 0;
@@ -176,8 +180,9 @@ int fault_at(enum site site, const struct creation *creation)
     return shim.sites_are_on ? reach(site, creation, stack_capture(NULL)) : 0;
 }
 
-/* The C library allocates on its caller's behalf. The loader's allocations are left alone, since
- * it ends the process over some; so are those of the program's callbacks. */
+/* Whether Open MPI asked for this allocation. Frames in the C library are skipped, because it
+ * allocates on its caller's behalf. The loader's allocations do not count, because it ends the
+ * process when some of them fail. Nor do those of the program's callbacks. */
 static bool is_made_by_mpi(const struct stack *stack)
 {
     for (unsigned index = 0; index < stack->depth; index++) {

@@ -13,14 +13,17 @@ bool faults_have_rules(void);
 bool faults_use_site(enum site site);
 bool faults_use_any_site(void);
 
-/* The error to fail with, or 0. `creation` is NULL for a step that makes no communicator. */
+/* Counts a visit of the site, and returns the error to fail with, or 0. `creation` is NULL for a
+ * site that has no communicator. */
 int fault_at(enum site site, const struct creation *creation);
 
-/* Takes the guard itself. */
+/* Returns whether the allocation being made is to fail. Takes the lock itself. */
 bool fault_in_allocation(void);
 
-/* The call has ended, with this result. */
+/* Notes the result of the call with this serial number in the records of the faults that fired in
+ * it. */
 void faults_resolve(uint64_t serial, int result);
 
-/* Whether a fault has fired in the call, and has not been resolved; at any site for SITE_COUNT. */
+/* Whether a fault has fired at the site in this call, and faults_resolve has not seen it yet.
+ * SITE_COUNT stands for any site. */
 bool faults_pending(uint64_t serial, enum site site);

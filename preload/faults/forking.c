@@ -19,8 +19,10 @@
 enum {
     TICK_MS = 10,
     ANSWER_TICKS = 50,
-    SPINNING_MS = 60, /* of processor time in one call without any change: a hang */
-    IDLE_TICKS = 5,   /* asleep in a call: it waits for a thread that fork did not copy */
+    SPINNING_MS = 60, /* this much processor time in one call without progress is a hang */
+    /* A child that sleeps this long in a call is taken to wait for a thread that fork did not
+     * copy. */
+    IDLE_TICKS = 5,
 };
 
 static bool is_child;
@@ -35,7 +37,8 @@ bool forking_is_child(void)
     return is_child;
 }
 
-/* The parent's place in each of its files, and its output, must stay its own. */
+/* A child shares file offsets with its parent, so it reopens each regular file to leave the
+ * parent's offsets alone. Its standard streams go to /dev/null, to keep the job's output clean. */
 static void detach_files(int ledger_file)
 {
     enum {
@@ -90,7 +93,8 @@ static void mark_hung(pid_t child, int child_handle, int file)
     }
 }
 
-/* A child that is stopped without a verdict is launched on its own afterwards. */
+/* Returns when the child has ended, hangs or is out of time. If it is then killed before its ledger
+ * shows an outcome, the command repeats that fault in a launch of its own. */
 static void supervise(pid_t child, int child_handle, int file)
 {
     const char *seconds = variable_value(VARIABLE_FORK);
@@ -124,7 +128,7 @@ bool forking_split(const char *call, uint32_t nth)
     int file = ledger_copy(name);
     if (file < 0)
         return false;
-    is_child = true; /* for the fork handlers */
+    is_child = true; /* set before the fork, because the handler in hooks/lifecycle.c reads it */
     pid_t child = fork();
     if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -1,6 +1,7 @@
-/* On one rank, an allocation can be failed in a forked child while the parent goes on unharmed,
- * which is a hundred times cheaper than a launch. With more ranks, the child would write into
- * shared memory that the others use. COMMFAULT_FORK is the seconds that a child may take. */
+/* Fails an allocation in a forked child, while the parent continues its run without a fault. That
+ * is a hundred times cheaper than a launch. It works only in a job of one rank, since the child
+ * would otherwise write into shared memory that the other ranks use. COMMFAULT_FORK gives the
+ * number of seconds that a child may take. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,11 +9,13 @@
 
 bool forking_is_wanted(void);
 
-/* True in the child, which has a ledger of its own; false in the parent, once the child is over. */
+/* Forks. Returns true in the child, which has a ledger of its own. Returns false in the parent,
+ * after the child has ended or if none could be started. */
 bool forking_split(const char *call, uint32_t nth);
 
-/* Needs no guard. */
+/* Needs no lock. */
 bool forking_is_child(void);
 
-/* Ends a child that has finalized as far as it can alone. Returns in any other process. */
+/* Ends a forked child just before MPI_Finalize would contact the launcher, which a child cannot do.
+ * Does nothing in any other process. */
 void forking_end_child(void);

@@ -1,4 +1,5 @@
-/* Nonblocking constructions, which succeed or fail when their request completes. */
+/* Follows nonblocking creations, such as MPI_Comm_idup, to their end. They succeed or fail when
+ * their request completes, so that is when their objects are checked and their faults resolved. */
 #pragma once
 
 #include "preload/model/active_calls.h"
@@ -6,8 +7,9 @@
 void nonblocking_begin(const struct active_call *call, struct object *communicator,
                        struct object *request);
 
-/* Its request has completed, and no error handler was called. */
+/* Ends the creation as a success: its request has completed, and no error handler was called. */
 void nonblocking_complete(uint64_t serial);
 
-/* An error handler is being called from a wait: the constructions with a fault have failed. */
+/* Call this when a wait or a test invokes an error handler. Every nonblocking creation in which a
+ * fault has fired is ended with this error. */
 void nonblocking_fail_faulted(int error);

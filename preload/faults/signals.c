@@ -54,7 +54,8 @@ static void on_crash(int signal_number, siginfo_t *info, void *context)
         earlier->sa_sigaction(signal_number, info, context);
     else
         earlier->sa_handler(signal_number);
-    /* A handler that means to die restores the default. Runtimes such as Java's live on instead. */
+    /* A handler that wants the process to die restores the default action. If ours is still
+     * installed, the signal was handled, as runtimes such as Java's do, and was not a crash. */
     struct sigaction now;
     if (shim.is_on && sigaction(signal_number, NULL, &now) == 0 && now.sa_sigaction == on_crash &&
         signal_number != SIGABRT)
@@ -70,7 +71,7 @@ static void on_stack_request(int signal_number)
     }
 }
 
-/* Without one, a stack overflow could not be recorded. */
+/* The handler needs a stack of its own to record a stack overflow. */
 static void give_thread_a_signal_stack(void)
 {
     enum {

@@ -1,9 +1,10 @@
-/* Records where a rank crashed and, on request, where it stands. */
+/* Signal handlers that record the stack of a rank when it crashes, and when LEDGER_STACK_SIGNAL
+ * asks where it is waiting. */
 #pragma once
 
-/* After Open MPI has installed its own handlers, which still run afterwards. */
+/* Call it after Open MPI has installed its own handlers. Ours run first, and then call those. */
 void signals_start(void);
 
-/* The launcher kills every rank when one ends. After a fault, this gives the others the time to
- * reach theirs. Not under the guard. */
+/* The launcher kills every rank when one dies. If a fault has fired, this sleeps briefly so that
+ * the other ranks can reach their own faults first. Call it without the lock. */
 void wait_for_other_faults(void);

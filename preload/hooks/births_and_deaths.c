@@ -58,8 +58,10 @@ void object_born(enum object_class class, void *address)
     lock_release();
 }
 
-/* MPI_Finalize destroys whatever is left over, which is the evidence. Only the program's callbacks
- * and the ends of MPI_COMM_WORLD and MPI_COMM_SELF still free things on their owners' behalf. */
+/* MPI_Finalize destroys every object that is left over, which would hide the leaks, so such deaths
+ * are not recorded. A death during MPI_Finalize is a proper one only inside a call from one of the
+ * program's callbacks, inside the destructor of a predefined communicator, or if MPI_Finalize
+ * itself made the object. */
 static bool is_destroyed_by_finalize(const struct object *object)
 {
     if (shim.phase != PHASE_FINALIZING || thread_calls.depth > 0 || predefined_communicators_dying)
@@ -89,7 +91,8 @@ static void mark_dead(struct object *object)
         object->death_serial = call ? call->program_call->serial : ledger.header->serial;
     }
     object->record->flags |= FLAG_DEAD;
-    /* Outside a call nobody would look soon, and an object that nothing holds needs no look. */
+    /* Outside a call no check follows soon, so the object is marked only if something besides our
+     * caller pins it, such as a holder. */
     if (class_is_counted(class) && (call || object->pins > 1))
         object_mark_for_check(object);
 }

@@ -1,9 +1,10 @@
-/* Births and deaths. These take the guard themselves. */
+/* Updates the table of objects when Open MPI constructs an object (its birth) or destructs it (its
+ * death). These functions take the lock themselves. */
 #pragma once
 
 #include "preload/ompi/layout.h"
 
 void object_born(enum object_class class, void *address);
 
-/* Runs the real destructor in between, outside the guard. */
+/* Records the death, and then runs the real destructor, if there is one, without the lock. */
 void object_dying(void *address, object_hook *destructor);

@@ -1,6 +1,6 @@
-/* Swaps the constructors and destructors of Open MPI's classes for ones that tell the tracker.
- * Every class passes through opal_class_initialize before its first use, even a private one of a
- * component, so that is where they are recognised, by name. */
+/* Swaps the constructors and destructors of Open MPI's classes for ones that also report each birth
+ * and death. Every class, even a component's private one, passes through opal_class_initialize
+ * before its first use, so that is where the classes are recognised by name. */
 #include <string.h>
 
 #include "preload/base/lock.h"
@@ -15,7 +15,8 @@ struct real_hooks {
     object_hook *destruct;
 };
 
-/* Probes construct a request on the stack, and never destruct it. */
+/* MPI_Probe and its relatives construct a request on the stack and never destruct it, so its
+ * address must not be kept. */
 static bool is_on_stack(const void *object)
 {
     enum {

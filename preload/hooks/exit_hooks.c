@@ -1,4 +1,5 @@
-/* The ways out of a call or a job that do not come back through a wrapper. */
+/* Hooks the ways in which a call or the job can end without returning through a wrapper: error
+ * handlers, aborts and process exit. */
 #include <unistd.h>
 
 #include "preload/base/lock.h"
@@ -40,7 +41,8 @@ static void end_as(enum ledger_state state)
 EXPORT int ompi_mpi_abort(void *communicator, int error)
 {
     if (shim.is_on && !this_thread.holds_lock) {
-        /* A few functions report their errors under another's name. */
+        /* A few MPI functions report errors under another function's name, so
+         * ompi_errhandler_invoke did not recognise the call and has not ended it. */
         if (being_handled.error && !being_handled.has_ended_call)
             object_call_fail_early(NULL, being_handled.error);
         if (being_handled.error)
@@ -55,7 +57,8 @@ EXPORT int ompi_mpi_abort(void *communicator, int error)
     return NEXT(ompi_mpi_abort)(communicator, error);
 }
 
-/* The lowest priority: other libraries finalize MPI from their own destructors. */
+/* Priority 101 makes this run as late as possible, because other libraries may finalize MPI from
+ * their own destructors. */
 __attribute__((destructor(101))) static void at_exit(void)
 {
     if (shim.is_on && !this_thread.holds_lock)

@@ -1,4 +1,5 @@
-/* The Fortran and C++ bindings make error handlers and keyvals without going through PMPI. */
+/* Tracks the error handlers and keyvals that the Fortran and C++ bindings make. The bindings call
+ * Open MPI's internal functions for these, so the PMPI wrappers do not see them. */
 #include "preload/base/lock.h"
 #include "preload/base/symbols.h"
 #include "preload/model/handles.h"

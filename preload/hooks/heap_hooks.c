@@ -15,7 +15,8 @@ static __typeof__(realloc) checked_realloc;
 static __typeof__(posix_memalign) checked_posix_memalign;
 static __typeof__(free) checked_free;
 
-/* Making one communicator takes 150 of these calls, so each is a single jump while it can be. */
+/* The functions that the exported ones jump to. Making one communicator takes about 150 heap calls,
+ * so they go straight to the real allocator whenever no check is needed. */
 static struct allocator chosen = {checked_malloc, checked_calloc, checked_realloc,
                                   checked_posix_memalign, checked_free};
 static bool alloc_site_is_on;
@@ -44,7 +45,7 @@ static bool may_allocate(void)
 {
     if (real_allocator() && !(alloc_site_is_on && fault_in_allocation()))
         return true;
-    /* A forked child exists for this one fault, and runs on at full speed. */
+    /* A forked child exists only for this one fault, so its later allocations need no check. */
     if (alloc_site_is_on && forking_is_child())
         choose_functions(false, true);
     errno = ENOMEM;

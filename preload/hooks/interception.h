@@ -9,5 +9,5 @@ struct interception {
     void *const *arguments;
     const void *caller;
     uint64_t serial; /* 0: the call is not being followed */
-    void *handle;    /* the one being freed */
+    void *handle;    /* the handle being freed, as it was before the call */
 };

@@ -25,7 +25,7 @@
 #include "preload/ompi/symbol_names.h"
 #include "preload/stacks/unwinder.h"
 
-static unsigned instances; /* the world model and the open sessions */
+static unsigned instances; /* how many are open: MPI_Init counts as one, as does each session */
 
 static void refuse(const char *prefix, const char *reason)
 {
@@ -40,7 +40,8 @@ static void refuse(const char *prefix, const char *reason)
     lock_release();
 }
 
-/* The child shares the parent's ledger, and must not write to it. */
+/* A child that the program forks shares the parent's ledger, and must not write to it. The shim's
+ * own children get a copy, and stay on. */
 static void after_fork_in_child(void)
 {
     if (!forking_is_child())
@@ -49,7 +50,7 @@ static void after_fork_in_child(void)
 
 static void record_version(void)
 {
-    char version[8192] = ""; /* MPICH's needs that much */
+    char version[8192] = ""; /* MPICH's version string needs that much */
     int length;
     int (*get_version)(char *, int *) = symbol_next("PMPI_Get_library_version");
 
@@ -90,7 +91,8 @@ void lifecycle_first_call(void)
 
 void lifecycle_before_start(const struct call_spec *spec)
 {
-    /* A further session builds nothing but itself, while other threads may be at work. */
+    /* When MPI is running already, a new session builds only itself. The phase stays as it is,
+     * because other threads may be in the middle of calls. */
     if (instances > 0 && spec->class == CLASS_SESSION)
         return;
     shim.phase = PHASE_STARTING;
@@ -170,7 +172,9 @@ bool lifecycle_before_end(struct active_call *call)
     shim.finalize_serial = call->serial;
     if (call->subject)
         handle_release(call->subject, NULL);
-    call_pop(); /* delete callbacks run from here on, and their calls are the program's own */
+    /* Delete callbacks run from here on. Popping this call makes theirs outermost calls of the
+     * program. */
+    call_pop();
     return true;
 }
 
@@ -178,7 +182,8 @@ void lifecycle_after_end(void)
 {
     if (instances == 0 || __atomic_sub_fetch(&instances, 1, __ATOMIC_RELAXED) > 0)
         return;
-    /* What survived the teardown is out of reach, whatever a later session does. */
+    /* Objects that survived the teardown can no longer be used or freed, even if a later session
+     * starts MPI again, so their records are final. */
     struct object *object;
     struct object *following;
     DL_FOREACH_SAFE (object_table.first, object, following) {
@@ -191,6 +196,6 @@ void lifecycle_after_end(void)
     shim.phase = PHASE_FINALIZED;
     shim.finalizing_call = NULL;
     ledger.header->call = 0;
-    ledger.header->signal = 0; /* the process has survived it */
+    ledger.header->signal = 0; /* any signal recorded earlier was not fatal */
     ledger.header->state = LEDGER_FINALIZED;
 }

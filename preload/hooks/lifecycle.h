@@ -1,17 +1,20 @@
-/* The shim's start, and the start and end of MPI, which sessions allow to repeat. */
+/* Starts the shim, and follows the start and the end of MPI. With sessions, MPI can start and end
+ * several times. */
 #pragma once
 
 #include "preload/model/active_calls.h"
 
-/* Not under the guard. Switches the shim on, once, unless this MPI or the settings are unusable. */
+/* Switches the shim on, once, unless this MPI or the settings are unusable. Call it without the
+ * lock. */
 void lifecycle_first_call(void);
 
 void lifecycle_before_start(const struct call_spec *spec);
 
-/* Not under the guard. */
+/* Call it without the lock. */
 void lifecycle_after_start(const struct call_spec *spec, bool succeeded);
 
-/* Takes the last look at the counts and pops the call, if it is the one that tears MPI down. */
+/* If this call is the one that tears MPI down, checks all counts for the last time, pops the call
+ * and returns true. */
 bool lifecycle_before_end(struct active_call *call);
 
 void lifecycle_after_end(void);

@@ -24,7 +24,9 @@ static void close_top(int result, bool goes_on_later)
 
     call->went_wrong |= result != 0;
     if (call->subject) {
-        if (call->spec->class == CLASS_ERRHANDLER) /* the one field that programs can change */
+        /* A program can change an object's error handler, but none of the other fields that we
+         * read. */
+        if (call->spec->class == CLASS_ERRHANDLER)
             scan_later(call->subject);
         object_mark_for_check(call->subject);
     }
@@ -39,7 +41,8 @@ static struct active_call *open_call(const struct interception *interception)
 {
     const struct call_spec *spec = interception->spec;
 
-    /* Stacks grow down, so a call whose wrapper lay at or below ours has been left. */
+    /* Stacks grow down, so an active call whose wrapper's frame lay at or below ours is no longer
+     * running: an exception or longjmp has left it. */
     while (innermost_call() && innermost_call()->stack_address <= (const void *)interception)
         close_top(ABANDONED, false);
     struct active_call *call = call_push(spec, interception->caller, interception);
@@ -74,7 +77,7 @@ void object_call_begin(struct interception *interception)
         memcheck_find_leaks();
 }
 
-/* Returns whether the call goes on after its return. */
+/* Returns whether the call has started a nonblocking creation, which goes on after it returns. */
 static bool acquire_result(const struct interception *interception, const struct active_call *call)
 {
     const struct call_spec *spec = call->spec;
@@ -106,7 +109,8 @@ static void release_subject(const struct interception *interception, struct acti
 
     if (!object || handle_release(object, interception->arguments[call->spec->handle]))
         return;
-    /* The parent communicator and the predefined handles are the program's without being given. */
+    /* The program may free the parent communicator and predefined handles without having acquired
+     * them through a wrapped call. Those references were counted as the library's. */
     if (object->held[HOLDER_LIBRARY] > 0)
         object->held[HOLDER_LIBRARY]--;
     else
@@ -133,7 +137,8 @@ static void end_call(const struct interception *interception, int result)
 
     while (innermost_call() && innermost_call()->serial > interception->serial)
         close_top(ABANDONED, false);
-    /* If it was closed early, Open MPI may have cleaned up more since then. */
+    /* The call was closed early if an error handler ran. It is then opened again, because Open MPI
+     * may have cleaned up more since. */
     bool is_open = innermost_call() && innermost_call()->serial == interception->serial;
     struct active_call *call = is_open ? innermost_call() : open_call(interception);
     if (!call)

@@ -7,9 +7,11 @@
 void object_call_begin(struct interception *interception);
 void object_call_end(const struct interception *interception, int result);
 
-/* An error handler is about to run, and may not return. Ends the innermost call if it is the named
- * function, or whichever it is for NULL, and says whether it did. */
+/* Call this when an error handler is about to run, since the handler may not return. Ends the
+ * innermost active call if it is `function`, or in any case if `function` is NULL. Returns whether
+ * it ended a call. */
 bool object_call_fail_early(const char *function, int error);
 
-/* That handler is aborting the job, which is how the calls around it report their faults. */
+/* Call this when an error handler aborts the job. The faults in all of this thread's active calls
+ * then count as reported. */
 void object_call_abort(int error);

@@ -1,5 +1,5 @@
-/* What happens around the calls that make and complete requests. These take the guard themselves.
- * They lie on the path of every message, so the usual case is inlined into each wrapper. */
+/* What happens around the calls that make and complete requests. These functions take the lock
+ * themselves. They run for every message, so the usual case is inlined into each wrapper. */
 #pragma once
 
 #include "preload/base/lock.h"
@@ -16,13 +16,15 @@ struct completion {
     void *room[16];
 };
 
-/* The name vouches for the pointer, which an exception from a callback would leave dangling. */
+/* The completion that this thread is inside. If an exception from a callback leaves the wrapper,
+ * `completion` dangles. It is therefore used only when an error is reported under the name in
+ * `function`, which shows that this function is running and has set the pointer. */
 extern _Thread_local struct running_completion {
     const char *function;
     struct completion *completion;
 } running_completion;
 
-/* The rare cases of the two functions below. The second needs the guard. */
+/* The slow paths of completion_begin and completion_end. The second needs the lock held. */
 void completion_make_room(struct completion *completion);
 void request_release_from_table(const void *request, const void *variable);
 
@@ -42,7 +44,8 @@ __attribute__((always_inline)) static inline void completion_begin(struct comple
     running_completion.completion = completion;
 }
 
-/* Whatever the result: a request that failed is gone too. Persistent ones keep their handle. */
+/* Releases each request whose variable the call has changed. The call's result is ignored, because
+ * a request that failed is freed too. A persistent request keeps its handle when it completes. */
 __attribute__((always_inline, flatten)) static inline void
 completion_end(struct completion *completion)
 {

@@ -8,7 +8,8 @@
 #include "preload/ompi/functions.h"
 #include "preload/ompi/layout.h"
 
-/* The blocking forms call the nonblocking ones, unless the compiler has inlined those. */
+/* For each site, the argument that the blocking form is working on. A blocking form calls its _nb
+ * form unless the compiler has inlined that, and the two must count as one visit of the site. */
 static _Thread_local const void *blocking_subject[SITE_COUNT];
 static _Thread_local const void *being_enabled;
 static _Thread_local unsigned communicators_being_set;
@@ -47,7 +48,8 @@ EXPORT int ompi_comm_nextcid(void *communicator, STEP_PARAMETERS)
     blocking_subject[SITE_NEXTCID] = communicator;
     result = NEXT(ompi_comm_nextcid)(communicator, STEP_ARGUMENTS);
     blocking_subject[SITE_NEXTCID] = outer;
-    /* fill_rest is static, but ompi_comm_enable does nothing between here and its entry. */
+    /* ompi_comm_fill_rest is static and cannot be hooked. ompi_comm_enable calls it right after
+     * nextcid, so failing here leaves the same state as failing on its entry. */
     if (result == 0 && communicator == being_enabled)
         result = fault_on(SITE_FILL_REST, communicator);
     return result;
@@ -136,7 +138,7 @@ EXPORT int ompi_comm_set_nb(SET_PARAMETERS, void **request)
         return NEXT(ompi_comm_set_nb)(SET_ARGUMENTS, request);
     int error = begin_set(parent, SET_GROUPS);
     if (error)
-        *request = NULL; /* as the real one does before it can fail */
+        *request = NULL; /* the real function does this before it can fail */
     return end_set(error ? error : NEXT(ompi_comm_set_nb)(SET_ARGUMENTS, request));
 }
 
@@ -188,10 +190,12 @@ static int begin_free(const void *communicator, const void *free_function)
         quarantine_record_misuse(object, false, free_function);
     if (!object || !object_is_readable(object) || shim.phase == PHASE_STARTING)
         return 0;
-    /* It may outlive the call, through a pending request, without its local communicator. */
+    /* A pending request may keep the communicator alive after this call has freed its local
+     * communicator, so its fields must be read again. */
     if (thread_calls.depth > 0)
         scan_later(object);
-    /* Only a delete callback can refuse, and Open MPI's temporary communicators have none. */
+    /* A real free fails only when an attribute's delete callback does. Open MPI's temporary
+     * communicators have none, so only communicators with a handle are made to fail. */
     if (!shim.sites_are_on || object->held[HOLDER_HANDLES] == 0)
         return 0;
     return fault_at(SITE_FREE, object->creation);
@@ -220,6 +224,7 @@ EXPORT void *ompi_proc_lookup(struct proc_name name)
     bool fires = fault_at(SITE_PROC_RESOLVE, NULL) != 0;
     lock_release();
     if (fires)
-        NEXT(ompi_proc_for_name)(name); /* as another thread could, just after this look */
+        /* Creates the proc, as another thread could have done just after the lookup. */
+        NEXT(ompi_proc_for_name)(name);
     return NULL;
 }

@@ -1,5 +1,6 @@
-/* Stands in front of Open MPI's internal functions at the fault sites. */
+/* Hooks the internal functions of Open MPI that are sites, so that they can be made to fail. */
 #pragma once
 
-/* The PML's add_comm is a pointer and not a symbol; it is chosen while MPI starts. */
+/* Hooks the PML's add_comm, which is a function pointer and not a symbol. Call it after MPI has
+ * started, because the PML is not chosen before then. */
 void site_hooks_attach_to_pml(void);

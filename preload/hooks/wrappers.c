@@ -1,5 +1,6 @@
-/* Defines MPI_X and PMPI_X for every row of calls.def. The work is done in PMPI_X, which Fortran
- * and other profiling tools call too. All arguments are integers or pointers, and pass as words. */
+/* Defines MPI_X and PMPI_X for every row of inject/calls.def. The work is done in PMPI_X, which the
+ * Fortran bindings and other profiling tools call too. All arguments are integers or pointers, so
+ * they are passed on as words. */
 #include "preload/base/lock.h"
 #include "preload/base/symbols.h"
 #include "preload/base/warn.h"
@@ -60,7 +61,8 @@ __attribute__((cold)) static void *find_real(enum call_id id, const char *name)
     return real;
 }
 
-/* A profiling tool that is loaded after the shim gets the call first, and hands it back. */
+/* Chooses where MPI_X jumps to. If a profiling tool loaded after the shim defines MPI_X, the tool
+ * gets the call, and reaches our wrapper when it calls PMPI_X. */
 __attribute__((cold)) static void *find_entry(const char *name, void *wrapper)
 {
     void *next = symbol_next(name + 1);
@@ -95,8 +97,8 @@ static inline int end(const struct interception *interception, enum object_class
     return result;
 }
 
-/* The conditions are constants, so each wrapper keeps one branch. Requests have their own, since
- * they lie on the path of every message. */
+/* The conditions on `role` and `class` are constants, so the compiler keeps one branch in each
+ * wrapper. Requests have branches of their own, because those run for every message. */
 #define DEFINE_WRAPPERS(name, count, role, class, handle, input)                                   \
     static int wrap_##name(PARAMETERS_##count)                                                     \
     {                                                                                              \
@@ -126,7 +128,7 @@ static inline int end(const struct interception *interception, enum object_class
     EXPORT __attribute__((alias("wrap_" #name))) int P##name(PARAMETERS_##count);                  \
     DEFINE_ENTRY(name, count)
 
-/* MPI_X is a single jump, once the first call has found where to. */
+/* The first call of MPI_X finds its target. After that, MPI_X is a single jump. */
 #define DEFINE_ENTRY(name, count)                                                                  \
     static __typeof__(wrap_##name) first_##name, *entry_##name = first_##name;                     \
     __attribute__((cold)) static int first_##name(PARAMETERS_##count)                              \

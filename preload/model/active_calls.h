@@ -1,5 +1,5 @@
-/* The wrapped MPI calls that each thread is inside. They nest when Open MPI calls its own
- * interface, and when it runs the program's callbacks. */
+/* The active calls: the wrapped MPI calls that each thread is inside. They nest when Open MPI calls
+ * MPI functions itself, and when it runs callbacks of the program that do. */
 #pragma once
 
 #include "preload/model/objects.h"
@@ -9,8 +9,10 @@ struct active_call {
     const void *caller;
     const void *stack_address; /* to notice a call that an exception or longjmp has left */
     uint64_t serial;
-    uint64_t overlaps;      /* between threads' calls, when this one began */
-    struct active_call *program_call;    /* the program's call that this one serves; often itself */
+    uint64_t overlaps; /* how often threads' calls had overlapped when it began */
+    /* The program's call that this one is part of. It is this call itself, unless Open MPI made
+     * it. */
+    struct active_call *program_call;
     struct object *subject; /* what it works on or frees */
     uint32_t creations;
     uint32_t allocations;
@@ -31,7 +33,7 @@ struct thread_calls {
 
 extern _Thread_local struct thread_calls thread_calls;
 
-/* These two need no guard, and return NULL outside any call. */
+/* These two need no lock, and return NULL outside any call. */
 static inline struct active_call *innermost_call(void)
 {
     return thread_calls.depth ? &thread_calls.stack[thread_calls.depth - 1] : NULL;
@@ -42,8 +44,9 @@ static inline struct active_call *current_program_call(void)
     return thread_calls.depth ? innermost_call()->program_call : NULL;
 }
 
-/* NULL when calls nest too deeply to follow. */
-struct active_call *call_push(const struct call_spec *spec, const void *caller, const void *stack_address);
+/* Returns NULL, and pushes nothing, when calls nest too deeply to follow. */
+struct active_call *call_push(const struct call_spec *spec, const void *caller,
+                              const void *stack_address);
 void call_pop(void);
 
 /* Whether no other thread has been inside a wrapped call since this one began. */

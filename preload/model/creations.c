@@ -14,6 +14,7 @@ struct creation_counter {
 static struct creation_counter *creation_counters;
 static struct nonblocking_creation *under_way;
 
+/* The pending creation: it describes the next communicator that is born on this thread. */
 static _Thread_local struct {
     struct creation creation;
     struct object *parent;
@@ -23,7 +24,8 @@ static _Thread_local struct {
     uint64_t container_serial;
 } pending_creation;
 
-/* Leaves out the job's number, which a connected job may know by another. */
+/* The key leaves out each member's job number, because connected jobs may number a job
+ * differently. */
 static void add_members(struct creation *creation, const void *group)
 {
     int size = live_group_size(group);

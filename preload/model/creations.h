@@ -1,5 +1,6 @@
-/* The making of one communicator. Its key is the same on every rank that takes part, without any
- * message: it hashes who takes part, and how often those same processes have done so before. */
+/* Identifies each creation of a communicator, so that all ranks can fail the same one. The ranks
+ * compute the same key without any message: it is a hash of the processes that take part and of
+ * their creation counter, which says how often those same processes have made one before. */
 #pragma once
 
 #include "preload/model/active_calls.h"
@@ -12,8 +13,9 @@ struct creation {
     uint32_t step;
 };
 
-/* Describes the communicator about to be made from `parent`, which may be NULL. `groups` are the
- * arguments that may be its groups. It belongs to the next birth on this thread. */
+/* Starts this thread's pending creation, for a communicator about to be made from `parent`, which
+ * may be NULL. `groups` are the arguments that may be its groups. The next communicator born on
+ * this thread before creation_end takes it over, through creation_adopt. */
 const struct creation *creation_begin(const void *parent, void *const *groups, size_t group_count,
                                       bool is_part_of_another);
 void creation_end(void);
@@ -21,7 +23,7 @@ void creation_end(void);
 void creation_adopt(struct object *communicator);
 void creation_forget(struct object *communicator);
 
-/* A window or a file was born: communicators made later in this call may be its. */
+/* Notes a new window or file as a possible owner of communicators made later in the same call. */
 void creation_set_container(struct object *container);
 
 /* A call such as MPI_Comm_idup that has returned, and whose request has not completed yet. */
@@ -36,8 +38,8 @@ struct nonblocking_creation {
 void nonblocking_creation_add(const struct active_call *call, struct object *communicator);
 void nonblocking_creation_remove(struct nonblocking_creation *creation);
 
-/* By the serial number of its call; NULL when it is not under way. */
+/* Finds one by the serial number of its call. Returns NULL when it is not under way. */
 struct nonblocking_creation *nonblocking_creation_find(uint64_t serial);
 
-/* The first of those that are under way. */
+/* Returns the head of the list of nonblocking creations that are under way. */
 struct nonblocking_creation *nonblocking_creations(void);

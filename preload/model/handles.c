@@ -48,7 +48,8 @@ void handle_acquire(struct object *object, const struct acquisition *acquisition
 }
 
 __attribute__((noinline)) struct object *
-handle_acquire_untracked(enum object_class class, const void *value, const struct acquisition *acquisition)
+handle_acquire_untracked(enum object_class class, const void *value,
+                         const struct acquisition *acquisition)
 {
     const struct stack *stack = stack_capture(acquisition->caller);
 
@@ -73,7 +74,8 @@ handle_acquire_untracked(enum object_class class, const void *value, const struc
     return object;
 }
 
-/* Handles come back as from a stack or as from a queue, so only the ring's two ends are tried. */
+/* Programs tend to release handles newest first or oldest first, so only a few at each end of the
+ * ring are searched. */
 static const struct object *find_further_handle(const struct object *object, uint32_t variable)
 {
     enum {

@@ -1,4 +1,4 @@
-/* The handles that the program holds, each with the place where it got it. */
+/* Tracks the handles that the program holds, each with the place where it was acquired. */
 #pragma once
 
 #include "preload/model/objects.h"
@@ -11,7 +11,8 @@ struct acquisition {
     const void *caller;
 };
 
-/* Not the address, through which Memcheck could reach a lost block. */
+/* A hash is stored instead of the address. The variable may lie in a leaked block, and Memcheck
+ * would take a pointer to it as a sign that the block is still reachable. */
 static inline uint32_t variable_hash(const void *variable)
 {
     return (uint32_t)((uintptr_t)variable >> 2);
@@ -19,16 +20,19 @@ static inline uint32_t variable_hash(const void *variable)
 
 void handle_acquire(struct object *object, const struct acquisition *acquisition);
 
-/* For a class whose objects are not followed. NULL when the handle is not the program's to free. */
+/* For a class of which only handles are followed. Returns NULL when Open MPI's own code made the
+ * call, since the program then has nothing to release. */
 struct object *handle_acquire_untracked(enum object_class class, const void *value,
-                                 const struct acquisition *acquisition);
+                                        const struct acquisition *acquisition);
 
-/* False when the program held none. `variable` tells apart several handles to one object. */
+/* Returns false when the program held no handle to the object. `variable` tells several handles to
+ * one object apart. */
 bool handle_release(struct object *object, const void *variable);
 
-/* For a class whose objects are not followed. True when that was its last handle, and it is gone.
- */
+/* For a class of which only handles are followed. Returns true when that was the last handle, in
+ * which case the object has been removed. */
 bool handle_release_untracked(struct object *object, const void *variable);
 
-/* Removes the records of a dead object's handles, and leaves their number. */
+/* Removes the records of a dead object's further handles. The number of handles is kept, so that
+ * the check of its count still sees them. */
 void handles_forget(struct object *object);

@@ -5,7 +5,7 @@
 #include "preload/ompi/layout.h"
 #include "preload/ompi/retain_rules.h"
 
-/* A dense group with slots that hold no proc yet. */
+/* A dense group with unresolved slots: slots that hold a sentinel or nothing instead of a proc. */
 struct unresolved_group {
     struct object *group;
     struct unresolved_group *prev;
@@ -111,7 +111,8 @@ static void count_procs(struct object *group, const struct group_view *view)
         forget_unresolved(group);
 }
 
-/* A sparse group should hold none of them, so a change in their counts is worth seeing. */
+/* A sparse group must not retain or release the procs of the dense group that it derives from. They
+ * are marked for a check, so that a group that does is caught. */
 static void mark_procs_of_dense_ancestor(struct group_view view)
 {
     while (view.parent) {

@@ -1,16 +1,19 @@
-/* Who holds whom: reads each object's fields and keeps every target's tally of holders. */
+/* Works out which objects hold references to which. It reads each object's fields, and keeps for
+ * every object the number of its holders. */
 #pragma once
 
 #include "preload/model/objects.h"
 
-/* Brings the holder's edges up to date, and touches their targets. */
+/* Reads the holder's fields, updates its edges, and marks the objects it holds for a check. */
 void holders_scan(struct object *holder);
 
-/* For a holder that is dying, before its destructor runs. */
+/* Removes a dying holder from the objects that it holds. Call it before the destructor runs. */
 void holders_drop(struct object *holder);
 
-/* Open MPI replaces sentinels by retained procs at any time, inside calls that are not wrapped. */
+/* Reads the groups with unresolved slots again. Open MPI may replace a sentinel by a retained proc
+ * at any time, even inside calls that are not wrapped. */
 void holders_scan_unresolved_groups(void);
 
-/* Notes who may keep a communicator through fields that the shim cannot see. NULL clears it. */
+/* Notes a possible owner: an object that may hold the communicator through a field that the shim
+ * cannot see. `edge` is EDGE_PARENT or EDGE_CONTAINER. A NULL owner clears it. */
 void holders_set_possible_owner(struct object *communicator, unsigned edge, struct object *owner);

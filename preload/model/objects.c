@@ -1,5 +1,5 @@
-/* Finding an object is most of the shim's time, so this table is made for it: a word for a key,
- * and at least as many buckets as objects. */
+/* Looking objects up takes most of the shim's time, so this hash table is specialised instead of
+ * using uthash: a key is one word, and there are at least as many buckets as objects. */
 #include "preload/model/objects.h"
 
 #include "preload/ompi/layout.h"

@@ -1,4 +1,6 @@
-/* The table of tracked objects. Each has a ledger record and, at the same slot, this companion. */
+/* The table of tracked objects. Each has a ledger record, and a struct object with the same slot
+ * number for the state that only the shim needs. Further handles and imbalances use the struct
+ * too. */
 #pragma once
 
 #include "preload/base/arena.h"
@@ -9,12 +11,14 @@ enum {
 };
 
 struct object {
-    uintptr_t key; /* disguised, or Memcheck would find every leaked object reachable from here */
+    /* The address, shifted and inverted. A plain pointer would make Memcheck regard every leaked
+     * object as reachable. */
+    uintptr_t key;
     struct ledger_event *record;
     uint32_t slot;
     uint32_t pins; /* the shim's own references: a dead object is kept while there are any */
     int32_t held[HELD_KINDS];
-    int32_t reported_excess;      /* the part of the count that is known to have no holder */
+    int32_t reported_excess;      /* count minus holders, as already accounted for */
     int32_t unconfirmed_contacts; /* a proc's first contacts, each of which may have retained it */
     uint32_t variable;            /* a hash of where the program received the handle */
     uint32_t handles;             /* the newest further handle; they form a ring */
@@ -23,14 +27,16 @@ struct object {
     uint32_t newer;
     uint32_t next_to_check;
     union {
-        uint32_t thread; /* while unsettled: that of the call it was born in; otherwise 0 */
+        /* While it is queued for a scan: the number of the thread whose call queued it, or 0 if
+         * that happened outside any call. */
+        uint32_t thread;
         uint32_t death_stack;
     };
-    bool is_listed : 1;      /* found by its address */
-    bool needs_check : 1;    /* due for a look at its count */
+    bool is_listed : 1;      /* object_find can find it by its address */
+    bool needs_check : 1;    /* marked for a check of its count */
     bool is_scanned : 1;     /* its procs have been counted */
-    bool is_queued : 1;      /* due for a look at its fields */
-    bool is_nonblocking : 1; /* part of a nonblocking construction that is under way */
+    bool is_queued : 1;      /* queued for the scan at the end of a call */
+    bool is_nonblocking : 1; /* part of a nonblocking creation that is under way */
     bool is_frozen : 1;      /* its record is final */
     bool was_misused : 1;
     union {
@@ -66,7 +72,7 @@ static inline bool object_has(const struct object *object, unsigned flags)
     return object->record->flags & flags;
 }
 
-/* Whether Open MPI's memory behind it may be read. */
+/* Whether the real object is alive, so that its memory may be read. */
 static inline bool object_is_readable(const struct object *object)
 {
     return object->is_listed && !object_has(object, FLAG_DEAD) &&
@@ -75,18 +81,19 @@ static inline bool object_is_readable(const struct object *object)
 
 void *object_address(const struct object *object);
 
-/* A record with a companion, neither published nor listed. */
+/* Reserves a record and its struct object. The caller publishes the record and lists the object. */
 struct object *object_reserve(enum object_class class);
 
-/* Lists it under the address, in place of any object that was there before. */
+/* Makes the object findable by this address, replacing any object that was listed under it. */
 void object_list(struct object *object, const void *address);
 void object_unlist(struct object *object);
 
-/* NULL when unknown. The result may be dead. Objects whose births are hooked share one space of
- * addresses, in which any of their classes finds any other. */
+/* Returns NULL for an unknown address. The result may be dead. `class` matters only where just
+ * handles are followed: the other classes share one key space, so any of them finds an object of
+ * any other. */
 struct object *object_find(enum object_class class, const void *address);
 
-/* As above, but only one of exactly this class. */
+/* Like object_find, but returns NULL unless the object is of exactly this class. */
 struct object *object_find_exact(enum object_class class, const void *address);
 
 static inline struct object *object_pin(struct object *object)
@@ -96,7 +103,7 @@ static inline struct object *object_pin(struct object *object)
     return object;
 }
 
-/* Removes a dead object that nothing else pins. Takes NULL. */
+/* Drops one pin, and removes the object if it is dead and that was the last. Accepts NULL. */
 void object_unpin(struct object *object);
 
 /* The number of processes in a group; 0 for any address that is not a live group. */
@@ -106,12 +113,13 @@ size_t objects_listed(void);
 
 void object_add_to_check_list(struct object *object);
 
-/* Its count or its holders may have changed, so the next check is to compare the two. */
+/* Call this when the count or the holders may have changed. The next check then compares the
+ * two. */
 static inline void object_mark_for_check(struct object *object)
 {
     if (!object->needs_check)
         object_add_to_check_list(object);
 }
 
-/* NULL when none is left. The caller must unpin the result. */
+/* Takes an object that is marked for a check, or returns NULL. The caller must unpin the result. */
 struct object *object_take_next_to_check(void);

@@ -5,10 +5,11 @@ enum {
 };
 
 static struct entry {
-    uintptr_t disguised_request; /* see struct object; 0 while the place is free */
+    uintptr_t disguised_request; /* inverted, to hide it from Memcheck; 0 while unused */
     struct ledger_event *record;
     uint32_t variable;
-    bool has_overflowed; /* until then, none of its requests can be in the table */
+    /* While this is false, no request that maps to this entry can be in the table of objects. */
+    bool has_overflowed;
 } entries[1 << ENTRY_BITS];
 
 static struct entry *entry_for(const void *request)
@@ -25,7 +26,8 @@ __attribute__((cold, noinline)) static struct ledger_event *reserve_record(void)
     return record;
 }
 
-/* Sends that end at once all get the same request. The table knows which handle came first. */
+/* Open MPI returns one shared request for all sends that complete at once. An entry has room for
+ * one handle only, so the request moves to the table of objects, which keeps several in order. */
 static void move_to_table(const struct entry *entry, const void *request)
 {
     struct object *object = object_reserve(CLASS_REQUEST);

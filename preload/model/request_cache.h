@@ -1,12 +1,13 @@
-/* A short cut for the program's request handles, which come and go with every message. Open MPI
- * reuses a few addresses, so each gets a place here with a ledger record that is only switched on
- * and off. A request whose place is taken goes into the table of objects like any other handle. */
+/* A fast path for the program's request handles, which come and go with every message. Open MPI
+ * reuses a few addresses, so each gets a cache entry with a ledger record that is only switched on
+ * and off. A request whose entry is taken goes into the table of objects like any other handle. */
 #pragma once
 
 #include "preload/model/handles.h"
 
-/* False when it belongs in the table. No request is ever in both. */
+/* Returns false when the caller must add the request to the table of objects instead. No request is
+ * ever in both. */
 bool request_cache_acquire(const struct call_spec *spec, void *const *variable, const void *caller);
 
-/* False when it is not here. */
+/* Returns false when the request is not in the cache. */
 bool request_cache_release(const void *request);

@@ -16,7 +16,7 @@ enum {
     MPI_COMBINER_F90_INTEGER = 16,
 };
 
-/* Of a result of MPI_Group_compare. */
+/* The name of a result of MPI_Group_compare. */
 static inline const char *comparison_name(unsigned result)
 {
     static const char *const names[] = {"MPI_IDENT", "MPI_CONGRUENT", "MPI_SIMILAR", "MPI_UNEQUAL"};

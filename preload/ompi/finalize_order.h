@@ -7,8 +7,8 @@
 
 #include "ledger/format.h"
 
-/* Step 2: whatever dies during this object's destructor is freed by its rightful owner, and is no
- * leftover of step 3. */
+/* Whether this object's destructor is step 2. Whatever dies during it is freed by its rightful
+ * owner, and does not count as a leftover destroyed by MPI_Finalize in step 3. */
 static inline bool finalize_frees_properly_under(enum object_class class, bool is_predefined)
 {
     return class == CLASS_COMMUNICATOR && is_predefined;

@@ -21,7 +21,7 @@ uint32_t launcher_job_size(void)
     return size ? (uint32_t)strtoul(size, NULL, 10) : 1;
 }
 
-/* Job numbers are short and come round again; the launcher's own tokens tell runs apart. */
+/* Job numbers are short and get reused, so the launcher's own identifiers are mixed in. */
 uint64_t launcher_job_identity(uint32_t job_number)
 {
     static const char *const tokens[] = {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports",

@@ -30,7 +30,7 @@ struct group_body {
     void *parent;
 };
 
-/* In this order in every version, though the place varies. */
+/* These fields are in this order in every version, though their offset varies. */
 struct communicator_links {
     void *local_group;
     void *remote_group;
@@ -60,7 +60,8 @@ static int (*translate_ranks)(const void *from, int count, const int *ranks, con
                               int *results);
 static const struct opal_class *topology_module_class;
 
-/* Fields may still be unwritten, and Memcheck would follow their bits into the shim's tables. */
+/* The field may be uninitialised. The copy is marked as defined, because Memcheck would otherwise
+ * track the undefined bits into the shim's tables. */
 static void *word_at(const void *object, size_t offset)
 {
     void *value;
@@ -117,12 +118,13 @@ static size_t communicator_fields(const void *communicator, struct field *fields
 
     fields[count++] = (struct field){links->local_group, CLASS_GROUP};
     fields[count++] = (struct field){links->remote_group, CLASS_GROUP};
-    /* Only an intercommunicator's is ever written. */
+    /* Open MPI initialises this field only in an intercommunicator. */
     if (links->remote_group && links->remote_group != links->local_group) {
         size_t local = offsetof(struct communicator_links, local_communicator);
         fields[count++] = (struct field){word_at(links, local), CLASS_COMMUNICATOR};
     }
-    /* The topology is one of the few words between, depending on the version. */
+    /* The topology pointer is one of the few words between the links and the error handler. Which
+     * one depends on the version, so all of them are offered as candidates. */
     size_t at = offsets.communicator_links + sizeof *links;
     for (; at < offsets.communicator_errhandler; at += WORD)
         fields[count++] = (struct field){word_at(communicator, at), CLASS_TOPOLOGY};
@@ -162,7 +164,8 @@ size_t layout_fields(enum object_class class, const void *object, struct field *
     case CLASS_PEER:
         fields[0] = (struct field){word_at(object, offsets.header), CLASS_PROC};
         return 1;
-    case CLASS_CONTACT: /* they start with a list item, whatever their class says */
+    /* The proc follows a list item, even where the class does not name that as its parent. */
+    case CLASS_CONTACT:
         fields[0] = (struct field){word_at(object, offsets.list_item), CLASS_PROC};
         return 1;
     default:
@@ -213,7 +216,8 @@ void **layout_add_comm_slot(void)
     return &pml[PML_ADD_COMM];
 }
 
-/* It follows the PML's functions, whose number varies, and shares a word with the highest tag. */
+/* The limit follows the PML's function pointers, whose number varies. It shares a word with the
+ * highest tag, which makes that word the first one too large to be an address. */
 uint32_t layout_context_id_limit(void)
 {
     enum {
@@ -249,7 +253,7 @@ const char *layout_learn_before_start(void)
     return NULL;
 }
 
-/* Where the predefined object points at the other one; 0 if it does not. */
+/* Returns the offset at which the first predefined object points at the second, or 0. */
 static size_t find_field(const char *object_name, const char *value_name)
 {
     const void *object = symbol_variable(object_name);
@@ -325,7 +329,7 @@ const char *layout_learn_after_start(struct world_position *position)
         return "unknown layout: this process's own proc was not found";
     *position = (struct world_position){.name = layout_proc_name(*me)};
     if (!world || !links_of(world)->local_group)
-        return NULL; /* sessions only */
+        return NULL; /* the program uses sessions only, and has no MPI_COMM_WORLD */
     position->size = checked_size(world, *me, position->name.rank);
     if (!position->size || !self || checked_size(self, *me, 0) != 1)
         return "unknown layout: MPI_COMM_WORLD's or MPI_COMM_SELF's group is not as expected";

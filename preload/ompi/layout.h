@@ -32,7 +32,7 @@ struct group_view {
     void *parent; /* of a sparse group */
 };
 
-/* A place in an object that may hold a reference to an object of the class. */
+/* A field of an object that may hold a reference to an object of the given class. */
 struct field {
     void *value;
     enum object_class class;
@@ -47,7 +47,7 @@ struct world_position {
     int size; /* 0 when there is no MPI_COMM_WORLD */
 };
 
-/* Neither under the guard. Each returns NULL, or why this MPI cannot be observed. */
+/* Call these without the lock. Each returns NULL, or the reason why this MPI cannot be observed. */
 const char *layout_learn_before_start(void);
 const char *layout_learn_after_start(struct world_position *position);
 
@@ -66,15 +66,17 @@ void layout_revive(void *object, struct opal_class *class);
 struct group_view layout_group(const void *group);
 size_t layout_fields(enum object_class class, const void *object, struct field *fields);
 
+/* A sentinel is a process name, with the low bit set, that a group stores instead of a pointer to a
+ * proc. It holds no reference and must not be dereferenced. */
 static inline bool layout_is_sentinel(const void *proc)
 {
     return (uintptr_t)proc & 1;
 }
 
-/* Of a proc or of a sentinel, which is left unresolved. */
+/* Returns the name of a proc or of a sentinel, without resolving the sentinel. */
 struct proc_name layout_proc_name(const void *proc);
 
-/* The name of the process at that rank of the group, likewise. */
+/* Returns the name of the process at that rank of the group, without resolving a sentinel. */
 struct proc_name layout_member_name(const void *group, int rank);
 
 /* The communicator that the request is using, or NULL when it is idle. */
@@ -84,5 +86,5 @@ bool layout_threads_run(void);
 void **layout_add_comm_slot(void);
 uint32_t layout_context_id_limit(void);
 
-/* For a forked child, which has no launcher to synchronise with. */
+/* Makes MPI_Finalize skip its final barrier. A forked child cannot talk to the launcher. */
 void layout_skip_final_fence(void);

@@ -4,7 +4,7 @@
 #include "preload/ompi/layout.h"
 
 struct known_request {
-    uintptr_t disguised_address; /* see struct object */
+    uintptr_t disguised_address; /* inverted, to hide it from Memcheck */
     UT_hash_handle hh;
 };
 

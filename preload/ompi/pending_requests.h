@@ -1,5 +1,6 @@
-/* Point-to-point requests retain their communicator. Open MPI constructs each once and then reuses
- * it, so the shim keeps their addresses and looks only when a count needs explaining. */
+/* Counts the pending point-to-point requests on a communicator, each of which retains it. Open MPI
+ * constructs a request once and then reuses it, so the shim keeps the addresses of all requests and
+ * reads them only when a communicator has more references than expected. */
 #pragma once
 
 #include <stdint.h>

@@ -1,16 +1,16 @@
-/* Who retains what in Open MPI, as far as the fields in layout.c do not tell. */
+/* Open MPI's rules on which objects retain which, where the fields in layout.c do not show it. */
 #pragma once
 
 #include "ledger/format.h"
 
 struct retain_rules {
-    /* Under which heading the references are counted that an object of this class holds. */
+    /* The kind of holder that an object of this class counts as. */
     enum holder counts_as;
-    /* It points at its proc always, but has retained it on some paths only. */
+    /* It always points at its proc, but only some code paths retain the proc for it. */
     bool retains_on_some_paths;
     /* A list of Open MPI's holds one reference to each object of this class, from its birth. */
     bool is_held_by_library;
-    /* Nothing that the shim cannot see holds it, so a surplus reference is never a loan. */
+    /* The shim sees all of its holders, so a surplus reference cannot belong to a hidden one. */
     bool has_only_known_holders;
     /* A call that returns a predefined one, such as MPI_GROUP_EMPTY, retains it. For the other
      * classes, the only predefined result is the null handle, which is no reference. */

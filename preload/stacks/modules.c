@@ -24,7 +24,7 @@ static bool contains(const struct module *module, const void *address)
     return (uintptr_t)address >= module->start && (uintptr_t)address < module->end;
 }
 
-/* Judged by the symbols that it names, because the libraries' names change between versions. */
+/* The role is judged by the module's symbols, because library names change between versions. */
 static enum module_role role_from_symbols(const ElfW(Dyn) * dynamic, uintptr_t bias)
 {
     uintptr_t table = 0;

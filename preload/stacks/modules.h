@@ -1,4 +1,5 @@
-/* The loaded program and libraries, and whose code each one is. */
+/* Keeps the list of modules (the program and its loaded libraries) and the role of each, which
+ * gives a stack frame its origin. */
 #pragma once
 
 #include <stdbool.h>
@@ -20,14 +21,16 @@ struct module {
     bool is_in_ledger;
 };
 
-/* Among the modules known when module_of_code last ran; NULL for the heap and for stacks. */
+/* Searches the list as it was at its last refresh. Returns NULL for the heap and for stacks. */
 struct module *module_at(const void *address);
 
-/* Takes note of libraries that came or went, and so is slower. */
+/* Like module_at, but slower: it first refreshes the list if libraries were loaded or unloaded. */
 struct module *module_of_code(const void *address);
 
-/* For stacks that come from Valgrind. */
+/* Valgrind's stacks may pass through any module, so reading them needs all modules in the
+ * ledger. */
 void modules_add_all_to_ledger(void);
 
-/* The address as the ledger stores it. */
+/* Returns the address in the form that the ledger stores for a frame, or 0 if it is in no
+ * module. */
 uint64_t module_encode_frame(const void *address);

@@ -15,11 +15,12 @@ enum {
     MAX_POSITIONS = 32, /* one for each thread, or for each size of a variable-length array */
 };
 
-/* Unwinding costs more than most calls that we wrap. A stack that was seen at this stack pointer
- * before is recognised instead, by checking that every return address is still in its place. */
+/* Unwinding costs more than most calls that we wrap. For a stack that was seen before at the frame
+ * address `base`, this keeps the offset of each return address. The stack is recognised again,
+ * without unwinding, when all of them are still there. */
 struct stack_position {
     const char *base;
-    const struct stack *stack; /* NULL when its places could not be found */
+    const struct stack *stack; /* NULL when the offsets could not be found */
     struct stack_position *next;
     uint32_t offsets[];
 };
@@ -58,7 +59,8 @@ static struct stack *intern(void *const *addresses, unsigned depth)
     return stack ? stack : add_stack(addresses, depth);
 }
 
-/* Innermost first, so that each place is read only once the frames below vouch for it. */
+/* Compares from the innermost frame outwards. Each match shows that the next frame exists, so no
+ * read goes past the end of the running stack. */
 static bool is_running(const struct stack_position *position, const char *base)
 {
     const struct stack *stack = position->stack;
@@ -120,7 +122,8 @@ uint32_t stack_capture_entering(const void *function)
     void *addresses[MAX_DEPTH];
     int found = unwinder_backtrace()(addresses, MAX_DEPTH);
 
-    addresses[0] = (char *)function + 1; /* in place of our own frame, and like a return address */
+    /* This replaces our own frame. One is added because readers look one byte back from a frame. */
+    addresses[0] = (char *)function + 1;
     return intern(addresses, found > 0 ? (unsigned)found : 1)->slot;
 }
 
@@ -132,9 +135,10 @@ uint32_t stack_capture_interrupted(bool stopped_before_instruction)
 
     while (first < found && address_is_in_shim(addresses[first]))
         first++;
-    if (++first >= found) /* the kernel's return trampoline */
+    if (++first >= found) /* skips the signal's return trampoline */
         return 0;
-    /* Readers look one byte back from every frame, as is right for return addresses. */
+    /* Readers look one byte back from every frame, which is right for a return address. The address
+     * of an instruction that has not run yet needs one added to make up for that. */
     addresses[first] = (char *)addresses[first] + stopped_before_instruction;
     return intern(addresses + first, (unsigned)(found - first))->slot;
 }

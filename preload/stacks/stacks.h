@@ -13,17 +13,17 @@ struct stack {
     void *addresses[];
 };
 
-/* `hint` is any address that tends to differ between call sites; it affects only speed. */
+/* `hint` is any address that tends to differ between callers. It affects only speed. */
 const struct stack *stack_capture(const void *hint);
 
-/* From a hook: the stack as it will be inside the function that the hook stands in front of. */
+/* For a hook: returns the slot of the stack as it will be inside the real function. */
 uint32_t stack_capture_entering(const void *function);
 
-/* From a signal handler: the stack of the code that was interrupted. */
+/* For a signal handler: returns the slot of the stack of the code that was interrupted. */
 uint32_t stack_capture_interrupted(bool stopped_before_instruction);
 
-/* Whether a function or a library on the stack matches. */
+/* Whether the name of any function or library on the stack matches the glob. */
 bool stack_matches(const struct stack *stack, const char *glob);
 
-/* The first frame outside Open MPI, as text. */
+/* Describes the innermost frame that belongs to the program or to one of its own libraries. */
 void stack_describe_caller(uint32_t slot, char *text, size_t size);

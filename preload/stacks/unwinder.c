@@ -48,7 +48,8 @@ bool unwinder_locate(void *const *addresses, unsigned count, const char *base, u
     while (found < count && step_cursor(&cursor) > 0) {
         unw_word_t stack_pointer;
         read_register(&cursor, UNW_REG_SP, &stack_pointer);
-        /* Where a call instruction pushes it. On processors that differ, the check below fails. */
+        /* An x86 call instruction pushes the return address here. On processors that keep it
+         * elsewhere, the check below fails and the stack is unwound every time. */
         uintptr_t address_on_stack = stack_pointer - sizeof(void *);
         if (address_on_stack < (uintptr_t)base)
             continue;

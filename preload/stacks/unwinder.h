@@ -1,11 +1,11 @@
-/* libunwind, loaded privately: as a dependency of a preload, its _Unwind_* functions would take
- * over a C++ program's exception handling. */
+/* Unwinds stacks with libunwind, which it loads privately with dlopen. If the shim linked it, its
+ * _Unwind_* functions would take over a C++ program's exception handling. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Not under the guard. Returns NULL, or the reason for the failure. */
+/* Call it without the lock. Returns NULL, or the reason for the failure. */
 const char *unwinder_load(void);
 
 /* libunwind's unw_backtrace. Callers call it themselves, so that no frame is added to the stack. */
