@@ -30,11 +30,11 @@ in_rank = ['b_sanitize=none']
 
 cc.has_header('uthash.h', required: true)
 cc.has_header('valgrind/memcheck.h', required: true)
-shim = shared_module('commfault', shim_sources, inject_sources,
+# Only the header: preload/stacks/unwinder.h says why.
+libunwind_header = dependency('libunwind').partial_dependency(compile_args: true)
+shim = shared_module('commfault', shim_core_sources, shim_hook_sources, inject_sources,
   include_directories: root,
-  # Only libunwind's header: preload/stacks/unwinder.h says why.
-  dependencies: [dependency('libunwind').partial_dependency(compile_args: true),
-                 dependency('threads'), dependency('dl')],
+  dependencies: [libunwind_header, dependency('threads'), dependency('dl')],
   c_args: ['-ftls-model=initial-exec', '-fno-plt', '-fno-builtin-malloc', '-fno-builtin-free'],
   link_args: ['-Wl,-z,now', '-Wl,--no-undefined'],
   gnu_symbol_visibility: 'hidden',

@@ -48,17 +48,17 @@ static const struct audit_case *find_case(const char *name)
 
 static int run_case(const struct audit_case *audit_case, char **argv)
 {
-    struct setting setting = {.parent = make_parent(audit_case->parent), .argv = argv};
+    struct case_context context = {.parent = make_parent(audit_case->parent), .argv = argv};
     MPI_Comm made = MPI_COMM_NULL;
 
-    MPI_Comm_rank(setting.parent, &setting.rank);
-    MPI_Comm_size(setting.parent, &setting.size);
-    setting.members = setting.size - audit_case->leaves_one_out;
-    int result = audit_case->run(&setting, &made);
+    MPI_Comm_rank(context.parent, &context.rank);
+    MPI_Comm_size(context.parent, &context.size);
+    context.members = context.size - audit_case->leaves_one_out;
+    int result = audit_case->run(&context, &made);
     if (result == MPI_SUCCESS)
         free_communicator(&made);
-    if (setting.parent != MPI_COMM_WORLD)
-        free_communicator(&setting.parent);
+    if (context.parent != MPI_COMM_WORLD)
+        free_communicator(&context.parent);
     return result;
 }
 

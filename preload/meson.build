@@ -1,4 +1,5 @@
-shim_sources = files(
+# The layers that the unit tests link.
+shim_core_sources = files(
   'base/arena.c',
   'base/ledger_writer.c',
   'base/lock.c',
@@ -13,6 +14,22 @@ shim_sources = files(
   'checks/quarantine.c',
   'checks/refcount_check.c',
   'checks/refcount_history.c',
+  'model/active_calls.c',
+  'model/creations.c',
+  'model/handles.c',
+  'model/holders.c',
+  'model/objects.c',
+  'model/request_cache.c',
+  'ompi/launcher.c',
+  'ompi/layout.c',
+  'ompi/pending_requests.c',
+  'stacks/function_names.c',
+  'stacks/modules.c',
+  'stacks/stacks.c',
+  'stacks/unwinder.c',
+)
+
+shim_hook_sources = files(
   'faults/faults.c',
   'faults/forking.c',
   'faults/nonblocking.c',
@@ -28,17 +45,4 @@ shim_sources = files(
   'hooks/request_calls.c',
   'hooks/site_hooks.c',
   'hooks/wrappers.c',
-  'model/active_calls.c',
-  'model/creations.c',
-  'model/handles.c',
-  'model/holders.c',
-  'model/objects.c',
-  'model/request_cache.c',
-  'ompi/launcher.c',
-  'ompi/layout.c',
-  'ompi/pending_requests.c',
-  'stacks/function_names.c',
-  'stacks/modules.c',
-  'stacks/stacks.c',
-  'stacks/unwinder.c',
 )

@@ -13,6 +13,20 @@ if cmocka.found()
     test(name, executable('test-' + name, 'unit' / name + '.c', dependencies: [core, cmocka]),
       suite: 'unit', workdir: meson.current_source_dir() / 'fixtures' / 'format-1')
   endforeach
+
+  # The shim below its faults and hooks. Unlike the shim itself, this copy takes the sanitizers.
+  shim_core = static_library('shim-core', shim_core_sources, inject_sources,
+    include_directories: root, dependencies: libunwind_header)
+  foreach name : ['shim_model', 'shim_checks', 'shim_stacks']
+    test(name, executable('test-' + name, 'unit' / name + '.c', include_directories: root,
+        link_with: shim_core,
+        dependencies: [cmocka, dependency('glib-2.0', include_type: 'system'), dependency('dl'),
+                       dependency('ompi-c', include_type: 'system')]),
+      suite: 'unit',
+      # One process with no launcher and no network. Open MPI's own leaks are not under test.
+      env: {'OMPI_MCA_ess_singleton_isolated': '1', 'OMPI_MCA_pml': 'ob1', 'OMPI_MCA_btl': 'self',
+            'ASAN_OPTIONS': 'detect_leaks=0'})
+  endforeach
 endif
 
 # The tests build these themselves. They are listed so that the compiler's warnings and the

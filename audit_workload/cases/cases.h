@@ -7,7 +7,7 @@
 
 #include "audit_workload/cases/parents.h"
 
-struct setting {
+struct case_context {
     MPI_Comm parent;
     int rank; /* this process's rank in `parent` */
     int size;
@@ -19,7 +19,7 @@ struct audit_case {
     const char *name;
     /* Returns the call's error code. If the call made a communicator, `*result` receives it for the
      * runner to free. */
-    int (*run)(const struct setting *setting, MPI_Comm *result);
+    int (*run)(const struct case_context *context, MPI_Comm *result);
     enum parent_kind parent;
     bool leaves_one_out;
 };

@@ -12,36 +12,36 @@ static int disconnect_if_made(int error, MPI_Comm *made)
     return error;
 }
 
-static int spawn(const struct setting *setting, MPI_Comm *result)
+static int spawn(const struct case_context *context, MPI_Comm *result)
 {
-    char *arguments[] = {setting->argv[1], SPAWNED_CHILD, NULL};
+    char *arguments[] = {context->argv[1], SPAWNED_CHILD, NULL};
 
-    return disconnect_if_made(MPI_Comm_spawn(setting->argv[0], arguments, 1, MPI_INFO_NULL, 0,
-                                             setting->parent, result, MPI_ERRCODES_IGNORE),
+    return disconnect_if_made(MPI_Comm_spawn(context->argv[0], arguments, 1, MPI_INFO_NULL, 0,
+                                             context->parent, result, MPI_ERRCODES_IGNORE),
                               result);
 }
 
-static int spawn_multiple(const struct setting *setting, MPI_Comm *result)
+static int spawn_multiple(const struct case_context *context, MPI_Comm *result)
 {
-    char *arguments[] = {setting->argv[1], SPAWNED_CHILD, NULL};
+    char *arguments[] = {context->argv[1], SPAWNED_CHILD, NULL};
 
-    return disconnect_if_made(MPI_Comm_spawn_multiple(1, setting->argv, (char **[]){arguments},
+    return disconnect_if_made(MPI_Comm_spawn_multiple(1, context->argv, (char **[]){arguments},
                                                       (int[]){1}, (MPI_Info[]){MPI_INFO_NULL}, 0,
-                                                      setting->parent, result, MPI_ERRCODES_IGNORE),
+                                                      context->parent, result, MPI_ERRCODES_IGNORE),
                               result);
 }
 
 /* The lower half accepts and the upper half connects. */
-static int meet_at_port(const struct setting *setting, MPI_Comm *result)
+static int meet_at_port(const struct case_context *context, MPI_Comm *result)
 {
     char port[MPI_MAX_PORT_NAME] = "";
-    bool opens_port = is_in_lower_half() && setting->rank == 0;
+    bool opens_port = is_in_lower_half() && context->rank == 0;
 
     if (opens_port)
         MPI_Open_port(MPI_INFO_NULL, port);
     MPI_Bcast(port, sizeof port, MPI_CHAR, 0, MPI_COMM_WORLD);
     int error = (is_in_lower_half() ? MPI_Comm_accept : MPI_Comm_connect)(port, MPI_INFO_NULL, 0,
-                                                                          setting->parent, result);
+                                                                          context->parent, result);
     if (opens_port)
         MPI_Close_port(port);
     return disconnect_if_made(error, result);
@@ -70,9 +70,9 @@ static int connect_leaders(void)
     return connection;
 }
 
-static int join(const struct setting *setting, MPI_Comm *result)
+static int join(const struct case_context *context, MPI_Comm *result)
 {
-    if (setting->rank != 0)
+    if (context->rank != 0)
         return MPI_SUCCESS;
     int connection = connect_leaders();
     int error = MPI_Comm_join(connection, result);

@@ -10,15 +10,15 @@ static MPI_Info make_info(void)
     return info;
 }
 
-static int duplicate(const struct setting *setting, MPI_Comm *result)
+static int duplicate(const struct case_context *context, MPI_Comm *result)
 {
-    return MPI_Comm_dup(setting->parent, result);
+    return MPI_Comm_dup(context->parent, result);
 }
 
-static int duplicate_with_info(const struct setting *setting, MPI_Comm *result)
+static int duplicate_with_info(const struct case_context *context, MPI_Comm *result)
 {
     MPI_Info info = make_info();
-    int error = MPI_Comm_dup_with_info(setting->parent, info, result);
+    int error = MPI_Comm_dup_with_info(context->parent, info, result);
 
     MPI_Info_free(&info);
     return error;
@@ -29,60 +29,60 @@ static int finish(int error, MPI_Request *request)
     return error ? error : MPI_Wait(request, MPI_STATUS_IGNORE);
 }
 
-static int start_duplicate(const struct setting *setting, MPI_Comm *result)
+static int start_duplicate(const struct case_context *context, MPI_Comm *result)
 {
     MPI_Request request;
 
-    return finish(MPI_Comm_idup(setting->parent, result, &request), &request);
+    return finish(MPI_Comm_idup(context->parent, result, &request), &request);
 }
 
-static int start_duplicate_with_info(const struct setting *setting, MPI_Comm *result)
+static int start_duplicate_with_info(const struct case_context *context, MPI_Comm *result)
 {
     MPI_Info info = make_info();
     MPI_Request request;
-    int error = finish(MPI_Comm_idup_with_info(setting->parent, info, result, &request), &request);
+    int error = finish(MPI_Comm_idup_with_info(context->parent, info, result, &request), &request);
 
     MPI_Info_free(&info);
     return error;
 }
 
-static int if_member(const struct setting *setting, int value)
+static int if_member(const struct case_context *context, int value)
 {
-    return setting->rank < setting->members ? value : MPI_UNDEFINED;
+    return context->rank < context->members ? value : MPI_UNDEFINED;
 }
 
-static int split(const struct setting *setting, MPI_Comm *result)
+static int split(const struct case_context *context, MPI_Comm *result)
 {
-    return MPI_Comm_split(setting->parent, if_member(setting, 0), setting->rank, result);
+    return MPI_Comm_split(context->parent, if_member(context, 0), context->rank, result);
 }
 
-static int split_by_type(const struct setting *setting, MPI_Comm *result)
+static int split_by_type(const struct case_context *context, MPI_Comm *result)
 {
-    return MPI_Comm_split_type(setting->parent, if_member(setting, MPI_COMM_TYPE_SHARED), 0,
+    return MPI_Comm_split_type(context->parent, if_member(context, MPI_COMM_TYPE_SHARED), 0,
                                MPI_INFO_NULL, result);
 }
 
-static int create(const struct setting *setting, MPI_Comm *result)
+static int create(const struct case_context *context, MPI_Comm *result)
 {
-    MPI_Group group = first_ranks(setting->parent, setting->members);
-    int error = MPI_Comm_create(setting->parent, group, result);
+    MPI_Group group = first_ranks(context->parent, context->members);
+    int error = MPI_Comm_create(context->parent, group, result);
 
     free_group(&group);
     return error;
 }
 
-static int create_in_group(const struct setting *setting, MPI_Comm *result)
+static int create_in_group(const struct case_context *context, MPI_Comm *result)
 {
-    MPI_Group group = first_ranks(setting->parent, setting->members);
-    int error = MPI_Comm_create_group(setting->parent, group, 0, result);
+    MPI_Group group = first_ranks(context->parent, context->members);
+    int error = MPI_Comm_create_group(context->parent, group, 0, result);
 
     free_group(&group);
     return error;
 }
 
-static int create_from_group(const struct setting *setting, MPI_Comm *result)
+static int create_from_group(const struct case_context *context, MPI_Comm *result)
 {
-    MPI_Group group = first_ranks(setting->parent, setting->members);
+    MPI_Group group = first_ranks(context->parent, context->members);
     int error =
         MPI_Comm_create_from_group(group, "audit", MPI_INFO_NULL, MPI_ERRORS_RETURN, result);
 
@@ -90,19 +90,19 @@ static int create_from_group(const struct setting *setting, MPI_Comm *result)
     return error;
 }
 
-static int create_cart(const struct setting *setting, MPI_Comm *result)
+static int create_cart(const struct case_context *context, MPI_Comm *result)
 {
-    return MPI_Cart_create(setting->parent, 1, &setting->members, (int[]){0}, 0, result);
+    return MPI_Cart_create(context->parent, 1, &context->members, (int[]){0}, 0, result);
 }
 
-static int slice_cart(const struct setting *setting, MPI_Comm *result)
+static int slice_cart(const struct case_context *context, MPI_Comm *result)
 {
-    return MPI_Cart_sub(setting->parent, (int[]){1, 0}, result);
+    return MPI_Cart_sub(context->parent, (int[]){1, 0}, result);
 }
 
-static int create_ring_graph(const struct setting *setting, MPI_Comm *result)
+static int create_ring_graph(const struct case_context *context, MPI_Comm *result)
 {
-    int nodes = setting->members;
+    int nodes = context->members;
     int ends[nodes];
     int edges[nodes];
 
@@ -110,68 +110,68 @@ static int create_ring_graph(const struct setting *setting, MPI_Comm *result)
         ends[node] = node + 1;
         edges[node] = (node + 1) % nodes;
     }
-    return MPI_Graph_create(setting->parent, nodes, ends, edges, 0, result);
+    return MPI_Graph_create(context->parent, nodes, ends, edges, 0, result);
 }
 
-static int next_rank(const struct setting *setting, int distance)
+static int next_rank(const struct case_context *context, int distance)
 {
-    return (setting->rank + setting->size + distance) % setting->size;
+    return (context->rank + context->size + distance) % context->size;
 }
 
-static int create_distributed_ring(const struct setting *setting, MPI_Comm *result)
+static int create_distributed_ring(const struct case_context *context, MPI_Comm *result)
 {
-    return MPI_Dist_graph_create(setting->parent, 1, &setting->rank, (int[]){1},
-                                 (int[]){next_rank(setting, 1)}, (int[]){1}, MPI_INFO_NULL, 0,
+    return MPI_Dist_graph_create(context->parent, 1, &context->rank, (int[]){1},
+                                 (int[]){next_rank(context, 1)}, (int[]){1}, MPI_INFO_NULL, 0,
                                  result);
 }
 
-static int create_adjacent(const struct setting *setting, MPI_Info info, MPI_Comm *result)
+static int create_adjacent(const struct case_context *context, MPI_Info info, MPI_Comm *result)
 {
-    return MPI_Dist_graph_create_adjacent(setting->parent, 1, (int[]){next_rank(setting, -1)},
-                                          (int[]){1}, 1, (int[]){next_rank(setting, 1)}, (int[]){1},
+    return MPI_Dist_graph_create_adjacent(context->parent, 1, (int[]){next_rank(context, -1)},
+                                          (int[]){1}, 1, (int[]){next_rank(context, 1)}, (int[]){1},
                                           info, 0, result);
 }
 
-static int create_adjacent_ring(const struct setting *setting, MPI_Comm *result)
+static int create_adjacent_ring(const struct case_context *context, MPI_Comm *result)
 {
-    return create_adjacent(setting, MPI_INFO_NULL, result);
+    return create_adjacent(context, MPI_INFO_NULL, result);
 }
 
-static int create_adjacent_ring_with_info(const struct setting *setting, MPI_Comm *result)
+static int create_adjacent_ring_with_info(const struct case_context *context, MPI_Comm *result)
 {
     MPI_Info info = make_info();
-    int error = create_adjacent(setting, info, result);
+    int error = create_adjacent(context, info, result);
 
     MPI_Info_free(&info);
     return error;
 }
 
-static int create_inter(const struct setting *setting, MPI_Comm *result)
+static int create_inter(const struct case_context *context, MPI_Comm *result)
 {
-    return join_halves(setting->parent, result);
+    return join_halves(context->parent, result);
 }
 
-static int create_inter_from_groups(const struct setting *setting, MPI_Comm *result)
+static int create_inter_from_groups(const struct case_context *context, MPI_Comm *result)
 {
     MPI_Group local = world_half(is_in_lower_half());
     MPI_Group remote = world_half(!is_in_lower_half());
     int error = MPI_Intercomm_create_from_groups(local, 0, remote, 0, "audit", MPI_INFO_NULL,
                                                  MPI_ERRORS_RETURN, result);
 
-    (void)setting;
+    (void)context;
     free_group(&local);
     free_group(&remote);
     return error;
 }
 
-static int merge(const struct setting *setting, MPI_Comm *result)
+static int merge(const struct case_context *context, MPI_Comm *result)
 {
-    return MPI_Intercomm_merge(setting->parent, !is_in_lower_half(), result);
+    return MPI_Intercomm_merge(context->parent, !is_in_lower_half(), result);
 }
 
-static int disconnect(const struct setting *setting, MPI_Comm *result)
+static int disconnect(const struct case_context *context, MPI_Comm *result)
 {
-    int error = duplicate(setting, result);
+    int error = duplicate(context, result);
 
     /* If the disconnect fails, the communicator stays in `*result` and the runner frees it. */
     if (error == MPI_SUCCESS)

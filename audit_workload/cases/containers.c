@@ -11,45 +11,45 @@ static int free_window(int error, MPI_Win *window, MPI_Comm *result)
     return error ? error : MPI_Win_free(window);
 }
 
-static int create_window(const struct setting *setting, MPI_Comm *result)
+static int create_window(const struct case_context *context, MPI_Comm *result)
 {
     static long memory;
     MPI_Win window;
 
     return free_window(
-        MPI_Win_create(&memory, sizeof memory, 1, MPI_INFO_NULL, setting->parent, &window), &window,
+        MPI_Win_create(&memory, sizeof memory, 1, MPI_INFO_NULL, context->parent, &window), &window,
         result);
 }
 
-static int allocate_window(const struct setting *setting, MPI_Comm *result)
+static int allocate_window(const struct case_context *context, MPI_Comm *result)
 {
     long *memory;
     MPI_Win window;
 
     return free_window(
-        MPI_Win_allocate(sizeof *memory, 1, MPI_INFO_NULL, setting->parent, &memory, &window),
+        MPI_Win_allocate(sizeof *memory, 1, MPI_INFO_NULL, context->parent, &memory, &window),
         &window, result);
 }
 
-static int allocate_shared_window(const struct setting *setting, MPI_Comm *result)
+static int allocate_shared_window(const struct case_context *context, MPI_Comm *result)
 {
     long *memory;
     MPI_Win window;
 
-    return free_window(MPI_Win_allocate_shared(sizeof *memory, 1, MPI_INFO_NULL, setting->parent,
+    return free_window(MPI_Win_allocate_shared(sizeof *memory, 1, MPI_INFO_NULL, context->parent,
                                                &memory, &window),
                        &window, result);
 }
 
-static int create_dynamic_window(const struct setting *setting, MPI_Comm *result)
+static int create_dynamic_window(const struct case_context *context, MPI_Comm *result)
 {
     MPI_Win window;
 
-    return free_window(MPI_Win_create_dynamic(MPI_INFO_NULL, setting->parent, &window), &window,
+    return free_window(MPI_Win_create_dynamic(MPI_INFO_NULL, context->parent, &window), &window,
                        result);
 }
 
-static int open_file(const struct setting *setting, MPI_Comm *result)
+static int open_file(const struct case_context *context, MPI_Comm *result)
 {
     char path[4096] = "";
     MPI_File file;
@@ -57,14 +57,14 @@ static int open_file(const struct setting *setting, MPI_Comm *result)
     /* Prefer the launcher's session folder, which the launcher removes even after a crash. */
     const char *folder = getenv("PMIX_SERVER_TMPDIR");
     snprintf(path, sizeof path, "%s/commfault-XXXXXX", folder ? folder : P_tmpdir);
-    if (setting->rank == 0)
+    if (context->rank == 0)
         close(mkstemp(path));
-    MPI_Bcast(path, sizeof path, MPI_CHAR, 0, setting->parent);
+    MPI_Bcast(path, sizeof path, MPI_CHAR, 0, context->parent);
     int error =
-        MPI_File_open(setting->parent, path, MPI_MODE_RDWR | MPI_MODE_CREATE, MPI_INFO_NULL, &file);
+        MPI_File_open(context->parent, path, MPI_MODE_RDWR | MPI_MODE_CREATE, MPI_INFO_NULL, &file);
     if (error == MPI_SUCCESS)
         MPI_File_close(&file);
-    if (setting->rank == 0 && !folder)
+    if (context->rank == 0 && !folder)
         unlink(path);
     *result = MPI_COMM_NULL;
     return error;

@@ -13,14 +13,14 @@ enum {
     MADE
 };
 
-static int operate_on_groups(const struct setting *setting, MPI_Comm *result)
+static int operate_on_groups(const struct case_context *context, MPI_Comm *result)
 {
-    int last = setting->size - 1;
+    int last = context->size - 1;
     int range[1][3] = {{last, 0, -1}};
     MPI_Group all;
     MPI_Group made[MADE];
     int answer;
-    int error = MPI_Comm_group(setting->parent, &all);
+    int error = MPI_Comm_group(context->parent, &all);
 
     *result = MPI_COMM_NULL;
     if (error)
@@ -43,10 +43,10 @@ static int operate_on_groups(const struct setting *setting, MPI_Comm *result)
     return error;
 }
 
-static int get_remote_group(const struct setting *setting, MPI_Comm *result)
+static int get_remote_group(const struct case_context *context, MPI_Comm *result)
 {
     MPI_Group remote = MPI_GROUP_NULL;
-    int error = MPI_Comm_remote_group(setting->parent, &remote);
+    int error = MPI_Comm_remote_group(context->parent, &remote);
 
     *result = MPI_COMM_NULL;
     free_group(&remote);

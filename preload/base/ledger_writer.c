@@ -62,7 +62,7 @@ static size_t used_bytes(size_t chunk)
     return MIN(ledger.header->slots - chunk * LEDGER_CHUNK_SLOTS, LEDGER_CHUNK_SLOTS) * SLOT_SIZE;
 }
 
-static void leave_file_behind(int error)
+static void continue_in_memory(int error)
 {
     shim_warn("cannot extend %s: %s; it is incomplete from here on", file_path, strerror(error));
     ledger.header->flags |= LEDGER_INCOMPLETE;
@@ -94,7 +94,7 @@ __attribute__((cold)) static void grow(void)
     int error = has_file ? extend_file(0, slots) : 0;
 
     if (error)
-        leave_file_behind(error);
+        continue_in_memory(error);
     if (!ledger.chunks[chunk])
         ledger.chunks[chunk] = arena_alloc(CHUNK_SIZE);
     file_slots = slots;

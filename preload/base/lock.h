@@ -7,7 +7,7 @@
  * under it:
  * - ompi_group_translate_ranks, from a sparse group to its parent, where it takes no lock.
  * - dl_iterate_phdr, which takes a lock of the loader. The loader calls free while it holds that
- *   lock, so the shim's free must not wait for ours (see hold_block in checks/quarantine.c).
+ *   lock, so the shim's free must not wait for ours (see keep_block in checks/quarantine.c).
  * - fork and every registered fork handler, in faults/forking.c. The parent keeps the lock until
  *   the child has ended. */
 #pragma once

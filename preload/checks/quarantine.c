@@ -2,34 +2,32 @@
 
 #include "preload/base/lock.h"
 #include "preload/base/real_heap.h"
-#include "preload/base/symbols.h"
 #include "preload/model/active_calls.h"
 #include "preload/ompi/layout.h"
 #include "preload/stacks/stacks.h"
 
 enum {
-    HELD_OBJECTS = 256,
-    HELD_BLOCKS = 1024,
+    MAX_OBJECTS = 256,
+    MAX_BLOCKS = 1024,
     MAX_MISUSES = 1024,
 };
 
-struct held_block {
+struct quarantined_block {
     void *address;
     uint32_t free_stack;
 };
 
 /* The object at this_thread.expected_free, or NULL if that one is in the quarantine already. */
 static _Thread_local struct object *expected_object;
-static _Thread_local bool thread_holds_blocks;
+static _Thread_local bool thread_keeps_blocks;
 static bool is_enabled;
-static struct object *held_objects[HELD_OBJECTS];
+static struct object *quarantined_objects[MAX_OBJECTS];
 static unsigned next_index;
-static struct held_block held_blocks[HELD_BLOCKS];
+static struct quarantined_block quarantined_blocks[MAX_BLOCKS];
 
-void quarantine_start(void)
+void quarantine_start(bool sees_every_free)
 {
-    /* A program with an allocator of its own never reaches our free. */
-    is_enabled = !shim.under_valgrind && address_is_in_shim(symbol_variable("free"));
+    is_enabled = sees_every_free;
 }
 
 bool quarantine_admits(struct object *object)
@@ -92,13 +90,13 @@ static object_hook *tombstone_destructors[] = {on_release_of_dead_object, NULL};
 static struct opal_class tombstone = {.name = "commfault_dead_object",
                                       .destructors = tombstone_destructors};
 
-static void hold_object(struct object *object)
+static void keep_object(struct object *object)
 {
     lock_acquire();
-    struct object *evicted = held_objects[next_index];
+    struct object *evicted = quarantined_objects[next_index];
     void *evicted_memory = evicted ? object_address(evicted) : NULL;
-    held_objects[next_index] = object;
-    next_index = (next_index + 1) % HELD_OBJECTS;
+    quarantined_objects[next_index] = object;
+    next_index = (next_index + 1) % MAX_OBJECTS;
     if (evicted) {
         object_unlist(evicted);
         object_unpin(evicted);
@@ -107,27 +105,27 @@ static void hold_object(struct object *object)
     real_free(evicted_memory);
 }
 
-void quarantine_hold_blocks(bool hold)
+void quarantine_keep_blocks(bool hold)
 {
-    thread_holds_blocks = hold && is_enabled;
+    thread_keeps_blocks = hold && is_enabled;
 }
 
-static bool hold_block(void *block)
+static bool keep_block(void *block)
 {
-    struct held_block *entry = &held_blocks[(uintptr_t)block / 16 % HELD_BLOCKS];
-    bool is_held = __atomic_load_n(&entry->address, __ATOMIC_RELAXED) == block;
+    struct quarantined_block *entry = &quarantined_blocks[(uintptr_t)block / 16 % MAX_BLOCKS];
+    bool is_quarantined = __atomic_load_n(&entry->address, __ATOMIC_RELAXED) == block;
     void *evicted = NULL;
 
     /* This must not wait for the lock. The loader calls free while it holds its own lock, and the
      * thread that holds ours may be waiting for that one in dl_iterate_phdr. */
-    if (!shim.is_on || this_thread.holds_lock || !(is_held || thread_holds_blocks) ||
+    if (!shim.is_on || this_thread.holds_lock || !(is_quarantined || thread_keeps_blocks) ||
         !lock_try_acquire())
-        return is_held;
-    if (is_held) {
+        return is_quarantined;
+    if (is_quarantined) {
         record_misuse(NULL, &(struct ledger_event){.misuse.death_stack = entry->free_stack});
     } else {
         evicted = entry->address;
-        *entry = (struct held_block){block, stack_capture(NULL)->slot};
+        *entry = (struct quarantined_block){block, stack_capture(NULL)->slot};
     }
     lock_release();
     real_free(evicted);
@@ -137,10 +135,10 @@ static bool hold_block(void *block)
 bool quarantine_takes(void *block)
 {
     if (block != this_thread.expected_free)
-        return hold_block(block);
+        return keep_block(block);
     this_thread.expected_free = NULL;
     layout_revive(block, &tombstone);
     if (expected_object)
-        hold_object(expected_object);
+        keep_object(expected_object);
     return true;
 }

@@ -4,8 +4,8 @@
 
 #include "preload/model/objects.h"
 
-/* Call it without the lock. */
-void quarantine_start(void);
+/* The quarantine works only if the job's calls to free reach quarantine_takes. */
+void quarantine_start(bool sees_every_free);
 
 /* Takes over the caller's pin on a dead object, and returns whether the object is to be
  * quarantined. If so, call quarantine_expect_free after its destructor has run. */
@@ -20,7 +20,7 @@ void quarantine_record_misuse(struct object *dead, bool by_program, const void *
 
 /* While this is on, from a fault to the end of its call, every block that this thread frees is
  * quarantined too, so that a double free in the error path is seen. */
-void quarantine_hold_blocks(bool hold);
+void quarantine_keep_blocks(bool hold);
 
 /* Takes the lock itself. Returns false when the block is to be freed as usual. */
 bool quarantine_takes(void *block);

@@ -47,8 +47,8 @@ static int32_t expected_count(const struct object *object)
 {
     int32_t expected = 0;
 
-    for (unsigned kind = 0; kind < HELD_KINDS; kind++)
-        expected += object->held[kind];
+    for (unsigned kind = 0; kind < STORED_HOLDER_KINDS; kind++)
+        expected += object->holder_counts[kind];
     return expected;
 }
 
@@ -73,7 +73,7 @@ static void confirm_contacts(struct object *proc)
     int32_t confirmed =
         MAX(MIN(excess, MAX(proc->unconfirmed_contacts, 0)), MIN(proc->unconfirmed_contacts, 0));
 
-    proc->held[HOLDER_TRANSPORTS] += confirmed;
+    proc->holder_counts[HOLDER_TRANSPORTS] += confirmed;
     proc->unconfirmed_contacts = may_be_early ? proc->unconfirmed_contacts - confirmed : 0;
 }
 
@@ -130,7 +130,7 @@ static void record_imbalance(struct object *object, int32_t excess, int32_t requ
     event->imbalance.excess = excess;
     event->imbalance.expected = expected_count(object) + requests;
     event->imbalance.actual = actual_count(object);
-    memcpy(event->imbalance.holders, object->held, sizeof object->held);
+    memcpy(event->imbalance.holders, object->holder_counts, sizeof object->holder_counts);
     event->imbalance.holders[HOLDER_REQUESTS] = requests;
     ledger_publish(entry->slot, RECORD_IMBALANCE);
     entry->older = object->imbalances;
@@ -151,11 +151,12 @@ static void blame(struct object *object, int32_t excess, int32_t requests,
         excess = cancel(object, excess);
         if (earlier_excess > 0 && object->reported_excess >= 0 && excess < 0)
             /* This undoes a surplus that has no imbalance record, because the object had no holder
-             * at all when the call that made it ended (see was_lost_at_birth below). */
+             * at all when the call that made it ended (see is_new_without_holders below). */
             return;
     }
-    bool was_lost_at_birth = object->record->serial >= call->serial && expected_count(object) == 0;
-    if (excess && !was_lost_at_birth)
+    bool is_new_without_holders =
+        object->record->serial >= call->serial && expected_count(object) == 0;
+    if (excess && !is_new_without_holders)
         record_imbalance(object, excess, requests, call);
 }
 
@@ -222,7 +223,7 @@ void refcount_accept_initial(bool returns_session)
             confirm_contacts(object);
         int32_t requests =
             class == CLASS_COMMUNICATOR ? pending_requests_on(object_address(object)) : 0;
-        object->held[HOLDER_LIBRARY] += new_excess(object) - requests;
+        object->holder_counts[HOLDER_LIBRARY] += new_excess(object) - requests;
         object->record->count = actual_count(object);
         if (always_checked_count < MAX_ALWAYS_CHECKED &&
             (class != CLASS_PROC || procs++ < MAX_ALWAYS_CHECKED_PROCS))

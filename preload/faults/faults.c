@@ -23,8 +23,8 @@ static struct rule_set rules;
 static struct rule_progress progress[MAX_RULES];
 static bool is_traced[SITE_COUNT];
 static uint32_t hits[SITE_COUNT][CALL_COUNT];
-static struct fault *unresolved;
-static struct fault *resolved;
+static struct fault *awaiting_result;
+static struct fault *with_result;
 
 static void read_traced_sites(const char *list)
 {
@@ -110,7 +110,7 @@ static int fire(struct ledger_event *hit, unsigned firing)
     hit->hit.error = rules.rules[__builtin_ctz(firing)].error;
     hit->count = 1;
     fault->slot = ledger_add_event(RECORD_FAULT, hit);
-    LL_PREPEND(unresolved, fault);
+    LL_PREPEND(awaiting_result, fault);
     ledger.header->fired_rules |= firing;
     ledger.header->fault_serial = hit->serial;
     ledger.header->fault_creation = hit->hit.creation;
@@ -118,7 +118,7 @@ static int fire(struct ledger_event *hit, unsigned firing)
         struct active_call *call = &thread_calls.stack[depth];
         call->went_wrong |= call->program_call->serial == hit->serial;
     }
-    quarantine_hold_blocks(true);
+    quarantine_keep_blocks(true);
     memcheck_note_fault();
     return hit->hit.error;
 }
@@ -141,7 +141,7 @@ static bool find_call(const struct creation *creation, const struct call_spec **
     return *spec && call_can_be_failed(*spec) && shim.phase != PHASE_STARTING;
 }
 
-static int reach(enum site site, const struct creation *creation, const struct stack *stack)
+static int visit_site(enum site site, const struct creation *creation, const struct stack *stack)
 {
     const struct call_spec *spec = NULL;
     struct ledger_event hit = {.kind = (uint8_t)site, .stack = stack->slot};
@@ -177,7 +177,7 @@ static int reach(enum site site, const struct creation *creation, const struct s
 int fault_at(enum site site, const struct creation *creation)
 {
     history_sample();
-    return shim.sites_are_on ? reach(site, creation, stack_capture(NULL)) : 0;
+    return shim.sites_are_on ? visit_site(site, creation, stack_capture(NULL)) : 0;
 }
 
 /* Whether Open MPI asked for this allocation. Frames in the C library are skipped, because it
@@ -202,7 +202,7 @@ bool fault_in_allocation(void)
         return false;
     lock_acquire();
     const struct stack *stack = stack_capture(NULL);
-    bool fails = is_made_by_mpi(stack) && reach(SITE_ALLOC, NULL, stack) != 0;
+    bool fails = is_made_by_mpi(stack) && visit_site(SITE_ALLOC, NULL, stack) != 0;
     lock_release();
     return fails;
 }
@@ -213,7 +213,7 @@ static void keep_or_count_as_repeat(struct fault *fault)
     const struct ledger_event *event = ledger_event(fault->slot);
     struct fault *earlier;
 
-    LL_FOREACH (resolved, earlier) {
+    LL_FOREACH (with_result, earlier) {
         struct ledger_event *same = ledger_event(earlier->slot);
         if (same->stack == event->stack && same->kind == event->kind &&
             same->flags == event->flags && same->call == event->call) {
@@ -223,12 +223,12 @@ static void keep_or_count_as_repeat(struct fault *fault)
             return;
         }
     }
-    LL_PREPEND(resolved, fault);
+    LL_PREPEND(with_result, fault);
 }
 
-void faults_resolve(uint64_t serial, int result)
+void faults_record_result(uint64_t serial, int result)
 {
-    for (struct fault **link = &unresolved; *link;) {
+    for (struct fault **link = &awaiting_result; *link;) {
         struct fault *fault = *link;
         struct ledger_event *event = ledger_event(fault->slot);
         if (event->serial != serial) {
@@ -239,13 +239,13 @@ void faults_resolve(uint64_t serial, int result)
         event->hit.returned = result;
         event->flags |= result ? FLAG_REPORTED : FLAG_SWALLOWED;
         keep_or_count_as_repeat(fault);
-        quarantine_hold_blocks(false);
+        quarantine_keep_blocks(false);
     }
 }
 
 bool faults_pending(uint64_t serial, enum site site)
 {
-    for (const struct fault *fault = unresolved; fault; fault = fault->next) {
+    for (const struct fault *fault = awaiting_result; fault; fault = fault->next) {
         const struct ledger_event *event = ledger_event(fault->slot);
         if (event->serial == serial && (site == SITE_COUNT || event->kind == site))
             return true;

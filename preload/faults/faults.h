@@ -22,8 +22,8 @@ bool fault_in_allocation(void);
 
 /* Notes the result of the call with this serial number in the records of the faults that fired in
  * it. */
-void faults_resolve(uint64_t serial, int result);
+void faults_record_result(uint64_t serial, int result);
 
-/* Whether a fault has fired at the site in this call, and faults_resolve has not seen it yet.
+/* Whether a fault has fired at the site in this call, and faults_record_result has not seen it yet.
  * SITE_COUNT stands for any site. */
 bool faults_pending(uint64_t serial, enum site site);

@@ -38,7 +38,7 @@ static void finish(struct nonblocking_creation *creation, int result)
         scan_at_call_end(call);
         call_pop();
     }
-    faults_resolve(creation->serial, result);
+    faults_record_result(creation->serial, result);
     nonblocking_creation_remove(creation);
 }
 

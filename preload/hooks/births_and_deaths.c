@@ -36,7 +36,7 @@ static void describe_birth(struct object *object, void *address)
         record->flags |= FLAG_PREDEFINED | FLAG_INITIAL;
     if (shim.phase == PHASE_STARTING)
         record->flags |= FLAG_INITIAL;
-    object->held[HOLDER_LIBRARY] = retain_rules_of(class)->is_held_by_library;
+    object->holder_counts[HOLDER_LIBRARY] = retain_rules_of(class)->is_held_by_library;
 }
 
 void object_born(enum object_class class, void *address)
@@ -82,7 +82,7 @@ static void mark_dead(struct object *object)
     holders_drop(object);
     handles_forget(object);
     if (!object_has(object, FLAG_PREDEFINED) && !retain_rules_of(class)->is_held_by_library) {
-        object->held[HOLDER_LIBRARY] = 0;
+        object->holder_counts[HOLDER_LIBRARY] = 0;
         refcount_withdraw_surpluses(object);
     }
     if (class_is_counted(class)) {
@@ -104,9 +104,9 @@ void object_dying(void *address, object_hook *destructor)
     if (object && object_has(object, FLAG_DEAD))
         object = NULL;
     bool is_predefined = object && object_has(object, FLAG_PREDEFINED);
-    bool ends_predefined =
+    bool is_predefined_communicator =
         object && finalize_frees_properly_under(object_class(object), is_predefined);
-    predefined_communicators_dying += ends_predefined;
+    predefined_communicators_dying += is_predefined_communicator;
     if (object)
         history_stop_watching(object);
     if (object && object_has(object, FLAG_INITIAL))
@@ -127,7 +127,7 @@ void object_dying(void *address, object_hook *destructor)
 
     if (destructor)
         destructor(address);
-    predefined_communicators_dying -= ends_predefined;
+    predefined_communicators_dying -= is_predefined_communicator;
     if (object)
         quarantine_expect_free(object, address);
 }

@@ -26,14 +26,14 @@ static bool alloc_site_is_on;
     __atomic_store_n(&chosen.name, (is_checked) ? checked_##name : real_allocator()->name,         \
                      __ATOMIC_RELAXED)
 
-static void choose_functions(bool may_fail, bool may_hold_blocks)
+static void choose_functions(bool may_fail, bool may_keep_blocks)
 {
     alloc_site_is_on = may_fail;
     CHOOSE(malloc, may_fail);
     CHOOSE(calloc, may_fail);
     CHOOSE(realloc, may_fail);
     CHOOSE(posix_memalign, may_fail);
-    CHOOSE(free, may_fail || may_hold_blocks);
+    CHOOSE(free, may_fail || may_keep_blocks);
 }
 
 void heap_hooks_start(void)

@@ -74,7 +74,8 @@ static void start(void)
     } else if ((problem = faults_start())) {
         refuse("COMMFAULT_INJECT: ", problem);
     } else {
-        quarantine_start();
+        /* Valgrind, and a program with an allocator of its own, take the calls to our free. */
+        quarantine_start(!shim.under_valgrind && address_is_in_shim(symbol_variable("free")));
         heap_hooks_start();
         shim.sites_are_on = history_start() || faults_use_any_site();
         pthread_atfork(NULL, NULL, after_fork_in_child);

@@ -18,7 +18,7 @@ enum {
     ABANDONED = -1
 };
 
-static void close_top(int result, bool goes_on_later)
+static void end_innermost_call(int result, bool is_nonblocking)
 {
     struct active_call *call = innermost_call();
 
@@ -32,8 +32,8 @@ static void close_top(int result, bool goes_on_later)
     }
     scan_at_call_end(call);
     history_sample();
-    if (shim.sites_are_on && call->program_call == call && !goes_on_later)
-        faults_resolve(call->serial, result);
+    if (shim.sites_are_on && call->program_call == call && !is_nonblocking)
+        faults_record_result(call->serial, result);
     call_pop();
 }
 
@@ -44,7 +44,7 @@ static struct active_call *open_call(const struct interception *interception)
     /* Stacks grow down, so an active call whose wrapper's frame lay at or below ours is no longer
      * running: an exception or longjmp has left it. */
     while (innermost_call() && innermost_call()->stack_address <= (const void *)interception)
-        close_top(ABANDONED, false);
+        end_innermost_call(ABANDONED, false);
     struct active_call *call = call_push(spec, interception->caller, interception);
     if (!call)
         return NULL;
@@ -111,8 +111,8 @@ static void release_subject(const struct interception *interception, struct acti
         return;
     /* The program may free the parent communicator and predefined handles without having acquired
      * them through a wrapped call. Those references were counted as the library's. */
-    if (object->held[HOLDER_LIBRARY] > 0)
-        object->held[HOLDER_LIBRARY]--;
+    if (object->holder_counts[HOLDER_LIBRARY] > 0)
+        object->holder_counts[HOLDER_LIBRARY]--;
     else
         call->lacks_handle = true;
 }
@@ -133,10 +133,10 @@ static void rename_subject(const struct active_call *call, const char *name)
 static void end_call(const struct interception *interception, int result)
 {
     const struct call_spec *spec = interception->spec;
-    bool goes_on_later = false;
+    bool is_nonblocking = false;
 
     while (innermost_call() && innermost_call()->serial > interception->serial)
-        close_top(ABANDONED, false);
+        end_innermost_call(ABANDONED, false);
     /* The call was closed early if an error handler ran. It is then opened again, because Open MPI
      * may have cleaned up more since. */
     bool is_open = innermost_call() && innermost_call()->serial == interception->serial;
@@ -144,14 +144,14 @@ static void end_call(const struct interception *interception, int result)
     if (!call)
         return;
     if (result == 0 && spec->role == ROLE_MAKES)
-        goes_on_later = acquire_result(interception, call);
+        is_nonblocking = acquire_result(interception, call);
     else if (result == 0 && spec->role == ROLE_FREES)
         release_subject(interception, call);
     else if (result == 0 && spec->traits & NAMES)
         rename_subject(call, interception->arguments[1]);
     if (result == 0 && call->went_wrong && faults_pending(call->serial, SITE_PROC_RESOLVE))
         group_check(spec, interception->arguments);
-    close_top(result, goes_on_later);
+    end_innermost_call(result, is_nonblocking);
 }
 
 void object_call_end(const struct interception *interception, int result)
@@ -176,7 +176,7 @@ bool object_call_fail_early(const char *function, int error)
     bool ends_call = call && !(call->spec->traits & STARTS_MPI) &&
                      (!function || strcmp(call->spec->name, function) == 0);
     if (ends_call)
-        close_top(error, false);
+        end_innermost_call(error, false);
     lock_release();
     return ends_call;
 }
@@ -185,6 +185,6 @@ void object_call_abort(int error)
 {
     lock_acquire();
     for (unsigned depth = 0; depth < thread_calls.depth; depth++)
-        faults_resolve(thread_calls.stack[depth].serial, error);
+        faults_record_result(thread_calls.stack[depth].serial, error);
     lock_release();
 }

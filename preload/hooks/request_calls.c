@@ -16,7 +16,7 @@ __attribute__((flatten)) void request_made(const struct call_spec *spec, void *c
     lock_release();
 }
 
-__attribute__((noinline)) void completion_make_room(struct completion *completion)
+__attribute__((noinline)) void completion_allocate(struct completion *completion)
 {
     completion->before = real_malloc(completion->count * sizeof(void *));
     if (completion->before)
@@ -31,9 +31,9 @@ __attribute__((noinline)) void request_release_from_table(const void *request, c
 
     if (!object)
         return;
-    uint64_t construction = object->is_nonblocking ? object->record->serial : 0;
-    if (handle_release_untracked(object, variable) && construction)
-        nonblocking_complete(construction);
+    uint64_t creation_serial = object->is_nonblocking ? object->record->serial : 0;
+    if (handle_release_untracked(object, variable) && creation_serial)
+        nonblocking_complete(creation_serial);
 }
 
 void completion_fail_early(const char *function, int error)
@@ -47,5 +47,5 @@ void completion_fail_early(const char *function, int error)
     lock_release();
     completion_end(completion);
     completion->count = 0;
-    completion->before = completion->room;
+    completion->before = completion->inline_requests;
 }

@@ -13,7 +13,7 @@ struct completion {
     void *const *variables;
     size_t count;
     void **before; /* the requests as they were before the call */
-    void *room[16];
+    void *inline_requests[16];
 };
 
 /* The completion that this thread is inside. If an exception from a callback leaves the wrapper,
@@ -25,7 +25,7 @@ extern _Thread_local struct running_completion {
 } running_completion;
 
 /* The slow paths of completion_begin and completion_end. The second needs the lock held. */
-void completion_make_room(struct completion *completion);
+void completion_allocate(struct completion *completion);
 void request_release_from_table(const void *request, const void *variable);
 
 __attribute__((always_inline)) static inline void completion_begin(struct completion *completion,
@@ -35,9 +35,9 @@ __attribute__((always_inline)) static inline void completion_begin(struct comple
 {
     completion->variables = variables;
     completion->count = variables && count > 0 ? (size_t)count : 0;
-    completion->before = completion->room;
-    if (completion->count > COUNT_OF(completion->room))
-        completion_make_room(completion);
+    completion->before = completion->inline_requests;
+    if (completion->count > COUNT_OF(completion->inline_requests))
+        completion_allocate(completion);
     for (size_t index = 0; index < completion->count; index++)
         completion->before[index] = variables[index];
     running_completion.function = function;
@@ -65,7 +65,7 @@ completion_end(struct completion *completion)
     }
     if (has_lock)
         lock_release();
-    if (completion->before != completion->room)
+    if (completion->before != completion->inline_requests)
         real_free(completion->before);
 }
 

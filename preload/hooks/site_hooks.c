@@ -196,7 +196,7 @@ static int begin_free(const void *communicator, const void *free_function)
         scan_later(object);
     /* A real free fails only when an attribute's delete callback does. Open MPI's temporary
      * communicators have none, so only communicators with a handle are made to fail. */
-    if (!shim.sites_are_on || object->held[HOLDER_HANDLES] == 0)
+    if (!shim.sites_are_on || object->holder_counts[HOLDER_HANDLES] == 0)
         return 0;
     return fault_at(SITE_FREE, object->creation);
 }

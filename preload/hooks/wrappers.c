@@ -67,10 +67,10 @@ __attribute__((cold)) static void *find_entry(const char *name, void *wrapper)
 {
     void *next = symbol_next(name + 1);
     void *real = symbol_next(name);
-    Dl_info next_index;
+    Dl_info next_library;
     Dl_info real_library;
-    bool is_tool = next && real && next != real && dladdr(next, &next_index) &&
-                   dladdr(real, &real_library) && next_index.dli_fbase != real_library.dli_fbase;
+    bool is_tool = next && real && next != real && dladdr(next, &next_library) &&
+                   dladdr(real, &real_library) && next_library.dli_fbase != real_library.dli_fbase;
 
     return is_tool ? next : wrapper;
 }
@@ -103,13 +103,13 @@ static inline int end(const struct interception *interception, enum object_class
     static int wrap_##name(PARAMETERS_##count)                                                     \
     {                                                                                              \
         __typeof__(wrap_##name) *real = real_function(CALL_##name, "P" #name);                     \
-        void *const behind_null[] = {NULL, ARGUMENTS_##count};                                     \
+        void *const padded_arguments[] = {NULL, ARGUMENTS_##count};                                \
         if (role == ROLE_COMPLETES && !shim.is_on)                                                 \
             return real(ARGUMENTS_##count);                                                        \
         if (role == ROLE_COMPLETES) {                                                              \
             struct completion completion;                                                          \
-            completion_begin(&completion, #name, behind_null[handle + 1],                          \
-                             input == NO ? 1 : integer_argument(behind_null[input + 1]));          \
+            completion_begin(&completion, #name, padded_arguments[handle + 1],                     \
+                             input == NO ? 1 : integer_argument(padded_arguments[input + 1]));     \
             int result = real(ARGUMENTS_##count);                                                  \
             completion_end(&completion);                                                           \
             return result;                                                                         \
@@ -117,12 +117,13 @@ static inline int end(const struct interception *interception, enum object_class
         if (class == CLASS_REQUEST) {                                                              \
             int result = real(ARGUMENTS_##count);                                                  \
             if (result == 0 && shim.is_on)                                                         \
-                request_made(&call_specs[CALL_##name], behind_null[handle + 1],                    \
+                request_made(&call_specs[CALL_##name], padded_arguments[handle + 1],               \
                              __builtin_return_address(0));                                         \
             return result;                                                                         \
         }                                                                                          \
         struct interception interception;                                                          \
-        begin(&interception, CALL_##name, class, behind_null + 1, __builtin_return_address(0));    \
+        begin(&interception, CALL_##name, class, padded_arguments + 1,                             \
+              __builtin_return_address(0));                                                        \
         return end(&interception, class, real(ARGUMENTS_##count));                                 \
     }                                                                                              \
     EXPORT __attribute__((alias("wrap_" #name))) int P##name(PARAMETERS_##count);                  \

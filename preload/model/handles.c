@@ -30,7 +30,7 @@ static void remove_further_handle(struct object *object, const struct object *ha
 
 static void count_handle(struct object *object, const struct acquisition *acquisition)
 {
-    object->held[HOLDER_HANDLES]++;
+    object->holder_counts[HOLDER_HANDLES]++;
     ledger.header->last_handle_serial = acquisition->serial;
 }
 
@@ -97,9 +97,9 @@ static const struct object *find_further_handle(const struct object *object, uin
 
 bool handle_release(struct object *object, const void *variable)
 {
-    if (object->held[HOLDER_HANDLES] == 0)
+    if (object->holder_counts[HOLDER_HANDLES] == 0)
         return false;
-    object->held[HOLDER_HANDLES]--;
+    object->holder_counts[HOLDER_HANDLES]--;
     if (object->handles) {
         const struct object *handle = find_further_handle(object, variable_hash(variable));
         if (handle || !object_has(object, FLAG_HAS_HANDLE) ||
@@ -114,7 +114,7 @@ bool handle_release(struct object *object, const void *variable)
 
 bool handle_release_untracked(struct object *object, const void *variable)
 {
-    if (!handle_release(object, variable) || object->held[HOLDER_HANDLES] > 0)
+    if (!handle_release(object, variable) || object->holder_counts[HOLDER_HANDLES] > 0)
         return false;
     object->record->flags |= FLAG_DEAD;
     object_unpin(object_pin(object));

@@ -23,7 +23,7 @@ static void tally(const struct object *holder, struct object *target, int change
     if (rules->retains_on_some_paths)
         target->unconfirmed_contacts += change;
     else
-        target->held[rules->counts_as] += change;
+        target->holder_counts[rules->counts_as] += change;
     object_mark_for_check(target);
 }
 
@@ -96,7 +96,7 @@ static void count_procs(struct object *group, const struct group_view *view)
 {
     for (int rank = 0; rank < view->size; rank++) {
         bool was_unresolved = is_unresolved(group, rank);
-        if (group->is_scanned && !was_unresolved)
+        if (group->procs_are_counted && !was_unresolved)
             continue;
         struct object *proc = proc_in(view, rank);
         if (proc) {
@@ -106,7 +106,7 @@ static void count_procs(struct object *group, const struct group_view *view)
         if (was_unresolved == (proc != NULL))
             flip_unresolved(group, view->size, rank);
     }
-    group->is_scanned = true;
+    group->procs_are_counted = true;
     if (group->record->object.extent == (uint32_t)view->size)
         forget_unresolved(group);
 }
@@ -134,7 +134,7 @@ static void scan_group(struct object *group)
 
     if (view.parent)
         mark_procs_of_dense_ancestor(view);
-    else if (view.procs && (!group->is_scanned || group->unresolved_group))
+    else if (view.procs && (!group->procs_are_counted || group->unresolved_group))
         count_procs(group, &view);
 }
 
@@ -163,7 +163,7 @@ static void uncount_procs(struct object *group)
 
     if (view.parent)
         mark_procs_of_dense_ancestor(view);
-    for (int rank = 0; group->is_scanned && view.procs && rank < view.size; rank++) {
+    for (int rank = 0; group->procs_are_counted && view.procs && rank < view.size; rank++) {
         struct object *proc = is_unresolved(group, rank) ? NULL : proc_in(&view, rank);
         if (proc)
             tally(group, proc, -1);
@@ -181,11 +181,11 @@ void holders_drop(struct object *holder)
 
 void holders_scan_unresolved_groups(void)
 {
-    struct unresolved_group *open;
+    struct unresolved_group *unresolved;
     struct unresolved_group *following;
 
-    DL_FOREACH_SAFE (unresolved_groups, open, following) {
-        if (object_is_readable(open->group))
-            scan_group(open->group);
+    DL_FOREACH_SAFE (unresolved_groups, unresolved, following) {
+        if (object_is_readable(unresolved->group))
+            scan_group(unresolved->group);
     }
 }

@@ -7,7 +7,7 @@
 #include "preload/base/ledger_writer.h"
 
 enum {
-    HELD_KINDS = HOLDER_LIBRARY + 1
+    STORED_HOLDER_KINDS = HOLDER_LIBRARY + 1
 };
 
 struct object {
@@ -17,7 +17,7 @@ struct object {
     struct ledger_event *record;
     uint32_t slot;
     uint32_t pins; /* the shim's own references: a dead object is kept while there are any */
-    int32_t held[HELD_KINDS];
+    int32_t holder_counts[STORED_HOLDER_KINDS];
     int32_t reported_excess;      /* count minus holders, as already accounted for */
     int32_t unconfirmed_contacts; /* a proc's first contacts, each of which may have retained it */
     uint32_t variable;            /* a hash of where the program received the handle */
@@ -32,12 +32,12 @@ struct object {
         uint32_t thread;
         uint32_t death_stack;
     };
-    bool is_listed : 1;      /* object_find can find it by its address */
-    bool needs_check : 1;    /* marked for a check of its count */
-    bool is_scanned : 1;     /* its procs have been counted */
-    bool is_queued : 1;      /* queued for the scan at the end of a call */
-    bool is_nonblocking : 1; /* part of a nonblocking creation that is under way */
-    bool is_frozen : 1;      /* its record is final */
+    bool is_listed : 1;         /* object_find can find it by its address */
+    bool needs_check : 1;       /* marked for a check of its count */
+    bool procs_are_counted : 1; /* its procs have been counted */
+    bool is_queued : 1;         /* queued for the scan at the end of a call */
+    bool is_nonblocking : 1;    /* part of a nonblocking creation that is under way */
+    bool is_frozen : 1;         /* its record is final */
     bool was_misused : 1;
     union {
         struct unresolved_group *unresolved_group;

@@ -35,7 +35,7 @@ static void move_to_table(const struct entry *entry, const void *request)
     request_cache_release(request);
     *object->record = *entry->record;
     object->variable = entry->variable;
-    object->held[HOLDER_HANDLES] = 1;
+    object->holder_counts[HOLDER_HANDLES] = 1;
     object_list(object, request);
     ledger_publish(object->slot, RECORD_OBJECT);
 }

@@ -61,7 +61,7 @@ static struct stack *intern(void *const *addresses, unsigned depth)
 
 /* Compares from the innermost frame outwards. Each match shows that the next frame exists, so no
  * read goes past the end of the running stack. */
-static bool is_running(const struct stack_position *position, const char *base)
+static bool matches_current_stack(const struct stack_position *position, const char *base)
 {
     const struct stack *stack = position->stack;
 
@@ -102,7 +102,7 @@ __attribute__((noinline)) const struct stack *stack_capture(const void *hint)
     const struct stack_position **ways = recent[(hash >> 40) % RECENT_SETS];
 
     for (unsigned way = 0; way < RECENT_WAYS && ways[way]; way++) {
-        if (is_running(ways[way], base))
+        if (matches_current_stack(ways[way], base))
             return ways[way]->stack;
     }
 

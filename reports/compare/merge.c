@@ -7,7 +7,7 @@ struct merger {
     GHashTable *results;  /* by scenario id */
     GHashTable *findings; /* by dedup key */
     /* The dedup keys of findings that a run without a fault showed in the very call it tests. */
-    GHashTable *claimed;
+    GHashTable *reported_by_own_case;
 };
 
 static bool is_known_without_fault(const struct merger *merger, const Scenario *scenario,
@@ -34,7 +34,7 @@ static bool belongs_to_set_up(const struct merger *merger, const Scenario *scena
                               const Finding *finding)
 {
     return !scenario->site && scenario->call && finding->call != scenario->call &&
-           g_hash_table_contains(merger->claimed, finding->dedup_key);
+           g_hash_table_contains(merger->reported_by_own_case, finding->dedup_key);
 }
 
 static void add_finding(struct merger *merger, Scenario *scenario, const Finding *finding)
@@ -88,15 +88,16 @@ Report *report_merge(const GPtrArray *results)
 {
     g_autoptr(GHashTable) by_scenario = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_dedup_key = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
-    struct merger merger = {entity_new(&report_schema), by_scenario, by_dedup_key, claimed};
+    g_autoptr(GHashTable) reported_by_own_case = g_hash_table_new(NULL, NULL);
+    struct merger merger = {entity_new(&report_schema), by_scenario, by_dedup_key,
+                            reported_by_own_case};
 
     EACH (Report *, result, results) {
         const Scenario *scenario = result_scenario(result);
         g_hash_table_insert(by_scenario, (char *)scenario->id, result);
         EACH (const Finding *, finding, result->findings) {
             if (!scenario->site && finding->call == scenario->call)
-                g_hash_table_add(claimed, (char *)finding->dedup_key);
+                g_hash_table_add(reported_by_own_case, (char *)finding->dedup_key);
         }
     }
     EACH (const Report *, result, results)

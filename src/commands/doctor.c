@@ -135,8 +135,8 @@ static void print_valgrind(Campaign *campaign, const struct open_mpi *mpi)
     print_row("Valgrind", !problem, problem);
 }
 
-static void print_findings(Campaign *campaign, const struct examination *examination,
-                           const struct open_mpi *mpi)
+static void print_diagnosis(Campaign *campaign, const struct examination *examination,
+                            const struct open_mpi *mpi)
 {
     printf(
         "Open MPI %s is supported.\n  launcher      %s\n  library       %s\n  shim          %s\n",
@@ -176,7 +176,7 @@ enum exit_status command_doctor(const struct command *command, char **argv, GErr
     if (problem)
         give_up(error, "%s cannot be observed. %s", mpi.mpirun, problem);
     else
-        print_findings(campaign, &examination, &mpi);
+        print_diagnosis(campaign, &examination, &mpi);
     g_autofree char *runs = g_build_filename(folder, "runs", NULL);
     g_rmdir(runs);
     g_rmdir(folder);

@@ -92,7 +92,7 @@ bool flags_apply(const Flags *flags, Campaign *campaign, GError **error)
             return false;
         }
     }
-    return !campaign->links.repository == !campaign->links.commit ||
+    return !campaign->render_options.repository == !campaign->render_options.commit ||
            refuse_input(error, "links need both the repository and the commit");
 }
 

@@ -8,38 +8,37 @@
 #include "src/engine/results.h"
 #include "src/input/suppression_file.h"
 
-bool acceptance_load(Acceptance *acceptance, const Campaign *campaign, GError **error)
+bool report_filters_load(ReportFilters *filters, const Campaign *campaign, GError **error)
 {
     g_autoptr(GPtrArray) unused = entity_list_new();
 
-    acceptance->suppressions = entity_list_new();
+    filters->suppressions = entity_list_new();
     if (campaign->suppressions &&
-        !suppressions_load(campaign->suppressions, acceptance->suppressions, error))
+        !suppressions_load(campaign->suppressions, filters->suppressions, error))
         return false;
     if (campaign->new_suppressions && g_file_test(campaign->new_suppressions, G_FILE_TEST_EXISTS))
         return refuse_input(error, "%s exists, and is left as it is; name a new file",
                             campaign->new_suppressions);
     if (!campaign->baseline)
         return true;
-    acceptance->baseline =
-        report_of_paths((const char *[]){campaign->baseline, NULL}, unused, error);
-    return acceptance->baseline &&
-           (acceptance->baseline->scenarios->len > 0 ||
+    filters->baseline = report_of_paths((const char *[]){campaign->baseline, NULL}, unused, error);
+    return filters->baseline &&
+           (filters->baseline->scenarios->len > 0 ||
             refuse_input(error, "the baseline %s has no scenarios", campaign->baseline));
 }
 
-void acceptance_clear(Acceptance *acceptance)
+void report_filters_clear(ReportFilters *filters)
 {
-    g_clear_pointer(&acceptance->suppressions, g_ptr_array_unref);
-    g_clear_pointer(&acceptance->baseline, entity_unref);
+    g_clear_pointer(&filters->suppressions, g_ptr_array_unref);
+    g_clear_pointer(&filters->baseline, entity_unref);
 }
 
-bool acceptance_apply(const Acceptance *acceptance, const Campaign *campaign, Report *report,
-                      GError **error)
+bool report_filters_apply(const ReportFilters *filters, const Campaign *campaign, Report *report,
+                          GError **error)
 {
-    report_suppress(report, acceptance->suppressions);
-    if (acceptance->baseline)
-        report_compare(report, acceptance->baseline);
+    report_suppress(report, filters->suppressions);
+    if (filters->baseline)
+        report_compare(report, filters->baseline);
     return !campaign->new_suppressions ||
            suppressions_write(campaign->new_suppressions, report->findings, error);
 }
@@ -58,7 +57,7 @@ bool write_report(const Campaign *campaign, const Report *report, renderer *rend
     g_autofree char *current_folder = g_get_current_dir();
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GError) problem = NULL;
-    struct render_options options = campaign->links;
+    struct render_options options = campaign->render_options;
 
     options.uses_colour = !path && wants_colour();
     options.source_root = options.source_root ? options.source_root : current_folder;

@@ -9,14 +9,14 @@
 typedef struct {
     GPtrArray *suppressions;
     Report *baseline;
-} Acceptance;
+} ReportFilters;
 
-bool acceptance_load(Acceptance *acceptance, const Campaign *campaign, GError **error);
-void acceptance_clear(Acceptance *acceptance);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Acceptance, acceptance_clear)
+bool report_filters_load(ReportFilters *filters, const Campaign *campaign, GError **error);
+void report_filters_clear(ReportFilters *filters);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportFilters, report_filters_clear)
 
-bool acceptance_apply(const Acceptance *acceptance, const Campaign *campaign, Report *report,
-                      GError **error);
+bool report_filters_apply(const ReportFilters *filters, const Campaign *campaign, Report *report,
+                          GError **error);
 
 /* Writes the report to `path`, or to standard output if that is NULL. */
 bool write_report(const Campaign *campaign, const Report *report, renderer *render,

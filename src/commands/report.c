@@ -8,10 +8,10 @@ enum exit_status command_report(const struct command *command, char **argv, GErr
     g_autoptr(Campaign) campaign = campaign_new(command->mode);
     g_autoptr(Flags) flags = flags_parse(command, argv, error);
     g_autoptr(GPtrArray) stored_suppressions = entity_list_new();
-    g_auto(Acceptance) acceptance = {0};
+    g_auto(ReportFilters) filters = {0};
 
     if (!flags || !flags_apply(flags, campaign, error) ||
-        !acceptance_load(&acceptance, campaign, error) ||
+        !report_filters_load(&filters, campaign, error) ||
         (!flags->operands[0] &&
          !refuse_input(error, "give an output folder, such as commfault-out")))
         return EXIT_BAD_INPUT;
@@ -20,8 +20,8 @@ enum exit_status command_report(const struct command *command, char **argv, GErr
     if (!report)
         return EXIT_BAD_INPUT;
     if (!campaign->suppressions)
-        entity_append_all(acceptance.suppressions, stored_suppressions);
-    if (acceptance_apply(&acceptance, campaign, report, error))
+        entity_append_all(filters.suppressions, stored_suppressions);
+    if (report_filters_apply(&filters, campaign, report, error))
         write_report(campaign, report, campaign->render, NULL, error);
     return report_exit_status(report);
 }

@@ -67,7 +67,7 @@ static GPtrArray *due_tasks(const struct engine *engine, const GPtrArray *tasks,
     GPtrArray *due = g_ptr_array_new();
 
     EACH (Task *, task, tasks) {
-        if (task->command && (task->forked_nth || !only_forked) && is_due(engine, task))
+        if (task->command && (task->allocation_to_fail || !only_forked) && is_due(engine, task))
             g_ptr_array_add(due, task);
     }
     return due;
@@ -89,7 +89,7 @@ static bool run_stage(struct engine *engine, const char *stage, const GPtrArray 
     return goes_on;
 }
 
-static void record_plan(Journal *journal, const GPtrArray *tasks, bool is_complete)
+static void store_plan(Journal *journal, const GPtrArray *tasks, bool is_complete)
 {
     g_autoptr(GPtrArray) scenarios = g_ptr_array_new();
 
@@ -119,7 +119,7 @@ static bool plan_all_faults(const struct engine *engine, const GPtrArray *first_
     return true;
 }
 
-static void record_unreached(const struct engine *engine, const GPtrArray *tasks)
+static void store_unreached(const struct engine *engine, const GPtrArray *tasks)
 {
     EACH (const Task *, task, tasks) {
         if (task->command || !is_due(engine, task))
@@ -136,13 +136,13 @@ static bool run_all_stages(struct engine *engine, const GPtrArray *first_runs, G
     g_autoptr(GPtrArray) whole_plan = g_ptr_array_new();
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
 
-    record_plan(engine->journal, first_runs, engine->campaign->mode == MODE_RUN);
+    store_plan(engine->journal, first_runs, engine->campaign->mode == MODE_RUN);
     if (!run_stage(engine, "Runs without a fault", first_runs))
         return true;
     if (!plan_all_faults(engine, first_runs, faults, whole_plan, error))
         return false;
-    record_plan(engine->journal, whole_plan, true);
-    record_unreached(engine, faults);
+    store_plan(engine->journal, whole_plan, true);
+    store_unreached(engine, faults);
     EACH (Task *, task, whole_plan)
         g_hash_table_insert(by_id, (char *)task->scenario->id, task);
     if (run_stage(engine, "Faults", faults) && engine->campaign->wants_history)

@@ -52,7 +52,7 @@ static void add_point(const struct planner *planner, const Point *point)
     task->scenario->call = point->call;
     if (point->site == SITE_ALLOC && planner->rank_count == 1 && !campaign->uses_valgrind &&
         !starts_processes(point->call))
-        task->forked_nth = point->nth;
+        task->allocation_to_fail = point->nth;
 }
 
 /* Adds a task without a command, which is never launched, so that the report shows that the site

@@ -20,7 +20,7 @@ static bool judge_children(const struct launch_end *end, void *data)
 
     EACH (const Task *, child, children) {
         g_autofree char *path = g_strdup_printf("%s/" FORKED_LEDGER_NAME LEDGER_SUFFIX, end->folder,
-                                                child->scenario->call, child->forked_nth);
+                                                child->scenario->call, child->allocation_to_fail);
         g_autoptr(GPtrArray) paths = g_ptr_array_new();
         struct ledger_header header;
         if (!ledger_peek(path, &header))
@@ -42,7 +42,7 @@ static bool judge_children(const struct launch_end *end, void *data)
 static bool continues(const Task *previous, const Task *next)
 {
     return previous->command == next->command && previous->scenario->call == next->scenario->call &&
-           next->forked_nth == previous->forked_nth + 1;
+           next->allocation_to_fail == previous->allocation_to_fail + 1;
 }
 
 /* Takes as many tasks from `*next` on as one launch can serve, and advances `*next`. Appends one
@@ -87,7 +87,7 @@ bool run_forked(const Campaign *campaign, const GPtrArray *tasks, result_callbac
         GPtrArray *children = take_batch(tasks, &next, rules);
         Task *parent = task_new(campaign, text_printf("forks from %s", first->scenario->id),
                                 first->command, rules->str);
-        parent->forks = true;
+        parent->is_fork_parent = true;
         parent->rank_count = 1;
         parent->timeout = first->timeout * (children->len + 1);
         task_set(parent, VARIABLE_FORK, text_printf("%.0f", first->timeout + 1));

@@ -48,7 +48,7 @@ static void stop(struct launch *launch, const char *reason)
         g_subprocess_send_signal(launch->process, SIGTERM);
 }
 
-static void look_at(struct launch *launch)
+static void check_launch(struct launch *launch)
 {
     enum {
         LOOK_TO_PAUSE_RATIO = 20
@@ -67,7 +67,7 @@ static void look_at(struct launch *launch)
                (double)(now - launch->start) > task->timeout * G_USEC_PER_SEC) {
         launch->end.has_timed_out = true;
         stop(launch, text_of("The job was stopped at its timeout."));
-    } else if (task->scenario->rule && !task->forks && now >= launch->next_look) {
+    } else if (task->scenario->rule && !task->is_fork_parent && now >= launch->next_look) {
         g_autoptr(GArray) headers = read_headers(launch->end.folder);
         if (standstill_is_reached(&launch->standstill, headers))
             stop(launch, text_of(STOOD_STILL));
@@ -80,7 +80,7 @@ static gboolean on_tick(void *data)
     const struct pool *pool = data;
 
     EACH (struct launch *, launch, pool->running)
-        look_at(launch);
+        check_launch(launch);
     return G_SOURCE_CONTINUE;
 }
 

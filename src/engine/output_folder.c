@@ -9,7 +9,7 @@
 
 /* Appends a short hash of the stem. Later runs check that hash to recognize the folders that
  * commfault made, and leave all others alone. */
-static char *with_check(const char *stem)
+static char *with_hash_suffix(const char *stem)
 {
     return g_strdup_printf("%s.%.4s", stem, short_hash(stem));
 }
@@ -18,7 +18,7 @@ char *launch_folder(const char *output, const char *scenario_id)
 {
     g_autofree char *stem = g_strdup_printf("%.80s.%.8s", scenario_id, short_hash(scenario_id));
     g_autofree char *name =
-        with_check(g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.", '-'));
+        with_hash_suffix(g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.", '-'));
     g_autofree char *path = g_build_filename(output, "runs", name, NULL);
 
     return g_canonicalize_filename(path, NULL);
@@ -107,7 +107,7 @@ void output_folder_clear(const char *output)
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         const char *dot = strrchr(name, '.');
         g_autofree char *stem = g_strndup(name, dot ? (gsize)(dot - name) : 0);
-        g_autofree char *expected = with_check(stem);
+        g_autofree char *expected = with_hash_suffix(stem);
         g_autofree char *folder = g_build_filename(runs, name, NULL);
         if (g_str_equal(name, expected))
             launch_folder_remove(folder);

@@ -21,33 +21,33 @@ struct hit {
 };
 
 /* A set of hits, at most one on each rank, that one scenario fails together. */
-struct instance {
+struct hit_group {
     GPtrArray *hits;
     GHashTable *ranks;
 };
 
-static void instance_free(void *data)
+static void hit_group_free(void *data)
 {
-    struct instance *instance = data;
+    struct hit_group *hit_group = data;
 
-    g_ptr_array_unref(instance->hits);
-    g_hash_table_unref(instance->ranks);
-    g_free(instance);
+    g_ptr_array_unref(hit_group->hits);
+    g_hash_table_unref(hit_group->ranks);
+    g_free(hit_group);
 }
 
-static struct instance *instance_new(GPtrArray *list)
+static struct hit_group *hit_group_new(GPtrArray *list)
 {
-    struct instance *instance = g_new(struct instance, 1);
+    struct hit_group *hit_group = g_new(struct hit_group, 1);
 
-    *instance = (struct instance){g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
-    g_ptr_array_add(list, instance);
-    return instance;
+    *hit_group = (struct hit_group){g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
+    g_ptr_array_add(list, hit_group);
+    return hit_group;
 }
 
-static void instance_add(struct instance *instance, struct hit *hit)
+static void hit_group_add(struct hit_group *hit_group, struct hit *hit)
 {
-    g_ptr_array_add(instance->hits, hit);
-    g_hash_table_add(instance->ranks, GSIZE_TO_POINTER(hit->rank));
+    g_ptr_array_add(hit_group->hits, hit);
+    g_hash_table_add(hit_group->ranks, GSIZE_TO_POINTER(hit->rank));
 }
 
 static int in_order_reached(const void *left, const void *right)
@@ -94,38 +94,38 @@ static void read_hits(const Ledger *ledger, GArray *hits)
  * ranks, whatever path each rank took to it. A local hit is an instance by itself. */
 static GPtrArray *match_across_ranks(GArray *hits)
 {
-    GPtrArray *instances = g_ptr_array_new_with_free_func(instance_free);
+    GPtrArray *hit_groups = g_ptr_array_new_with_free_func(hit_group_free);
     g_autoptr(GHashTable) by_creation = g_hash_table_new(NULL, NULL);
 
     for (guint index = 0; index < hits->len; index++) {
         struct hit *hit = &g_array_index(hits, struct hit, index);
         void *key = GSIZE_TO_POINTER(mix_bits(hit->creation) + hit->site);
-        struct instance *instance = hit->creation ? g_hash_table_lookup(by_creation, key) : NULL;
-        if (!instance || g_hash_table_contains(instance->ranks, GSIZE_TO_POINTER(hit->rank))) {
-            instance = instance_new(instances);
-            g_hash_table_insert(by_creation, key, instance);
+        struct hit_group *hit_group = hit->creation ? g_hash_table_lookup(by_creation, key) : NULL;
+        if (!hit_group || g_hash_table_contains(hit_group->ranks, GSIZE_TO_POINTER(hit->rank))) {
+            hit_group = hit_group_new(hit_groups);
+            g_hash_table_insert(by_creation, key, hit_group);
         }
-        instance_add(instance, hit);
+        hit_group_add(hit_group, hit);
     }
-    return instances;
+    return hit_groups;
 }
 
 /* Returns a hash of the instance's site, step and distinct stacks. It is equal for every pass of a
  * loop, and for other ranks that run the same code on other communicators. */
-static guint64 point_key_of(const struct instance *instance)
+static guint64 point_key_of(const struct hit_group *hit_group)
 {
     g_autoptr(GHashTable) stacks = g_hash_table_new(NULL, NULL);
-    const struct hit *first = g_ptr_array_index(instance->hits, 0);
+    const struct hit *first = g_ptr_array_index(hit_group->hits, 0);
     guint64 point_key = mix_bits((guint64)first->step << 8 | first->site);
 
-    EACH (const struct hit *, hit, instance->hits) {
+    EACH (const struct hit *, hit, hit_group->hits) {
         if (g_hash_table_add(stacks, GSIZE_TO_POINTER(hit->stack)))
             point_key += hit->stack;
     }
     return point_key;
 }
 
-static bool shares_ranks(const struct instance *one, const struct instance *other)
+static bool shares_ranks(const struct hit_group *one, const struct hit_group *other)
 {
     EACH (const struct hit *, hit, other->hits) {
         if (g_hash_table_contains(one->ranks, GSIZE_TO_POINTER(hit->rank)))
@@ -137,30 +137,30 @@ static bool shares_ranks(const struct instance *one, const struct instance *othe
 /* Merges instances that have the same key and no rank in common, so that they fail together. An
  * instance that shares a rank with an earlier one is a later pass of a loop, and is dropped unless
  * `keeps_repeats` is set. */
-static GPtrArray *fold_repeats(const GPtrArray *instances, bool keeps_repeats)
+static GPtrArray *fold_repeats(const GPtrArray *hit_groups, bool keeps_repeats)
 {
-    GPtrArray *folded = g_ptr_array_new_with_free_func(instance_free);
+    GPtrArray *folded = g_ptr_array_new_with_free_func(hit_group_free);
     g_autoptr(GHashTable) passes_at =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) pass_counts = g_hash_table_new(NULL, NULL);
 
-    EACH (const struct instance *, instance, instances) {
-        guint64 point_key = point_key_of(instance);
-        const struct hit *first = g_ptr_array_index(instance->hits, 0);
+    EACH (const struct hit_group *, hit_group, hit_groups) {
+        guint64 point_key = point_key_of(hit_group);
+        const struct hit *first = g_ptr_array_index(hit_group->hits, 0);
         void *key_and_rank = GSIZE_TO_POINTER(mix_bits(point_key) + (guint64)first->rank);
         guint pass = GPOINTER_TO_UINT(g_hash_table_lookup(pass_counts, key_and_rank));
         GPtrArray *passes = g_hash_table_lookup(passes_at, GSIZE_TO_POINTER(point_key));
         if (!passes)
             g_hash_table_insert(passes_at, GSIZE_TO_POINTER(point_key), passes = g_ptr_array_new());
-        while (pass < passes->len && shares_ranks(g_ptr_array_index(passes, pass), instance))
+        while (pass < passes->len && shares_ranks(g_ptr_array_index(passes, pass), hit_group))
             pass++;
         g_hash_table_insert(pass_counts, key_and_rank, GUINT_TO_POINTER(pass));
         if (pass > 0 && !keeps_repeats)
             continue;
         if (pass == passes->len)
-            g_ptr_array_add(passes, instance_new(folded));
-        EACH (struct hit *, hit, instance->hits)
-            instance_add(g_ptr_array_index(passes, pass), hit);
+            g_ptr_array_add(passes, hit_group_new(folded));
+        EACH (struct hit *, hit, hit_group->hits)
+            hit_group_add(g_ptr_array_index(passes, pass), hit);
     }
     return folded;
 }
@@ -174,16 +174,16 @@ static void *rule_key(const struct hit *hit)
  * function, and each rank counts its hits separately. The same step can thus have a different
  * function or number on different ranks, and each such combination needs its own rule. A rule lists
  * its ranks only if it would otherwise fire on other ranks too. */
-static const char *rule_for(const struct instance *instance, GHashTable *ranks_reaching)
+static const char *rule_for(const struct hit_group *hit_group, GHashTable *ranks_reaching)
 {
     g_autoptr(GString) rules = g_string_new(NULL);
     g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
 
-    EACH (const struct hit *, hit, instance->hits) {
+    EACH (const struct hit *, hit, hit_group->hits) {
         if (!g_hash_table_add(written, rule_key(hit)))
             continue;
         g_autoptr(GArray) ranks = g_array_new(false, false, sizeof(gint64));
-        EACH (const struct hit *, other, instance->hits) {
+        EACH (const struct hit *, other, hit_group->hits) {
             if (rule_key(other) == rule_key(hit))
                 g_array_append_val(ranks, other->rank);
         }
@@ -198,10 +198,10 @@ static const char *rule_for(const struct instance *instance, GHashTable *ranks_r
     return text_of(rules->str);
 }
 
-static const struct hit *hit_in_call(const struct instance *instance, const char *only_call)
+static const struct hit *hit_in_call(const struct hit_group *hit_group, const char *call_globs)
 {
-    EACH (const struct hit *, hit, instance->hits) {
-        if (!only_call || call_is_among(hit->call, only_call))
+    EACH (const struct hit *, hit, hit_group->hits) {
+        if (!call_globs || call_is_among(hit->call, call_globs))
             return hit;
     }
     return NULL;
@@ -219,7 +219,7 @@ bool call_is_among(const char *call, const char *globs)
 }
 
 struct search {
-    const char *only_call;
+    const char *call_globs;
     bool keeps_repeats;
     GPtrArray *points;
     /* The rules of the points so far. A rule applies to every job of a launch, including spawned
@@ -237,13 +237,13 @@ static void add_points_of_job(const struct search *search, GArray *hits)
         guint count = GPOINTER_TO_UINT(g_hash_table_lookup(ranks_reaching, key));
         g_hash_table_insert(ranks_reaching, key, GUINT_TO_POINTER(count + 1));
     }
-    g_autoptr(GPtrArray) instances = match_across_ranks(hits);
-    g_autoptr(GPtrArray) folded = fold_repeats(instances, search->keeps_repeats);
-    EACH (const struct instance *, instance, folded) {
-        const struct hit *hit = hit_in_call(instance, search->only_call);
+    g_autoptr(GPtrArray) hit_groups = match_across_ranks(hits);
+    g_autoptr(GPtrArray) folded = fold_repeats(hit_groups, search->keeps_repeats);
+    EACH (const struct hit_group *, hit_group, folded) {
+        const struct hit *hit = hit_in_call(hit_group, search->call_globs);
         if (!hit)
             continue;
-        Point point = {hit->site, hit->call, hit->caller, rule_for(instance, ranks_reaching),
+        Point point = {hit->site, hit->call, hit->caller, rule_for(hit_group, ranks_reaching),
                        hit->nth};
         if (g_hash_table_add(search->known_rules, (char *)point.rule))
             g_ptr_array_add(search->points, g_memdup2(&point, sizeof point));
@@ -251,14 +251,14 @@ static void add_points_of_job(const struct search *search, GArray *hits)
     g_array_set_size(hits, 0);
 }
 
-GPtrArray *find_points(const char *folder, const char *only_call, bool keeps_repeats,
+GPtrArray *find_points(const char *folder, const char *call_globs, bool keeps_repeats,
                        GError **error)
 {
     g_autoptr(GPtrArray) paths = ledger_paths_in(folder);
     g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) known_rules = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) hits = g_array_new(false, false, sizeof(struct hit));
-    struct search search = {only_call, keeps_repeats, points, known_rules};
+    struct search search = {call_globs, keeps_repeats, points, known_rules};
     guint64 job = 0;
 
     EACH (const char *, path, paths) {

@@ -16,7 +16,7 @@ typedef struct {
 /* Whether the call matches any of the comma-separated globs, ignoring case. */
 bool call_is_among(const char *call, const char *globs);
 
-/* Returns a list of Point, in the order in which they were reached. `only_call` is a list of globs
+/* Returns a list of Point, in the order in which they were reached. `call_globs` is a list of globs
  * as for call_is_among, or NULL for all calls. */
-GPtrArray *find_points(const char *folder, const char *only_call, bool keeps_repeats,
+GPtrArray *find_points(const char *folder, const char *call_globs, bool keeps_repeats,
                        GError **error);

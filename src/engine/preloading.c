@@ -70,7 +70,7 @@ static void forward_shim(struct builder *builder, const char *name)
         forward(builder, name, value);
 }
 
-static void prefer(struct builder *builder, const char *name, const char *value)
+static void set_default(struct builder *builder, const char *name, const char *value)
 {
     builder->environment = g_environ_setenv(builder->environment, name, value, false);
 }
@@ -79,19 +79,19 @@ static void tune_launcher(struct builder *builder, const Task *task, bool shares
 {
     /* After a rank dies, mpirun by default sleeps twice between the signals that it sends to the
      * others, which only delays the launch's end. */
-    prefer(builder, "OMPI_MCA_odls_base_sigkill_timeout", "0");
+    set_default(builder, "OMPI_MCA_odls_base_sigkill_timeout", "0");
     /* Start-up takes nearly all of the workload's time, so skip what it does not need: hwloc's
      * device discovery and PMIx's shared-memory store. */
     if (task_runs_workload(task)) {
-        prefer(builder, "HWLOC_PLUGINS_PATH", "/nonexistent");
-        prefer(builder, "PMIX_MCA_gds", "hash");
+        set_default(builder, "HWLOC_PLUGINS_PATH", "/nonexistent");
+        set_default(builder, "PMIX_MCA_gds", "hash");
     }
     if (!shares_machine)
         return;
     /* Launches that run side by side would all bind their ranks to the same first cores. */
-    prefer(builder, "OMPI_MCA_hwloc_base_binding_policy", "none");
-    prefer(builder, "PRTE_MCA_hwloc_default_binding_policy", "none");
-    prefer(builder, "OMPI_MCA_mpi_yield_when_idle", "1");
+    set_default(builder, "OMPI_MCA_hwloc_base_binding_policy", "none");
+    set_default(builder, "PRTE_MCA_hwloc_default_binding_policy", "none");
+    set_default(builder, "OMPI_MCA_mpi_yield_when_idle", "1");
 }
 
 /* Only Open MPI's launcher needs to be told which variables to forward. Others, such as srun, pass

@@ -100,7 +100,7 @@ static void add_journals(const struct sources *sources)
 
 /* Whether the campaign had faults but none of them fired, which must not pass as clean. It is
  * checked only when all shards are present, since a single shard may well reach none. */
-static bool has_only_missed(const struct sources *sources, const Report *report)
+static bool no_fault_fired(const struct sources *sources, const Report *report)
 {
     const Journal *first = sources->journals->len ? g_ptr_array_index(sources->journals, 0) : NULL;
     bool has_fault = false;
@@ -119,7 +119,7 @@ static Report *merge(const struct sources *sources)
     Report *report = report_merge(sources->results);
 
     g_ptr_array_extend(report->problems, sources->problems, NULL, NULL);
-    if (has_only_missed(sources, report))
+    if (no_fault_fired(sources, report))
         g_ptr_array_add(report->problems,
                         (char *)text_of("No fault fired, so no error path was run."));
     EACH (Finding *, finding, report->findings) {

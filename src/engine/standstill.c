@@ -69,7 +69,7 @@ bool standstill_is_reached(struct standstill *standstill, const GArray *headers)
     gint64 now = g_get_monotonic_time();
     guint64 progress = 0;
     bool has_fired = false;
-    bool someone_waits = standstill->never_computes;
+    bool someone_waits = standstill->only_calls_mpi;
     bool someone_may_compute = false;
 
     for (guint index = 0; index < headers->len; index++) {
@@ -80,7 +80,7 @@ bool standstill_is_reached(struct standstill *standstill, const GArray *headers)
         has_fired |= header->fired_rules != 0;
         someone_waits |= rank_is_active(header);
         someone_may_compute |=
-            rank_is_active(header) && !header->call && !standstill->never_computes;
+            rank_is_active(header) && !header->call && !standstill->only_calls_mpi;
     }
     if (progress != standstill->progress || !has_fired)
         standstill->last_change = now;
@@ -88,6 +88,6 @@ bool standstill_is_reached(struct standstill *standstill, const GArray *headers)
     double quiet = (double)(now - standstill->last_change) / G_USEC_PER_SEC / standstill->scale;
     return (quiet > CERTAIN_WAIT_SECONDS &&
             (someone_is_abandoned(headers) ||
-             (standstill->never_computes && only_unfaulted_ranks_wait(headers)))) ||
+             (standstill->only_calls_mpi && only_unfaulted_ranks_wait(headers)))) ||
            (quiet > DEADLOCK_SECONDS && someone_waits && !someone_may_compute);
 }

@@ -10,7 +10,7 @@
 struct standstill {
     /* Multiplies the times to wait: below 1 for quick jobs, and above 1 under Valgrind. */
     double scale;
-    bool never_computes; /* the program only calls MPI, so any pause is a wait */
+    bool only_calls_mpi; /* the program only calls MPI, so any pause is a wait */
     guint64 progress;
     gint64 last_change;
 };

@@ -10,10 +10,10 @@ typedef struct {
     GPtrArray *settings; /* NAME=VALUE for the shim, besides the rule and the folder */
     guint rank_count;    /* 0 when it is not known */
     double timeout;      /* 0: none */
-    bool forks;          /* the rule is applied in forked children, not in the job itself */
+    bool is_fork_parent; /* the rule is applied in forked children, not in the job itself */
     /* The number of the allocation to fail, if the task can run as a forked child (see forked.h).
      * Otherwise 0. */
-    guint forked_nth;
+    guint allocation_to_fail;
 } Task;
 
 Task *task_new(const Campaign *campaign, const char *id, GPtrArray *command, const char *rule);

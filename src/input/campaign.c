@@ -229,9 +229,9 @@ const struct setting settings[] = {
     {"baseline", 0, REPORTS, "DIR_OR_JSON", "Fail only on findings that are new or have grown", set_text, AT(baseline)},
     {"suppressions", 0, REPORTS, "FILE", "Set aside the findings that this file matches", set_text, AT(suppressions)},
     {"write-suppressions", 0, REPORTS, "FILE", "Write a new file that matches the current findings", set_text, AT(new_suppressions)},
-    {"repository", 0, REPORTS, "URL", "With --commit, link frames to their lines", set_repository, AT(links.repository)},
-    {"commit", 0, REPORTS, "SHA", "The commit that was built", set_text, AT(links.commit)},
-    {"source-root", 0, REPORTS, "DIR", "The repository's top folder (default: the current one)", set_folder, AT(links.source_root)},
+    {"repository", 0, REPORTS, "URL", "With --commit, link frames to their lines", set_repository, AT(render_options.repository)},
+    {"commit", 0, REPORTS, "SHA", "The commit that was built", set_text, AT(render_options.commit)},
+    {"source-root", 0, REPORTS, "DIR", "The repository's top folder (default: the current one)", set_folder, AT(render_options.source_root)},
     {0},
 };
 /* clang-format on */

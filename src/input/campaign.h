@@ -41,7 +41,7 @@ typedef struct {
     const char *new_suppressions;
     const char *baseline;
     renderer *render;
-    struct render_options links;
+    struct render_options render_options;
 } Campaign;
 
 Campaign *campaign_new(enum mode mode);

@@ -78,7 +78,7 @@ static struct group *group_for(const struct search *search, const struct group_k
         group->finding->detail = text_of("It is an intercommunicator's local communicator.");
     }
     if (key->kind == KIND_LEAK)
-        object_draw(search->graph, object, group->finding->graph);
+        object_append_nodes(search->graph, object, group->finding->graph);
     g_hash_table_add(search->by_key, group);
     g_ptr_array_add(search->groups, group);
     return group;
@@ -90,12 +90,12 @@ static Finding *count_leak(const struct search *search, const struct group_key *
     const Ledger *ledger = search->graph->ledger;
     struct group *group = group_for(search, key, object);
     Finding *finding = group->finding;
-    double age = (double)serial / ((double)ledger->header.last_handle_serial + 1);
+    double birth_fraction = (double)serial / ((double)ledger->header.last_handle_serial + 1);
 
     finding->count++;
     group->first_serial = MIN(group->first_serial, serial);
     group->last_serial = MAX(group->last_serial, serial);
-    group->births[(int)MIN(age * GROWTH_POINTS, GROWTH_POINTS - 1)]++;
+    group->births[(int)MIN(birth_fraction * GROWTH_POINTS, GROWTH_POINTS - 1)]++;
     if (key->kind == KIND_LEAK)
         object_add_holds(search->graph, object, finding->holds);
     if (object->object.name && finding->objects->len < MAX_NAMES) {
@@ -112,7 +112,7 @@ static void count_handle(const struct search *search, const struct ledger_event 
     const Ledger *ledger = search->graph->ledger;
     bool has_other_owners = class_is_counted(object->kind) && handle != object &&
                             (object->flags & (FLAG_INITIAL | FLAG_HAS_HANDLE) ||
-                             search->graph->of[ledger_slot(ledger, object)].holders);
+                             search->graph->by_slot[ledger_slot(ledger, object)].holders);
 
     /* Skip handles that belong to Open MPI, and dead objects. Skip predefined objects too: they
      * cost nothing to keep, and few programs free their handles to them. */
@@ -128,8 +128,9 @@ static void count_handle(const struct search *search, const struct ledger_event 
 static void count_loss(const struct search *search, const struct ledger_event *object)
 {
     const Ledger *ledger = search->graph->ledger;
-    const struct ledger_event *surplus = ledger_event(
-        ledger, search->graph->of[ledger_slot(ledger, object)].first_surplus, RECORD_IMBALANCE);
+    const struct ledger_event *surplus =
+        ledger_event(ledger, search->graph->by_slot[ledger_slot(ledger, object)].first_surplus,
+                     RECORD_IMBALANCE);
     const struct ledger_event *blamed = surplus ? surplus : object;
     bool is_certain = ledger->header.state == LEDGER_FINALIZED || blamed->flags & FLAG_FAULTED;
     Finding *finding = count_leak(search,

@@ -15,7 +15,7 @@ static const struct ledger_event *live_object(const Ledger *ledger, uint32_t slo
 static struct reachability *reachability_of(const ObjectGraph *graph,
                                             const struct ledger_event *object)
 {
-    return &graph->of[ledger_slot(graph->ledger, object)];
+    return &graph->by_slot[ledger_slot(graph->ledger, object)];
 }
 
 static void count_holders(const ObjectGraph *graph)
@@ -29,17 +29,17 @@ static void count_holders(const ObjectGraph *graph)
             (object->flags & (FLAG_HAS_HANDLE | FLAG_INTERNAL)) == FLAG_HAS_HANDLE;
         for (int edge = 0; edge < EDGE_STRONG_COUNT; edge++) {
             if (live_object(ledger, object->object.edges[edge]))
-                graph->of[object->object.edges[edge]].holders++;
+                graph->by_slot[object->object.edges[edge]].holders++;
         }
     }
     EACH_EVENT (handle, ledger, RECORD_HANDLE) {
         if (live_object(ledger, handle->target))
-            graph->of[handle->target].handles += !(handle->flags & FLAG_INTERNAL);
+            graph->by_slot[handle->target].handles += !(handle->flags & FLAG_INTERNAL);
     }
     EACH_EVENT (imbalance, ledger, RECORD_IMBALANCE) {
         if (!ledger_event(ledger, imbalance->target, RECORD_OBJECT))
             continue;
-        struct reachability *reachability = &graph->of[imbalance->target];
+        struct reachability *reachability = &graph->by_slot[imbalance->target];
         const struct ledger_event *first =
             ledger_event(ledger, reachability->first_surplus, RECORD_IMBALANCE);
         reachability->excess += imbalance->imbalance.excess;
@@ -64,8 +64,8 @@ static void find_possible_owners(const ObjectGraph *graph)
                 reachability->possible_owner = object->object.edges[edge];
         }
         if (reachability->possible_owner) {
-            reachability->next_owned = graph->of[reachability->possible_owner].first_owned;
-            graph->of[reachability->possible_owner].first_owned =
+            reachability->next_owned = graph->by_slot[reachability->possible_owner].first_owned;
+            graph->by_slot[reachability->possible_owner].first_owned =
                 ledger_slot(graph->ledger, object);
         }
     }
@@ -114,7 +114,7 @@ ObjectGraph *object_graph_new(const Ledger *ledger)
 
 void object_graph_free(ObjectGraph *graph)
 {
-    g_free(graph->of);
+    g_free(graph->by_slot);
     g_free(graph);
 }
 
@@ -149,12 +149,12 @@ static GPtrArray *held_objects(const ObjectGraph *graph, const struct ledger_eve
             g_ptr_array_add(held, (void *)target);
     }
     for (uint32_t owned = reachability_of(graph, holder)->first_owned; owned;
-         owned = graph->of[owned].next_owned)
+         owned = graph->by_slot[owned].next_owned)
         g_ptr_array_add(held, (void *)&graph->ledger->records[owned].event);
     return held;
 }
 
-static bool lives_anyway(const ObjectGraph *graph, const struct ledger_event *object)
+static bool has_independent_owner(const ObjectGraph *graph, const struct ledger_event *object)
 {
     return object->flags & FLAG_INITIAL || reachability_of(graph, object)->handles;
 }
@@ -174,7 +174,7 @@ static void add_holds(const ObjectGraph *graph, const struct ledger_event *holde
             continue;
         reachability->counted_in = holds;
         tally_add(holds, class_name(target->kind), 1);
-        if (depth < MAX_DEPTH && !lives_anyway(graph, target))
+        if (depth < MAX_DEPTH && !has_independent_owner(graph, target))
             add_holds(graph, target, holds, depth + 1);
     }
 }
@@ -193,7 +193,7 @@ static void draw(const ObjectGraph *graph, const struct ledger_event *object, GP
 
     *node = (Node){class_name(object->kind), object_name(graph->ledger, object), holder,
                    holder ? actual - reachability_of(graph, object)->excess : 0, actual};
-    if (holder && lives_anyway(graph, object)) {
+    if (holder && has_independent_owner(graph, object)) {
         node->label = node->label ? node->label : text_of("(shared)");
         return;
     }
@@ -208,7 +208,8 @@ static void draw(const ObjectGraph *graph, const struct ledger_event *object, GP
     }
 }
 
-void object_draw(const ObjectGraph *graph, const struct ledger_event *object, GPtrArray *nodes)
+void object_append_nodes(const ObjectGraph *graph, const struct ledger_event *object,
+                         GPtrArray *nodes)
 {
     if (class_is_counted(object->kind))
         draw(graph, object, nodes, 0);

@@ -20,7 +20,7 @@ struct reachability {
 
 typedef struct {
     const Ledger *ledger;
-    struct reachability *of; /* by slot */
+    struct reachability *by_slot; /* by slot */
 } ObjectGraph;
 
 ObjectGraph *object_graph_new(const Ledger *ledger);
@@ -40,4 +40,5 @@ void object_add_holds(const ObjectGraph *graph, const struct ledger_event *objec
                       GPtrArray *holds);
 
 /* Appends the object and what it holds to a list of Node. */
-void object_draw(const ObjectGraph *graph, const struct ledger_event *object, GPtrArray *nodes);
+void object_append_nodes(const ObjectGraph *graph, const struct ledger_event *object,
+                         GPtrArray *nodes);

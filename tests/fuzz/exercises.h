@@ -8,9 +8,9 @@
 #include "src/input/campaign_file.h"
 #include "src/input/input_file.h"
 #include "src/input/suppression_file.h"
-#include "src/judge/rank_outcomes.h"
 #include "src/judge/error_findings.h"
 #include "src/judge/leak_findings.h"
+#include "src/judge/rank_outcomes.h"
 
 typedef bool exercise(GBytes *bytes, GError **error);
 
