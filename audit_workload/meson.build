@@ -1,9 +1,9 @@
-workload_loader_sources = files('main.c')
+workload_loader_sources = files('loader.c')
 workload_case_sources = files(
-  'cases/connections.c',
-  'cases/constructors.c',
-  'cases/containers.c',
-  'cases/groups.c',
+  'cases/connection_cases.c',
+  'cases/constructor_cases.c',
+  'cases/container_cases.c',
+  'cases/group_cases.c',
   'cases/parents.c',
   'runner.c',
 )
