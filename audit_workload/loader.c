@@ -14,7 +14,7 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     void *mpi = dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL);
-    void *cases = mpi ? dlopen("$ORIGIN/workload-cases.so", RTLD_LAZY) : NULL;
+    void *cases = mpi ? dlopen("$ORIGIN/" WORKLOAD_CASES_FILE, RTLD_LAZY) : NULL;
     __typeof__(workload_main) *run = cases ? dlsym(cases, "workload_main") : NULL;
 
     if (!run) {

@@ -30,3 +30,9 @@ extern const struct site_spec site_specs[SITE_COUNT];
 
 /* Ignores letter case. Returns SITE_COUNT for an unknown name. */
 enum site site_from_name(const char *name);
+
+/* Whether Open MPI itself releases the new communicator when this step fails. */
+static inline bool site_releases_communicator(enum site site)
+{
+    return site == SITE_ADD_COMM || site == SITE_COLL_SELECT;
+}

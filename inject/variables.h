@@ -8,6 +8,7 @@ enum variable {
     VARIABLE_OUT,      /* the folder for ledgers */
     VARIABLE_INJECT,   /* the rules */
     VARIABLE_WARN_AT,  /* how many live communicators bring a warning */
+    VARIABLE_STEP,     /* how far to follow the way out of a fault: "off", or into the "program" */
     VARIABLE_LAUNCH,   /* a token by which the command recognises the processes that it started */
     VARIABLE_TRACE,    /* sites, joined by commas: record each time that one is reached */
     VARIABLE_WATCH,    /* CLASS:ORDINAL[,...], as numbers: record each change of these counts */
@@ -24,7 +25,7 @@ static inline const char *variable_name(enum variable variable)
         [VARIABLE_WARN_AT] = "COMMFAULT_WARN_AT", [VARIABLE_LAUNCH] = "COMMFAULT_LAUNCH",
         [VARIABLE_TRACE] = "COMMFAULT_TRACE",     [VARIABLE_WATCH] = "COMMFAULT_WATCH",
         [VARIABLE_FORK] = "COMMFAULT_FORK",       [VARIABLE_VALGRIND] = "COMMFAULT_VALGRIND",
-        [VARIABLE_HOST] = "COMMFAULT_HOST",
+        [VARIABLE_HOST] = "COMMFAULT_HOST",       [VARIABLE_STEP] = "COMMFAULT_STEP",
     };
 
     return names[variable];

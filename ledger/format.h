@@ -116,7 +116,9 @@ struct ledger_header {
     uint32_t classes_seen;  /* a bit for each class whose births were hooked */
     uint64_t fault_serial;  /* the call in which the last fault fired */
     uint64_t fault_creation;
-    char reserved[96];
+    uint64_t subject_serial; /* the call that made the object on which the running call works */
+    uint32_t not_stepped;    /* text: why the way out of a fault could not be followed */
+    char reserved[84];
 };
 
 #define LEDGER_STACK_SIGNAL (SIGRTMAX - 3)
@@ -134,6 +136,9 @@ enum record_type {
     RECORD_HIT,
     RECORD_WRONG_RESULT,
     RECORD_HISTORY,
+    RECORD_WAY_OUT,      /* what one function on a fault's stack did after the fault */
+    RECORD_DEATH,        /* a death that may explain another object's fate */
+    RECORD_NULL_RELEASE, /* MPI_COMM_NULL was released after a fault */
     RECORD_TYPE_COUNT,
 };
 
@@ -232,6 +237,20 @@ struct ledger_event {
             int32_t change;
             uint32_t sequence;
         } history;
+        /* Its `stack` is no stack, but the return address at which the function resumed, followed
+         * by each instruction that it then ran, once. Those are stored plus one, since readers look
+         * one byte back from every address. */
+        struct {
+            uint32_t fault_stack;
+            uint32_t level;   /* 0 for the innermost function, and so on outwards */
+            int32_t received; /* what its callee returned */
+        } way_out;
+        struct {
+            uint64_t birth_serial;
+            uint32_t ordinal;
+            uint32_t held_class; /* of an object that it held and that lives on; or CLASS_NONE */
+            uint32_t held_ordinal;
+        } death;
     };
 };
 

@@ -1,11 +1,11 @@
 #include "preload/checks/refcount_history.h"
 
-#include <signal.h>
 #include <unistd.h>
 
 #include "inject/variables.h"
 #include "inject/watchpoint.h"
 #include "preload/base/lock.h"
+#include "preload/base/traps.h"
 #include "preload/model/active_calls.h"
 #include "preload/ompi/layout.h"
 #include "preload/stacks/stacks.h"
@@ -53,17 +53,19 @@ static bool has_changed(const struct watch *watch)
     return watch->object && layout_count(object_address(watch->object)) != watch->count;
 }
 
-static void on_write(int signal_number)
+static bool on_write(const siginfo_t *info, ucontext_t *context)
 {
-    (void)signal_number;
+    (void)info;
+    (void)context;
     if (!shim.is_on || this_thread.holds_lock)
-        return;
+        return true;
     lock_acquire();
     for (struct watch *watch = watches; watch < watches + watch_count; watch++) {
         if (watch->descriptor >= 0 && has_changed(watch))
             record_change(watch, stack_capture_interrupted(false), 0);
     }
     lock_release();
+    return true;
 }
 
 __attribute__((noinline)) static void sample_all(void)
@@ -90,9 +92,6 @@ bool history_start(void)
         watch->ordinal = (uint32_t)strtoul(rest + (*rest != '\0'), &rest, 10);
         rest += *rest != '\0';
     }
-    if (watch_count)
-        sigaction(SIGTRAP, &(struct sigaction){.sa_handler = on_write, .sa_flags = SA_RESTART},
-                  NULL);
     return watch_count > 0;
 }
 
@@ -103,9 +102,9 @@ void history_watch_if_wanted(struct object *object)
             watch->ordinal != object->record->object.ordinal)
             continue;
         watch->object = object;
-        watch->descriptor = shim.under_valgrind
-                                ? -1
-                                : watchpoint_open(layout_count_address(object_address(object)));
+        watch->descriptor = !shim.under_valgrind && traps_subscribe(TRAP_WATCHPOINTS, on_write)
+                                ? watchpoint_open(layout_count_address(object_address(object)))
+                                : -1;
         if (watch->descriptor < 0)
             ledger.header->flags |= LEDGER_NO_WATCHPOINTS;
         record_change(watch, object->record->stack, 0);
@@ -122,4 +121,13 @@ void history_stop_watching(const struct object *object)
             close(watch->descriptor);
         *watch = (struct watch){.class = CLASS_NONE};
     }
+}
+
+bool history_is_watching(const struct object *object)
+{
+    for (const struct watch *watch = watches; watch < watches + watch_count; watch++) {
+        if (watch->object == object)
+            return true;
+    }
+    return false;
 }

@@ -11,3 +11,5 @@ void history_stop_watching(const struct object *object);
 
 /* Where watchpoints are forbidden, the counts are read at each hooked step instead. */
 void history_sample(void);
+
+bool history_is_watching(const struct object *object);

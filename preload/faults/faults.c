@@ -8,6 +8,7 @@
 #include "preload/checks/quarantine.h"
 #include "preload/checks/refcount_history.h"
 #include "preload/faults/forking.h"
+#include "preload/faults/way_out.h"
 #include "preload/stacks/stacks.h"
 
 enum {
@@ -168,10 +169,17 @@ static int visit_site(enum site site, const struct creation *creation, const str
          * may. */
         int error = fire(&hit, firing);
         ledger.header->fired_rules = 1;
+        ledger.header->not_stepped = ledger_add_text(
+            "forked scenarios skip it for speed, but the replay command follows it");
         rules.count = 0;
         return error;
     }
-    return firing ? fire(&hit, firing) : 0;
+    if (!firing)
+        return 0;
+    /* proc_resolve returns no error, so there is no error path to follow. */
+    if (site != SITE_PROC_RESOLVE)
+        way_out_follow(stack, hit.serial);
+    return fire(&hit, firing);
 }
 
 int fault_at(enum site site, const struct creation *creation)
@@ -251,4 +259,9 @@ bool faults_pending(uint64_t serial, enum site site)
             return true;
     }
     return false;
+}
+
+bool faults_await_result(void)
+{
+    return awaiting_result != NULL;
 }

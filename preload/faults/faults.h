@@ -27,3 +27,6 @@ void faults_record_result(uint64_t serial, int result);
 /* Whether a fault has fired at the site in this call, and faults_record_result has not seen it yet.
  * SITE_COUNT stands for any site. */
 bool faults_pending(uint64_t serial, enum site site);
+
+/* Whether a fault has fired in any call that has not ended yet. */
+bool faults_await_result(void);

@@ -3,9 +3,11 @@
 #include "preload/base/lock.h"
 #include "preload/checks/call_end_scan.h"
 #include "preload/checks/context_ids.h"
+#include "preload/checks/deaths.h"
 #include "preload/checks/quarantine.h"
 #include "preload/checks/refcount_check.h"
 #include "preload/checks/refcount_history.h"
+#include "preload/faults/faults.h"
 #include "preload/faults/forking.h"
 #include "preload/model/creations.h"
 #include "preload/model/handles.h"
@@ -97,6 +99,14 @@ static void mark_dead(struct object *object)
         object_mark_for_check(object);
 }
 
+static void record_death_as_evidence(const struct object *object, object_hook *destructor)
+{
+    if (object_class(object) == CLASS_COMMUNICATOR && faults_await_result())
+        deaths_record_after_fault(object);
+    else
+        deaths_record_if_holder_of_watched(object, destructor);
+}
+
 void object_dying(void *address, object_hook *destructor)
 {
     lock_acquire();
@@ -120,6 +130,8 @@ void object_dying(void *address, object_hook *destructor)
         object_unlist(object);
         object = NULL;
     } else if (object) {
+        if (shim.sites_are_on)
+            record_death_as_evidence(object, destructor);
         mark_dead(object_pin(object));
         object = quarantine_admits(object) ? object : NULL;
     }

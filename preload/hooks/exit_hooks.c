@@ -7,6 +7,7 @@
 #include "preload/checks/memcheck.h"
 #include "preload/faults/forking.h"
 #include "preload/faults/signals.h"
+#include "preload/faults/way_out.h"
 #include "preload/hooks/object_calls.h"
 #include "preload/hooks/request_calls.h"
 #include "preload/ompi/functions.h"
@@ -19,6 +20,8 @@ static _Thread_local struct {
 EXPORT int ompi_errhandler_invoke(void *handler, void *object, void *type, int error,
                                   const char *function)
 {
+    if (shim.is_on)
+        way_out_at_error_handler();
     being_handled.error = error;
     being_handled.has_ended_call =
         shim.is_on && error != 0 && function && object_call_fail_early(function, error);

@@ -16,6 +16,7 @@
 #include "preload/faults/faults.h"
 #include "preload/faults/forking.h"
 #include "preload/faults/signals.h"
+#include "preload/faults/way_out.h"
 #include "preload/hooks/heap_hooks.h"
 #include "preload/hooks/site_hooks.h"
 #include "preload/model/handles.h"
@@ -77,6 +78,7 @@ static void start(void)
         /* Valgrind, and a program with an allocator of its own, take the calls to our free. */
         quarantine_start(!shim.under_valgrind && address_is_in_shim(symbol_variable("free")));
         heap_hooks_start();
+        way_out_start();
         shim.sites_are_on = history_start() || faults_use_any_site();
         pthread_atfork(NULL, NULL, after_fork_in_child);
         shim.is_on = true;

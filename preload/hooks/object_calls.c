@@ -52,6 +52,8 @@ static struct active_call *open_call(const struct interception *interception)
         call->subject = object_pin(object_find_exact(spec->class, interception->handle));
     else if (spec->input != NO)
         call->subject = object_pin(object_find(CLASS_NONE, interception->arguments[spec->input]));
+    if (thread_calls.depth == 1)
+        ledger.header->subject_serial = call->subject ? call->subject->record->serial : 0;
     return call;
 }
 

@@ -5,6 +5,7 @@
 #include "preload/checks/call_end_scan.h"
 #include "preload/checks/quarantine.h"
 #include "preload/faults/faults.h"
+#include "preload/faults/way_out.h"
 #include "preload/ompi/functions.h"
 #include "preload/ompi/layout.h"
 
@@ -188,6 +189,8 @@ static int begin_free(const void *communicator, const void *free_function)
 
     if (object && object_has(object, FLAG_DEAD))
         quarantine_record_misuse(object, false, free_function);
+    if (faults_await_result())
+        way_out_note_release(communicator, free_function);
     if (!object || !object_is_readable(object) || shim.phase == PHASE_STARTING)
         return 0;
     /* A pending request may keep the communicator alive after this call has freed its local

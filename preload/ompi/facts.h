@@ -2,6 +2,7 @@
  * reports and the rule grammar. Any layer may include this file, which includes none of ours. */
 #pragma once
 
+#include <fnmatch.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -34,16 +35,21 @@ static const char *const ompi_error_names[] = {
 /* The polling loop, in which a rank spends its time while it waits. */
 #define OMPI_PROGRESS_FUNCTION "opal_progress"
 
-/* The inline functions through which every object is made, retained, released and destroyed. */
-static inline bool ompi_is_object_system(const char *function)
+/* Whether the function's name matches one of the globs, which end with NULL. */
+static inline bool ompi_function_is_among(const char *function, const char *const *globs)
 {
-    static const char *const prefixes[] = {"opal_obj_", "opal_thread_", "opal_atomic_", NULL};
-
-    for (const char *const *prefix = prefixes; function && *prefix; prefix++) {
-        if (strncmp(function, *prefix, strlen(*prefix)) == 0)
+    for (; function && *globs; globs++) {
+        if (fnmatch(*globs, function, 0) == 0)
             return true;
     }
     return false;
+}
+
+/* The inline functions through which every object is made, retained, released and destroyed. */
+static inline bool ompi_is_object_system(const char *function)
+{
+    return ompi_function_is_among(
+        function, (const char *[]){"opal_obj_*", "opal_thread_*", "opal_atomic_*", NULL});
 }
 
 /* The C++ bindings are inline functions in headers, and so are compiled into the program. */
@@ -62,4 +68,54 @@ static inline const char *ompi_repository_path(const char *file)
             last = slash + 1;
     }
     return last;
+}
+
+/* What a failed request reports in 4.1, whichever error it met. */
+#define OMPI_MPI_ERR_INTERN 17
+
+/* The one function that frees a communicator together with its local communicator. */
+#define OMPI_COMMUNICATOR_FREE "ompi_comm_free"
+
+/* Functions that make an object of the class for their caller, who then has to free it. */
+static inline bool ompi_makes_for_caller(const char *function, const char *class)
+{
+    static const struct {
+        const char *class;
+        const char *globs[4];
+    } constructors[] = {
+        {"communicator", {"ompi_comm_set*", "ompi_comm_allocate"}},
+        {"group", {"ompi_group_*"}},
+        {"topology", {"mca_topo_*_query", "*mca_topo_base_*select*", "mca_topo_base_*_allocate"}},
+        {"errhandler", {"ompi_errhandler_create"}},
+    };
+
+    for (size_t index = 0; class && index < sizeof constructors / sizeof *constructors; index++) {
+        if (strcmp(class, constructors[index].class) == 0)
+            return ompi_function_is_among(function, constructors[index].globs);
+    }
+    return false;
+}
+
+/* Functions that free what they are given. If that was wrong, the mistake is their caller's. */
+static inline bool ompi_frees_for_caller(const char *function)
+{
+    return ompi_is_object_system(function) ||
+           ompi_function_is_among(
+               function, (const char *[]){OMPI_COMMUNICATOR_FREE, "ompi_group_free", NULL});
+}
+
+/* Functions that communicate or wait. If they never return, the mistake is their caller's. */
+static inline bool ompi_waits_for_caller(const char *function)
+{
+    return ompi_function_is_among(
+        function, (const char *[]){"opal_*", "ompi_request_*", "ompi_sync_*", "ompi_coll_*",
+                                   "mca_coll_*", "mca_pml_*", "mca_btl_*", "ompi_comm_nextcid*",
+                                   "ompi_comm_activate*", NULL});
+}
+
+/* Functions that retain what they are told to. If that was wrong, the mistake is their caller's. */
+static inline bool ompi_retains_for_caller(const char *function)
+{
+    return ompi_function_is_among(function,
+                                  (const char *[]){"ompi_group_increment_proc_count", NULL});
 }

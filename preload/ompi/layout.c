@@ -56,6 +56,7 @@ static struct {
 static const bool *threads_run;
 static bool *skips_final_fence;
 static void **pml;
+static const void *null_communicator;
 static int (*translate_ranks)(const void *from, int count, const int *ranks, const void *to,
                               int *results);
 static const struct opal_class *topology_module_class;
@@ -206,6 +207,11 @@ void *layout_request_communicator(const void *request)
     return word_at(request, offsets.request_communicator);
 }
 
+const void *layout_null_communicator(void)
+{
+    return null_communicator;
+}
+
 bool layout_threads_run(void)
 {
     return threads_run && *threads_run;
@@ -242,7 +248,8 @@ const char *layout_learn_before_start(void)
 {
     const struct opal_class *object_class = symbol_variable("opal_object_t_class");
 
-    if (!object_class || !symbol_variable("ompi_mpi_comm_null"))
+    null_communicator = symbol_variable("ompi_mpi_comm_null");
+    if (!object_class || !null_communicator)
         return "this MPI library is not Open MPI";
     offsets.header = object_class->size;
     if (offsets.header != PLAIN_HEADER_SIZE && offsets.header != DEBUG_HEADER_SIZE)

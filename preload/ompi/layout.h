@@ -82,6 +82,7 @@ struct proc_name layout_member_name(const void *group, int rank);
 /* The communicator that the request is using, or NULL when it is idle. */
 void *layout_request_communicator(const void *request);
 
+const void *layout_null_communicator(void);
 bool layout_threads_run(void);
 void **layout_add_comm_slot(void);
 uint32_t layout_context_id_limit(void);

@@ -1,5 +1,7 @@
 #include "reports/compare/baseline.h"
 
+#include "reports/model/titles.h"
+
 struct side {
     GHashTable *scenarios;
     GHashTable *findings;
@@ -87,28 +89,73 @@ static int by_change(const void *left, const void *right)
     return (int)(*(Finding *const *)left)->change - (int)(*(Finding *const *)right)->change;
 }
 
+/* Older releases did not list what followed from a finding. They kept only its stack, under this
+ * label, in the finding that it followed from. */
+static GHashTable *folded_titles(const Report *baseline)
+{
+    static const char prefix[] = "along with it, ";
+    const GPtrArray *lists[] = {baseline->findings, baseline->suppressed};
+    GHashTable *titles = g_hash_table_new(NULL, NULL);
+
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
+        EACH (const Finding *, finding, lists[list]) {
+            EACH (const LabelledStack *, other, finding->other_stacks) {
+                if (other->label && g_str_has_prefix(other->label, prefix))
+                    g_hash_table_add(titles, (char *)intern(other->label + strlen(prefix)));
+            }
+        }
+    }
+    return titles;
+}
+
+/* A defect's id changes when its function is renamed, or when a build gets or loses its symbols. So
+ * a defect is recognised by its findings: maps the baseline's ids of defects to today's. */
+static GHashTable *surviving_defects(const Report *baseline, const struct side *now)
+{
+    GHashTable *ids = g_hash_table_new(NULL, NULL);
+
+    EACH (const Finding *, earlier, baseline->findings) {
+        const Finding *current = g_hash_table_lookup(now->findings, earlier->id);
+        if (current && earlier->defect)
+            g_hash_table_insert(ids, (char *)earlier->defect, (char *)current->defect);
+    }
+    return ids;
+}
+
 void report_compare(Report *report, const Report *baseline)
 {
     __attribute__((cleanup(side_clear))) struct side now = side_of(report);
     __attribute__((cleanup(side_clear))) struct side before = side_of(baseline);
     g_autoptr(GHashTable) suppressed = findings_by_id(report->suppressed);
     g_autoptr(GHashTable) was_suppressed = findings_by_id(baseline->suppressed);
+    g_autoptr(GHashTable) set_aside = findings_by_id(report->set_aside);
+    g_autoptr(GHashTable) was_set_aside = findings_by_id(baseline->set_aside);
+    g_autoptr(GHashTable) was_folded = folded_titles(baseline);
+    g_autoptr(GHashTable) survivors = surviving_defects(baseline, &now);
 
     report->has_baseline = true;
     g_ptr_array_set_size(report->gone, 0);
     EACH (Finding *, finding, report->findings) {
-        if (g_hash_table_contains(before.findings, finding->id))
+        const Finding *earlier = g_hash_table_lookup(before.findings, finding->id);
+        bool was_known = g_hash_table_contains(was_suppressed, finding->id) ||
+                         g_hash_table_contains(was_set_aside, finding->id) ||
+                         g_hash_table_contains(was_folded, finding_title(finding));
+        finding->baseline_count = earlier ? earlier->count : 0;
+        if (earlier)
             finding->change = has_grown(finding, &now, &before) ? CHANGE_GROWN : CHANGE_UNCHANGED;
         else
-            finding->change =
-                g_hash_table_contains(was_suppressed, finding->id) ? CHANGE_UNCHANGED : CHANGE_NEW;
+            finding->change = was_known ? CHANGE_UNCHANGED : CHANGE_NEW;
     }
     EACH (const Finding *, earlier, baseline->findings) {
         if (g_hash_table_contains(now.findings, earlier->id) ||
-            g_hash_table_contains(suppressed, earlier->id))
+            g_hash_table_contains(suppressed, earlier->id) ||
+            g_hash_table_contains(set_aside, earlier->id) ||
+            (report->only_owner && report->only_owner != intern(owner_names[earlier->owner])))
             continue;
         Finding *gone = entity_copy(earlier);
         gone->change = is_fixed(earlier, baseline, &now) ? CHANGE_FIXED : CHANGE_NOT_COMPARED;
+        if (g_hash_table_contains(survivors, earlier->defect))
+            gone->defect = g_hash_table_lookup(survivors, earlier->defect);
         g_ptr_array_add(report->gone, gone);
     }
     g_ptr_array_sort(report->findings, by_change);

@@ -14,12 +14,8 @@ static bool is_known_without_fault(const struct merger *merger, const Scenario *
                                    const Finding *finding)
 {
     const Report *fault_free_run = g_hash_table_lookup(merger->results, scenario->fault_free_run);
-    /* If this scenario crashed, the crash may have been folded into this finding. Dropping the
-     * finding as already known would then hide a crash that only the fault causes. */
-    bool may_hide_crash =
-        finding->kind == KIND_USE_AFTER_FREE || finding->kind == KIND_MEMORY_ERROR;
 
-    if (!fault_free_run || (may_hide_crash && scenario->is_cut_short))
+    if (!fault_free_run)
         return false;
     EACH (const Finding *, known, fault_free_run->findings) {
         if (known->dedup_key == finding->dedup_key)
@@ -37,17 +33,37 @@ static bool belongs_to_set_up(const struct merger *merger, const Scenario *scena
            g_hash_table_contains(merger->reported_by_own_case, finding->dedup_key);
 }
 
+static void add_blames(Finding *merged, const Finding *finding, const Scenario *scenario)
+{
+    /* Where it merely follows from another finding, it says nothing about a place of its own. */
+    if (finding->caused_by && !merged->caused_by)
+        return;
+    if (merged->caused_by && !finding->caused_by) {
+        merged->caused_by = NULL;
+        g_ptr_array_set_size(merged->blames, 0);
+    }
+    EACH (const Blame *, blame, finding->blames) {
+        Blame *seen = entity_copy(blame);
+        seen->replay = scenario->replay;
+        g_ptr_array_add(seen->scenarios, (char *)scenario->id);
+        finding_add_blame(merged, seen);
+        entity_unref(seen);
+    }
+}
+
 static void add_finding(struct merger *merger, Scenario *scenario, const Finding *finding)
 {
     Finding *merged = g_hash_table_lookup(merger->findings, finding->dedup_key);
 
     if (!merged) {
         merged = entity_copy(finding);
+        g_ptr_array_set_size(merged->blames, 0);
         merged->replay = scenario->replay;
         merged->path = scenario->path;
         g_ptr_array_add(merger->report->findings, merged);
         g_hash_table_insert(merger->findings, (char *)finding->dedup_key, merged);
     }
+    add_blames(merged, finding, scenario);
     g_ptr_array_add(merged->scenarios, (char *)scenario->id);
     g_ptr_array_add(scenario->findings, (char *)finding->dedup_key);
     g_array_append_val(scenario->most_per_rank, finding->most_per_rank);
@@ -109,6 +125,10 @@ Report *report_merge(const GPtrArray *results)
             const Finding *finding = g_hash_table_lookup(by_dedup_key, dedup_key);
             g_ptr_array_index(scenario->findings, index_dedup_key) = (char *)finding->id;
         }
+    }
+    EACH (Finding *, finding, merger.report->findings) {
+        const Finding *cause = g_hash_table_lookup(by_dedup_key, finding->caused_by);
+        finding->caused_by = cause ? cause->id : NULL;
     }
     g_ptr_array_sort(merger.report->findings, growing_first);
     g_ptr_array_sort(merger.report->live, growing_first);

@@ -29,15 +29,16 @@ static bool matches(const Suppression *entry, const Finding *finding)
     }
     return has_frame && has_library && fits(entry->kind, kind_names[finding->kind]) &&
            fits(entry->class, finding->class) && fits(entry->owner, owner_names[finding->owner]) &&
-           fits(entry->call, finding->call) && fits(entry->id, finding->id);
+           fits(entry->call, finding->call) &&
+           (fits(entry->id, finding->id) || (finding->defect && entry->id == finding->defect));
 }
 
-static void remove_from_scenario(Scenario *scenario, GHashTable *suppressed)
+static void remove_from_scenario(Scenario *scenario, GHashTable *removed, const char *note)
 {
     guint before = scenario->findings->len;
 
     for (guint index = before; index-- > 0;) {
-        if (!g_hash_table_contains(suppressed, g_ptr_array_index(scenario->findings, index)))
+        if (!g_hash_table_contains(removed, g_ptr_array_index(scenario->findings, index)))
             continue;
         g_ptr_array_remove_index(scenario->findings, index);
         if (index < scenario->most_per_rank->len)
@@ -45,19 +46,55 @@ static void remove_from_scenario(Scenario *scenario, GHashTable *suppressed)
     }
     if (before > 0 && scenario->findings->len == 0 && scenario->outcome == OUTCOME_FINDINGS) {
         scenario->outcome = OUTCOME_CLEAN;
-        scenario->note = text_of("All of its findings are suppressed.");
+        scenario->note = text_of(note);
     }
+}
+
+/* Moves the findings in `chosen` to another list, with those that merely follow from them. */
+static void move_findings(Report *report, GHashTable *chosen, GPtrArray *destination,
+                          const char *note)
+{
+    g_autoptr(GPtrArray) all = report->findings;
+
+    for (guint before = 0; before != g_hash_table_size(chosen);) {
+        before = g_hash_table_size(chosen);
+        EACH (Finding *, finding, all) {
+            const Finding *cause = g_hash_table_lookup(chosen, finding->caused_by);
+            if (cause && !g_hash_table_contains(chosen, finding->id)) {
+                finding->suppressed_for = cause->suppressed_for;
+                g_hash_table_insert(chosen, (char *)finding->id, finding);
+            }
+        }
+    }
+    report->findings = entity_list_new();
+    EACH (const Finding *, finding, all)
+        g_ptr_array_add(g_hash_table_contains(chosen, finding->id) ? destination : report->findings,
+                        entity_ref(finding));
+    EACH (Scenario *, scenario, report->scenarios)
+        remove_from_scenario(scenario, chosen, note);
+}
+
+void report_keep_owner(Report *report, const char *owner)
+{
+    g_autoptr(GHashTable) others = g_hash_table_new(NULL, NULL);
+
+    report->only_owner = intern(owner);
+    EACH (Finding *, finding, report->findings) {
+        if (!finding->caused_by && !g_str_equal(owner_names[finding->owner], owner))
+            g_hash_table_insert(others, (char *)finding->id, finding);
+    }
+    move_findings(report, others, report->set_aside,
+                  "Its findings have the other owner, and are set aside.");
 }
 
 void report_suppress(Report *report, const GPtrArray *suppressions)
 {
-    g_autoptr(GPtrArray) all = report->findings;
+    g_autoptr(GHashTable) matched = g_hash_table_new(NULL, NULL);
     guint first_new = report->suppressions->len;
 
     EACH (const Suppression *, entry, suppressions)
         g_ptr_array_add(report->suppressions, entity_copy(entry));
-    report->findings = entity_list_new();
-    EACH (Finding *, finding, all) {
+    EACH (Finding *, finding, report->findings) {
         finding->suppressed_for = NULL;
         /* Count a use for every entry that matches, not only the first, so that an entry is called
          * stale only if it matches nothing. */
@@ -68,12 +105,10 @@ void report_suppress(Report *report, const GPtrArray *suppressions)
             if (!finding->suppressed_for)
                 finding->suppressed_for = entry->reason;
         }
-        g_ptr_array_add(finding->suppressed_for ? report->suppressed : report->findings,
-                        entity_ref(finding));
+        if (finding->suppressed_for)
+            g_hash_table_insert(matched, (char *)finding->id, finding);
     }
-    g_autoptr(GHashTable) suppressed = findings_by_id(report->suppressed);
-    EACH (Scenario *, scenario, report->scenarios)
-        remove_from_scenario(scenario, suppressed);
+    move_findings(report, matched, report->suppressed, "All of its findings are suppressed.");
 }
 
 Suppression *suppression_for(const Finding *finding)

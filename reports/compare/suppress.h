@@ -7,3 +7,6 @@ void report_suppress(Report *report, const GPtrArray *suppressions);
 
 /* Returns a new suppression that matches this finding and no other. */
 Suppression *suppression_for(const Finding *finding);
+
+/* Sets aside the findings that belong to any other owner than this one of `owner_names`. */
+void report_keep_owner(Report *report, const char *owner);

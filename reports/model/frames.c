@@ -1,5 +1,7 @@
 #include "reports/model/frames.h"
 
+#include "audit_workload/workload.h"
+
 static const Frame *first_frame_from(const GPtrArray *stack, enum origin one, enum origin other)
 {
     EACH (const Frame *, frame, stack) {
@@ -35,8 +37,41 @@ const char *frame_text(const Frame *frame)
 guint shown_depth(const GPtrArray *stack)
 {
     EACH (const Frame *, frame, stack) {
+        if (frame_is_in_workload(frame))
+            return index_frame;
         if (g_strcmp0(frame->function, "main") == 0)
             return index_frame + 1;
     }
     return stack->len;
+}
+
+bool frame_is_in_workload(const Frame *frame)
+{
+    return g_str_equal(base_name(frame->module), WORKLOAD_CASES_FILE);
+}
+
+const char *frame_function(const Frame *frame)
+{
+    if (!frame->function || strchr(frame->function, '('))
+        return frame->function;
+    return text_printf("%.*s", (int)strcspn(frame->function, "."), frame->function);
+}
+
+const char *frame_function_key(const Frame *frame)
+{
+    /* Static functions of different files may have the same name. */
+    if (frame->function)
+        return text_printf("%s %s", frame_function(frame),
+                           base_name(frame->file ? frame->file : frame->module));
+    return text_printf("%s+%010" G_GINT64_MODIFIER "x", base_name(frame->module),
+                       frame->function_start ? frame->function_start : frame->offset);
+}
+
+const char *first_function_name(const GPtrArray *stack)
+{
+    EACH (const Frame *, frame, stack) {
+        if (frame->function)
+            return frame_function(frame);
+    }
+    return NULL;
 }

@@ -11,5 +11,24 @@ const Frame *first_program_frame(const GPtrArray *stack);
 const char *frame_place(const Frame *frame);
 const char *frame_text(const Frame *frame);
 
-/* Returns how many frames to show: those up to and including the program's main. */
+/* Returns how many frames to show: those up to and including the program's main, and none of the
+ * audit's workload. */
 guint shown_depth(const GPtrArray *stack);
+
+/* NULL for an index past the end. */
+static inline const Frame *frame_at(const GPtrArray *stack, guint index)
+{
+    return index < stack->len ? g_ptr_array_index(stack, index) : NULL;
+}
+
+bool frame_is_in_workload(const Frame *frame);
+
+/* The name without the suffixes that compilers give to their copies of a function, such as .part.0.
+ * A C++ name, which may have dots of its own, stays whole. NULL for a nameless frame. */
+const char *frame_function(const Frame *frame);
+
+/* An interned text that is equal for all frames in one function, even a nameless one. */
+const char *frame_function_key(const Frame *frame);
+
+/* The name of the innermost function that has one, or NULL. */
+const char *first_function_name(const GPtrArray *stack);

@@ -44,6 +44,7 @@ void finding_identify(Finding *finding, const char *discriminator, bool spans_ca
     const Frame *program = first_program_frame(finding->stack);
     g_autoptr(GString) fingerprint = g_string_new(kind_names[finding->kind]);
     g_autoptr(GString) place = g_string_new(NULL);
+    bool is_audit = caller && frame_is_in_workload(caller);
 
     append_stem(fingerprint, finding->class);
     append_stem(fingerprint, owner_names[finding->owner]);
@@ -60,7 +61,7 @@ void finding_identify(Finding *finding, const char *discriminator, bool spans_ca
     }
     finding->fingerprint = short_hash(fingerprint->str);
     finding->id = finding->dedup_key = text_printf("%s%s", finding->fingerprint, place->str);
-    finding->location = program ? frame_place(program) : NULL;
+    finding->location = program && !is_audit ? frame_place(program) : NULL;
     if (finding->owner == OWNER_APPLICATION && caller && caller != program)
         finding->library = text_of(base_name(caller->module));
 }
@@ -84,5 +85,67 @@ void findings_assign_ids(GPtrArray *findings)
         twin = finding->fingerprint == previous ? twin + 1 : 0;
         previous = finding->fingerprint;
         finding->id = twin ? short_hash(text_printf("%s/%u", previous, twin)) : previous;
+    }
+}
+
+static const Finding *root_cause(const Finding *finding, GHashTable *by_id)
+{
+    enum {
+        LONGEST_CHAIN = 8 /* a stored report may have a circle */
+    };
+
+    for (int link = 0; link < LONGEST_CHAIN && g_hash_table_contains(by_id, finding->caused_by);
+         link++)
+        finding = g_hash_table_lookup(by_id, finding->caused_by);
+    return finding;
+}
+
+static const char *blame_key(const Finding *finding)
+{
+    return ((const Blame *)g_ptr_array_index(finding->blames, 0))->key;
+}
+
+static int by_blame_key(const void *left, const void *right)
+{
+    return g_strcmp0(blame_key(*(Finding *const *)left), blame_key(*(Finding *const *)right));
+}
+
+/* A key has a part that survives rebuilds, a tab, and a part that does not. Keys that share the
+ * first part are numbered in the order of the second, as findings are. */
+static GHashTable *ids_by_blame_key(GPtrArray *blamed)
+{
+    GHashTable *ids = g_hash_table_new(NULL, NULL);
+    const char *previous = NULL;
+    guint twin = 0;
+
+    g_ptr_array_sort(blamed, by_blame_key);
+    EACH (const Finding *, finding, blamed) {
+        const char *key = blame_key(finding);
+        if (g_hash_table_contains(ids, key))
+            continue;
+        const char *lasting =
+            text_printf("%.*s", key ? (int)strcspn(key, "\t") : 0, key ? key : "");
+        twin = lasting == previous ? twin + 1 : 0;
+        previous = lasting;
+        g_hash_table_insert(ids, (char *)key,
+                            (char *)short_hash(text_printf("%s/%u", lasting, twin)));
+    }
+    return ids;
+}
+
+void findings_assign_defects(GPtrArray *findings)
+{
+    g_autoptr(GHashTable) by_id = findings_by_id(findings);
+    g_autoptr(GPtrArray) blamed = g_ptr_array_new();
+
+    EACH (Finding *, finding, findings) {
+        if (finding->blames->len > 0 && root_cause(finding, by_id) == finding)
+            g_ptr_array_add(blamed, finding);
+    }
+    g_autoptr(GHashTable) ids = ids_by_blame_key(blamed);
+    EACH (Finding *, finding, findings) {
+        const Finding *root = root_cause(finding, by_id);
+        const char *id = root->blames->len > 0 ? g_hash_table_lookup(ids, blame_key(root)) : NULL;
+        finding->defect = id ? id : root->id;
     }
 }

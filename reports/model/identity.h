@@ -13,3 +13,7 @@ void finding_identify(Finding *finding, const char *discriminator, bool spans_ca
  * leaks in one function, are numbered in the order of their source lines. Only the order is used,
  * so the ids survive edits that shift the lines. */
 void findings_assign_ids(GPtrArray *findings);
+
+/* Gives each finding the id of its defect: that of its first blame, or of the finding that caused
+ * it. A finding from an older release has no blame, and becomes a defect by itself. */
+void findings_assign_defects(GPtrArray *findings);

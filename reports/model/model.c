@@ -9,6 +9,25 @@ const char *const outcome_names[] = {"error", "clean", "findings", "not-reached"
 static const char *const origin_names[] = {"",        "program", "library", "mpi",
                                            "binding", "system",  NULL};
 
+const char *const mistake_names[] = {"",
+                                     "not-freed",
+                                     "holder-released",
+                                     "kept-by-destructor",
+                                     "extra-retain",
+                                     "retain-not-released",
+                                     "extra-release",
+                                     "release-not-retained",
+                                     "null-left-to-callers",
+                                     "freed-early",
+                                     "used-when-dead",
+                                     "error-dropped",
+                                     "crash",
+                                     "later-crash",
+                                     "ends-process",
+                                     "hang",
+                                     "wrong-answer",
+                                     NULL};
+
 /* clang-format off */
 #define NAMED(name, member, type, required, detail) {name, offsetof(ENTITY, member), FIELD_##type, required, detail}
 #define REQUIRED(member, type, detail) NAMED(#member, member, type, true, detail)
@@ -55,6 +74,19 @@ const struct schema count_change_schema = SCHEMA(
     REQUIRED(stack, ENTITIES, &frame_schema));
 #undef ENTITY
 
+#define ENTITY Blame
+const struct schema blame_schema = SCHEMA(
+    OPTIONAL(mistake, CHOICE, mistake_names),
+    REQUIRED(key, TEXT, NULL),
+    REQUIRED(stack, ENTITIES, &frame_schema),
+    OPTIONAL(way_out, ENTITIES, &frame_schema),
+    OPTIONAL(note, TEXT, NULL),
+    FLAG(on_error_path),
+    OPTIONAL(needs_replay, FLAG, NULL),
+    OPTIONAL(scenarios, TEXTS, NULL),
+    OPTIONAL(replay, TEXT, NULL));
+#undef ENTITY
+
 #define ENTITY Finding
 const struct schema finding_schema = SCHEMA(
     REQUIRED(id, TEXT, NULL),
@@ -85,11 +117,52 @@ const struct schema finding_schema = SCHEMA(
     OPTIONAL(path, TEXT, NULL),
     OPTIONAL(replay, TEXT, NULL),
     OPTIONAL(suppressed_for, TEXT, NULL),
+    OPTIONAL(caused_by, TEXT, NULL),
+    OPTIONAL(defect, TEXT, NULL),
+    OPTIONAL(blames, ENTITIES, &blame_schema),
+    OPTIONAL(baseline_count, NUMBER, NULL),
     NAMED("cause", dedup_key, TEXT, false, NULL),
     OPTIONAL(fingerprint, TEXT, NULL),
     OPTIONAL(subject_rank, NUMBER, NULL),
     OPTIONAL(subject_ordinal, NUMBER, NULL),
     OPTIONAL(subject_serial, NUMBER, NULL));
+#undef ENTITY
+
+#define ENTITY SourceLine
+const struct schema source_line_schema = SCHEMA(
+    OPTIONAL(function, TEXT, NULL),
+    REQUIRED(file, TEXT, NULL),
+    REQUIRED(line, LINE, NULL),
+    OPTIONAL(module, TEXT, NULL),
+    OPTIONAL(offset, NUMBER, NULL),
+    OPTIONAL(text, TEXT, NULL),
+    OPTIONAL(title, TEXT, NULL));
+#undef ENTITY
+
+#define ENTITY Defect
+const struct schema defect_schema = SCHEMA(
+    REQUIRED(id, TEXT, NULL),
+    REQUIRED(title, TEXT, NULL),
+    REQUIRED(kind, CHOICE, kind_names),
+    REQUIRED(class, TEXT, NULL),
+    REQUIRED(owner, CHOICE, owner_names),
+    NAMED("function", place.function, TEXT, true, NULL),
+    NAMED("file", place.file, TEXT, true, NULL),
+    NAMED("line", place.line, LINE, true, NULL),
+    NAMED("module", place.module, TEXT, true, NULL),
+    NAMED("offset", place.offset, NUMBER, false, NULL),
+    REQUIRED(way_out, ENTITIES, &source_line_schema),
+    REQUIRED(findings, TEXTS, NULL),
+    REQUIRED(replay, TEXT, NULL),
+    REQUIRED(calls, TEXTS, NULL),
+    REQUIRED(sites, TEXTS, NULL),
+    REQUIRED(count, NUMBER, NULL),
+    OPTIONAL(change, CHOICE, change_names),
+    OPTIONAL(baseline_count, NUMBER, NULL),
+    FLAG(on_error_path),
+    OPTIONAL(notes, TEXTS, NULL),
+    OPTIONAL(excerpt, ENTITIES, &source_line_schema),
+    OPTIONAL(other_causes, ENTITIES, &source_line_schema));
 #undef ENTITY
 
 #define ENTITY Scenario
@@ -130,11 +203,15 @@ const struct schema suppression_schema = SCHEMA(
 #define ENTITY Report
 const struct schema report_schema = SCHEMA(
     REQUIRED(scenarios, ENTITIES, &scenario_schema),
+    OPTIONAL(defects, ENTITIES, &defect_schema),
     REQUIRED(findings, ENTITIES, &finding_schema),
     OPTIONAL(live, ENTITIES, &finding_schema),
     OPTIONAL(problems, TEXTS, NULL),
     OPTIONAL(has_baseline, FLAG, NULL),
     OPTIONAL(gone, ENTITIES, &finding_schema),
+    OPTIONAL(gone_defects, ENTITIES, &defect_schema),
+    OPTIONAL(only_owner, TEXT, NULL),
+    OPTIONAL(set_aside, ENTITIES, &finding_schema),
     OPTIONAL(suppressed, ENTITIES, &finding_schema),
     OPTIONAL(suppressions, ENTITIES, &suppression_schema));
 #undef ENTITY
@@ -151,7 +228,8 @@ json_t *report_to_json(const Report *report)
 
 static const char *broken_reference(const Report *report)
 {
-    const GPtrArray *lists[] = {report->findings, report->gone, report->suppressed};
+    const GPtrArray *lists[] = {report->findings, report->gone, report->suppressed,
+                                report->set_aside};
 
     for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
         EACH (const Finding *, finding, lists[list]) {
@@ -267,4 +345,32 @@ enum exit_status report_exit_status(const Report *report)
             return EXIT_FINDINGS;
     }
     return EXIT_CLEAN;
+}
+
+void finding_add_blame(Finding *finding, const Blame *blame)
+{
+    EACH (Blame *, known, finding->blames) {
+        /* The program's findings are told apart by their lines already. */
+        if (known->key == blame->key || finding->owner == OWNER_APPLICATION) {
+            g_ptr_array_extend(known->scenarios, blame->scenarios, NULL, NULL);
+            return;
+        }
+    }
+    g_ptr_array_add(finding->blames, entity_copy(blame));
+}
+
+void finding_revise_blame(Finding *finding, const Blame *replayed)
+{
+    const Blame *provisional = finding_blame(finding);
+
+    if (!provisional || !provisional->needs_replay)
+        return;
+    Blame *revised = entity_copy(replayed);
+    revised->needs_replay = false;
+    revised->replay = provisional->replay;
+    revised->is_on_error_path = provisional->is_on_error_path;
+    g_ptr_array_set_size(revised->scenarios, 0);
+    g_ptr_array_extend(revised->scenarios, provisional->scenarios, NULL, NULL);
+    g_ptr_array_remove_index(finding->blames, 0);
+    g_ptr_array_insert(finding->blames, 0, revised);
 }

@@ -27,6 +27,8 @@ typedef struct {
     enum origin origin;
     /* The function is exported by Open MPI, so it has a name even in a stripped build. */
     bool is_exported;
+    /* Tells nameless functions apart: their offset in the module. It is not stored in JSON. */
+    gint64 function_start;
 } Frame;
 
 /* The kinds of finding, the most serious first. */
@@ -99,6 +101,40 @@ typedef struct {
     GPtrArray *stack;
 } CountChange;
 
+/* What the code at a place does wrong. reports/model/titles.c has a sentence for each. */
+enum mistake {
+    MISTAKE_UNKNOWN,
+    MISTAKE_NOT_FREED,
+    MISTAKE_HOLDER_RELEASED, /* the holder is released in a way that does not free what it holds */
+    MISTAKE_KEPT_BY_DESTRUCTOR,
+    MISTAKE_EXTRA_RETAIN,
+    MISTAKE_RETAIN_NOT_RELEASED,
+    MISTAKE_EXTRA_RELEASE,
+    MISTAKE_RELEASE_NOT_RETAINED,
+    MISTAKE_NULL_LEFT_TO_CALLERS,
+    MISTAKE_FREED_EARLY,
+    MISTAKE_USED_WHEN_DEAD,
+    MISTAKE_ERROR_DROPPED,
+    MISTAKE_CRASH,
+    MISTAKE_LATER_CRASH,
+    MISTAKE_ENDS_PROCESS,
+    MISTAKE_HANG,
+    MISTAKE_WRONG_ANSWER,
+};
+
+/* The place that has to change for a finding to go away, as one scenario or several showed it. */
+typedef struct {
+    enum mistake mistake;
+    const char *key;    /* equal within one build for findings that one edit removes */
+    GPtrArray *stack;   /* the frame to blame, and its callers */
+    GPtrArray *way_out; /* of Frame: the lines that it ran from the failed step to its return */
+    const char *note;   /* what could not be observed */
+    bool is_on_error_path;
+    bool needs_replay;    /* a replay can tell more */
+    GPtrArray *scenarios; /* ids */
+    const char *replay;
+} Blame;
+
 typedef struct {
     const char *id;
     enum kind kind;
@@ -111,6 +147,7 @@ typedef struct {
     GPtrArray *holds;
 
     enum change change;
+    gint64 baseline_count;
     const char *detail;
     GPtrArray *objects; /* the names of the objects concerned, if they have names */
     const char *location;
@@ -130,6 +167,11 @@ typedef struct {
     const char *path; /* the call, the fault and the error that led here */
     const char *replay;
     const char *suppressed_for;
+    const char *caused_by; /* the id of the finding from which this one merely follows */
+    const char *defect;    /* its id */
+    /* Of Blame. The first decides the defect. There are more if the same symptom has other causes
+     * in other scenarios. */
+    GPtrArray *blames;
 
     /* Tells findings apart within one build. Its name in JSON is "cause". */
     const char *dedup_key;
@@ -177,6 +219,39 @@ typedef struct {
 } Suppression;
 
 typedef struct {
+    const char *function;
+    const char *file; /* relative to the source root, where it is under that */
+    gint64 line;
+    const char *module;
+    gint64 offset;
+    const char *text;  /* the source code of the line */
+    const char *title; /* only in a defect's other causes */
+} SourceLine;
+
+/* One place that has to change, and the findings that go away when it does. */
+typedef struct {
+    const char *id;
+    const char *title;
+    enum kind kind;
+    const char *class;
+    enum owner owner;
+    SourceLine place;
+    GPtrArray *way_out;  /* of SourceLine */
+    GPtrArray *findings; /* ids; the first is the one that the others follow from or repeat */
+    const char *replay;
+
+    enum change change;
+    gint64 count;
+    gint64 baseline_count;
+    bool is_on_error_path;
+    GPtrArray *calls;
+    GPtrArray *sites;
+    GPtrArray *notes;
+    GPtrArray *excerpt;      /* of SourceLine: the way out, and the lines around it */
+    GPtrArray *other_causes; /* of SourceLine */
+} Defect;
+
+typedef struct {
     const char *mpi_version;
     GPtrArray *scenarios;
     GPtrArray *findings;
@@ -188,6 +263,11 @@ typedef struct {
     GPtrArray *gone; /* the baseline's findings that are fixed or were not compared */
     GPtrArray *suppressed;
     GPtrArray *suppressions;
+    const char *only_owner; /* the value of --owner, or NULL */
+    GPtrArray *set_aside;   /* the findings of the other owner */
+    /* These two are worked out from the lists above, by report_gather_defects. */
+    GPtrArray *defects; /* the worst first */
+    GPtrArray *gone_defects;
 } Report;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finding, entity_unref)
@@ -195,12 +275,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scenario, entity_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, entity_unref)
 
 extern const struct schema frame_schema, labelled_stack_schema, node_schema, count_change_schema,
-    finding_schema, scenario_schema, suppression_schema, report_schema;
+    blame_schema, finding_schema, source_line_schema, defect_schema, scenario_schema,
+    suppression_schema, report_schema;
 
 /* Each list of names ends with NULL. */
 extern const char *const kind_names[];
 extern const char *const owner_names[];
 extern const char *const change_names[];
+extern const char *const mistake_names[];
 extern const char *const outcome_names[];
 
 json_t *report_to_json(const Report *report);
@@ -221,6 +303,11 @@ bool finding_fails(const Finding *finding);
 bool report_is_inconclusive(const Report *report);
 enum exit_status report_exit_status(const Report *report);
 
+static inline bool defect_fails(const Defect *defect)
+{
+    return defect->change <= CHANGE_GROWN;
+}
+
 /* A result is a report of one scenario. */
 static inline Scenario *result_scenario(const Report *result)
 {
@@ -230,4 +317,15 @@ static inline Scenario *result_scenario(const Report *result)
 static inline bool finding_is_fatal(const Finding *finding)
 {
     return finding->kind == KIND_CRASH || finding->kind == KIND_HANG;
+}
+
+/* Adds the blame, or its scenarios to the one with the same key. */
+void finding_add_blame(Finding *finding, const Blame *blame);
+
+/* Replaces the finding's first blame by what a replay showed, if it was waiting for one. */
+void finding_revise_blame(Finding *finding, const Blame *replayed);
+
+static inline const Blame *finding_blame(const Finding *finding)
+{
+    return finding->blames->len ? g_ptr_array_index(finding->blames, 0) : NULL;
 }

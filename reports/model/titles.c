@@ -1,5 +1,7 @@
 #include "reports/model/titles.h"
 
+#include "reports/model/frames.h"
+
 static const char *predicate(const Finding *finding)
 {
     const char *class = finding->class ? finding->class : "heap block";
@@ -35,4 +37,90 @@ const char *finding_title(const Finding *finding)
 {
     return text_printf("%s: %s %s", kind_names[finding->kind], predicate(finding),
                        finding->call ? finding->call : "a call that is not wrapped");
+}
+
+/* A C++ function's parameters would make the sentence too long. */
+static const char *blamed_function(const Blame *blame, const Finding *finding)
+{
+    const Frame *frame = frame_at(blame->stack, 0);
+    const char *name = first_function_name(blame->stack);
+
+    if (!frame)
+        return finding->call ? finding->call : "Open MPI";
+    if (!frame->function)
+        return name ? text_printf("A function under %s", name)
+                    : text_printf("A function in %s", base_name(frame->module));
+    const char *parameters = strrchr(name, '(');
+    return parameters && parameters != name ? text_printf("%.*s", (int)(parameters - name), name)
+                                            : name;
+}
+
+static const char *not_freed(const Blame *blame, const Finding *finding, const char *class,
+                             const char *call)
+{
+    if (finding->owner == OWNER_APPLICATION)
+        return text_printf("%s the %s from %s", blame->is_on_error_path ? "loses" : "never frees",
+                           class, call);
+    return text_printf(blame->is_on_error_path ? "returns without freeing the new %s"
+                                               : "never frees the %s that it makes",
+                       class);
+}
+
+static const char *wrongdoing(const Blame *blame, const Finding *finding)
+{
+    const char *class = finding->class ? finding->class : "heap block";
+    const char *call = finding->call ? finding->call : "another call";
+    bool is_null = g_ptr_array_find(finding->objects, intern("MPI_COMM_NULL"), NULL);
+
+    switch (blame->mistake) {
+    case MISTAKE_NOT_FREED:
+        return not_freed(blame, finding, class, call);
+    case MISTAKE_HOLDER_RELEASED:
+        return "releases an intercommunicator without its local communicator";
+    case MISTAKE_KEPT_BY_DESTRUCTOR:
+        return text_printf("does not release the %s that the dying object holds", class);
+    case MISTAKE_EXTRA_RETAIN:
+        return text_printf("retains the %s once too often", class);
+    case MISTAKE_RETAIN_NOT_RELEASED:
+        return text_printf("takes a reference to the %s that %s does not release", class, call);
+    case MISTAKE_EXTRA_RELEASE:
+        return is_null ? "frees MPI_COMM_NULL"
+                       : text_printf("releases the %s once too often", class);
+    case MISTAKE_RELEASE_NOT_RETAINED:
+        return text_printf("releases a reference to the %s that %s did not take", class, call);
+    case MISTAKE_NULL_LEFT_TO_CALLERS:
+        return "frees the communicator, so that its callers free MPI_COMM_NULL";
+    case MISTAKE_FREED_EARLY:
+        return text_printf("frees the %s that is freed again later", class);
+    case MISTAKE_USED_WHEN_DEAD:
+        return text_printf("%s the %s when it is gone already",
+                           finding->kind == KIND_MEMORY_ERROR ? "uses" : "frees or uses", class);
+    case MISTAKE_ERROR_DROPPED:
+        return "drops the error and reports success";
+    case MISTAKE_CRASH:
+        return "crashes";
+    case MISTAKE_LATER_CRASH:
+        return "leaves a state that crashes the job later";
+    case MISTAKE_ENDS_PROCESS:
+        return "ends the process instead of returning the error";
+    case MISTAKE_HANG:
+        return "waits for ever";
+    case MISTAKE_WRONG_ANSWER:
+        return text_printf("makes %s give a wrong answer", call);
+    default:
+        return NULL;
+    }
+}
+
+const char *blame_title(const Blame *blame, const Finding *finding, const char *failure)
+{
+    const char *deed = wrongdoing(blame, finding);
+
+    if (!deed)
+        return text_printf("%s %s", predicate(finding),
+                           finding->call ? finding->call : "a call that is not wrapped");
+    if (!blame->is_on_error_path || blame->mistake == MISTAKE_WRONG_ANSWER)
+        return text_printf("%s %s", blamed_function(blame, finding), deed);
+    return text_printf("%s %s after %s fails", blamed_function(blame, finding), deed,
+                       failure ? failure : "the call");
 }

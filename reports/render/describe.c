@@ -72,7 +72,7 @@ static const char *listing(const GPtrArray *texts)
     return texts->len ? text_of(text->str) : NULL;
 }
 
-static void add_fact(GArray *facts, const char *label, const char *text)
+void add_fact(GArray *facts, const char *label, const char *text)
 {
     if (text)
         g_array_append_val(facts, ((struct fact){label, text}));
@@ -107,6 +107,17 @@ GArray *finding_facts(const Finding *finding)
     return facts;
 }
 
+static bool has_frame(const GPtrArray *stacks, const Frame *wanted)
+{
+    EACH (const LabelledStack *, labelled, stacks) {
+        EACH (const Frame *, frame, labelled->stack) {
+            if (frame->module == wanted->module && frame->offset == wanted->offset)
+                return true;
+        }
+    }
+    return false;
+}
+
 GPtrArray *finding_stacks(const Finding *finding)
 {
     static const char *const labels[KIND_COUNT] = {[KIND_LEAK] = "made at",
@@ -116,10 +127,13 @@ GPtrArray *finding_stacks(const Finding *finding)
                                                    [KIND_CRASH] = "crashed at"};
     GPtrArray *stacks = entity_list_new();
 
-    if (finding->stack->len && finding->kind != KIND_HANG)
+    if (shown_depth(finding->stack) > 0 && finding->kind != KIND_HANG)
         add_labelled_stack(stacks, labels[finding->kind] ? labels[finding->kind] : "at",
                            finding->stack);
-    entity_append_all(stacks, finding->other_stacks);
+    EACH (const LabelledStack *, other, finding->other_stacks) {
+        if (shown_depth(other->stack) > 0 || other->stack->len == 0)
+            g_ptr_array_add(stacks, entity_ref(other));
+    }
     EACH (const CountChange *, change, finding->history) {
         if (!change->is_folded)
             add_labelled_stack(stacks,
@@ -128,6 +142,9 @@ GPtrArray *finding_stacks(const Finding *finding)
                                            change->change, change->count),
                                change->stack);
     }
+    const Blame *blame = finding->caused_by ? NULL : finding_blame(finding);
+    if (blame && blame->stack->len > 0 && !has_frame(stacks, frame_at(blame->stack, 0)))
+        add_labelled_stack(stacks, "the cause is at", blame->stack);
     return stacks;
 }
 

@@ -21,6 +21,9 @@ struct fact {
     const char *text;
 };
 
+/* Does nothing if the text is NULL. */
+void add_fact(GArray *facts, const char *label, const char *text);
+
 /* Returns an array of struct fact: everything to show except stacks and the replay command. */
 GArray *finding_facts(const Finding *finding);
 

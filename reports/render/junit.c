@@ -19,11 +19,13 @@ struct suite {
     guint failures;
     guint errors;
     guint skipped;
+    GHashTable *defects; /* by the ids of their findings */
 };
 
 static void write_failure(struct suite *suite, const Scenario *scenario, GHashTable *findings)
 {
     g_autoptr(GString) details = g_string_new(NULL);
+    g_autoptr(GHashTable) described = g_hash_table_new(NULL, NULL);
     const Finding *first = NULL;
 
     EACH (const char *, id, scenario->findings) {
@@ -31,6 +33,12 @@ static void write_failure(struct suite *suite, const Scenario *scenario, GHashTa
         if (!finding_fails(finding))
             continue;
         first = first ? first : finding;
+        const Defect *defect = g_hash_table_lookup(suite->defects, id);
+        if (g_hash_table_add(described, (void *)defect)) {
+            append_printable(details, defect->title);
+            g_string_append_c(details, '\n');
+            render_defect_text(details, defect);
+        }
         append_printable(details, finding_title(finding));
         g_string_append_c(details, '\n');
         render_finding_text(details, finding);
@@ -75,9 +83,14 @@ void render_junit(GString *out, const Report *report, const struct render_option
 {
     g_autoptr(GHashTable) findings = findings_by_id(report->findings);
     g_autoptr(GString) cases = g_string_new(NULL);
-    struct suite suite = {.cases = cases};
+    g_autoptr(GHashTable) defects = g_hash_table_new(NULL, NULL);
+    struct suite suite = {.cases = cases, .defects = defects};
 
     (void)options;
+    EACH (Defect *, defect, report->defects) {
+        EACH (char *, id, defect->findings)
+            g_hash_table_insert(defects, id, defect);
+    }
     EACH (const Scenario *, scenario, report->scenarios)
         write_case(&suite, scenario, findings);
     EACH (const char *, problem, report->problems) {

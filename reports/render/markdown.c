@@ -1,5 +1,6 @@
 /* Renders a report as Markdown that fits GitHub's size limit for a pull request comment. */
-#include "reports/render/describe.h"
+#include "reports/render/describe_defect.h"
+#include "reports/render/markdown_escape.h"
 #include "reports/render/matrix.h"
 #include "reports/render/render.h"
 #include "reports/render/summary.h"
@@ -9,8 +10,8 @@ enum {
     /* Bytes kept free for closing tags, the list of omissions, and the marker by which the GitHub
      * Action finds its comment. */
     CLOSING_ROOM = 1500,
-    MATRIX_ROOM = 20000,
-    LONGEST_TEXT = 2000,
+    MATRIX_ROOM = 12000,
+    LIST_ROOM = 16000,
     SHOWN_FRAMES = 10,
 };
 
@@ -19,73 +20,8 @@ struct document {
     gsize limit;
     const struct render_options *options;
     GString *omissions;
+    GHashTable *findings; /* by id */
 };
-
-static const char *printable(const char *text)
-{
-    g_autoptr(GString) shown = g_string_new(NULL);
-
-    append_printable(shown, text);
-    if (g_utf8_strlen(shown->str, -1) > LONGEST_TEXT) {
-        g_string_truncate(shown,
-                          (gsize)(g_utf8_offset_to_pointer(shown->str, LONGEST_TEXT) - shown->str));
-        g_string_append(shown, "… (cut; see report.json)");
-    }
-    return text_of(shown->str);
-}
-
-/* Returns at least `least` backticks, and more than any run of them in the text, so that the text
- * cannot close its own code span or block. */
-static const char *fence_for(const char *text, size_t least)
-{
-    size_t length = least;
-
-    for (; (text = strchr(text, '`')); text += strspn(text, "`"))
-        length = MAX(length, strspn(text, "`") + 1);
-    g_autofree char *fence = g_strnfill(length, '`');
-    return text_of(fence);
-}
-
-static const char *code(const char *text)
-{
-    const char *shown = printable(text);
-    const char *fence = fence_for(shown, 1);
-    const char *gap = strchr(shown, '`') ? " " : "";
-
-    return text_printf("%s%s%s%s%s", fence, gap, shown, gap, fence);
-}
-
-/* Anything that could be markup, a mention or a link goes in a code span, where GitHub leaves it
- * alone. Escaping would not stop mentions. */
-static const char *prose(const char *text)
-{
-    bool is_plain = text &&
-                    g_regex_match_simple("^[[:alnum:]][[:alnum:] ,.;:()'/+=_…!-]*$", text,
-                                         G_REGEX_DOLLAR_ENDONLY, 0) &&
-                    !g_regex_match_simple("[^[:alnum:]]_|://|www\\.|:\\w+:|^\\d+[.)] ", text, 0, 0);
-
-    return is_plain ? printable(text) : code(text);
-}
-
-static const char *table_cell(const char *text)
-{
-    g_autoptr(GString) cell = g_string_new(code(text));
-
-    g_string_replace(cell, "\\|", "\\\\|", 0);
-    g_string_replace(cell, "|", "\\|", 0);
-    return text_of(cell->str);
-}
-
-static void write_block(GString *out, const char *language, const char *text)
-{
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    const char *fence = fence_for(text, 3);
-
-    g_string_append_printf(out, "\n%s%s\n", fence, language);
-    for (char **line = lines; *line; line++)
-        g_string_append_printf(out, "%s\n", printable(*line));
-    g_string_append_printf(out, "%s\n", fence);
-}
 
 /* If the output has grown past the limit, removes what was written since `start` and returns
  * false. */
@@ -112,14 +48,14 @@ static void write_matrix(const struct document *document, const Matrix *matrix)
 
     g_string_append(out, "\n| call |");
     EACH (const char *, site, matrix->sites)
-        g_string_append_printf(out, " %s |", table_cell(site));
+        g_string_append_printf(out, " %s |", markdown_table_cell(site));
     g_string_append(out, "\n|---|");
     for (guint column = 0; column < matrix->sites->len; column++)
         g_string_append(out, "---|");
     bool has_heading = keep_if_it_fits(document, start, start + MATRIX_ROOM);
     EACH (const char *, call, matrix->calls) {
         gsize row_start = out->len;
-        g_string_append_printf(out, "\n| %s |", table_cell(call));
+        g_string_append_printf(out, "\n| %s |", markdown_table_cell(call));
         for (guint column = 0; column < matrix->sites->len; column++) {
             const struct cell *cell = matrix_cell(matrix, index_call, column);
             const char *mark = cell->kinds || cell->outcomes & 1U << OUTCOME_ERROR ? "**" : "";
@@ -127,75 +63,123 @@ static void write_matrix(const struct document *document, const Matrix *matrix)
         }
         omitted += !keep_if_it_fits(document, row_start, has_heading ? start + MATRIX_ROOM : 0);
     }
-    g_string_append_printf(out, "\n\n%s\n", prose(matrix_legend(matrix)));
+    g_string_append_printf(out, "\n\n%s\n", markdown_prose(matrix_legend(matrix)));
     note_omission(document, omitted, "matrix row");
 }
 
 static void write_stacks(const struct document *document, const GPtrArray *stacks)
 {
     EACH (const LabelledStack *, labelled, stacks) {
-        g_string_append_printf(document->out, "- %s:\n", prose(labelled->label));
+        g_string_append_printf(document->out, "- %s:\n", markdown_prose(labelled->label));
         for (guint index = 0; index < MIN(shown_depth(labelled->stack), SHOWN_FRAMES); index++) {
             const Frame *frame = g_ptr_array_index(labelled->stack, index);
             const char *link = frame_link(frame, document->options);
-            const char *text = code(frame_text(frame));
+            const char *text = markdown_code(frame_text(frame));
             g_string_append_printf(document->out, "  1. %s\n",
                                    link ? text_printf("[%s](%s)", text, link) : text);
         }
     }
 }
 
-static const char *heading(const Finding *finding)
+static const char *linked(const struct document *document, const char *text,
+                          const SourceLine *place)
 {
-    return text_printf("%s%s%s (%s)", change_names[finding->change], finding->change ? " " : "",
-                       prose(finding_title(finding)), code(finding->id));
+    const char *link = place_link(place, document->options);
+
+    return link ? text_printf("[%s](%s)", text, link) : text;
 }
 
-static void write_finding(const struct document *document, const void *item)
+static void write_facts(const struct document *document, const GArray *facts)
 {
-    const Finding *finding = item;
-    g_autoptr(GArray) facts = finding_facts(finding);
-    g_autoptr(GPtrArray) stacks = finding_stacks(finding);
-
-    g_string_append_printf(document->out, "\n### %s\n\n", heading(finding));
     for (guint index = 0; index < facts->len; index++) {
         const struct fact *fact = &g_array_index(facts, struct fact, index);
-        g_string_append_printf(document->out, "- %s: %s\n", fact->label, prose(fact->text));
+        g_string_append_printf(document->out, "- %s: %s\n", fact->label,
+                               markdown_prose(fact->text));
     }
-    write_stacks(document, stacks);
-    if (finding->replay)
-        write_block(document->out, "sh", finding->replay);
 }
 
-static void write_title(const struct document *document, const void *finding)
+static const char *finding_entry(const Finding *finding)
 {
-    g_string_append_printf(document->out, "- %s\n", heading(finding));
+    return text_printf("%s (%s)", markdown_prose(finding_heading(finding)),
+                       markdown_code(finding->id));
+}
+
+static void write_findings(const struct document *document, const Defect *defect)
+{
+    g_string_append_printf(document->out, "\n<details><summary>%s</summary>\n",
+                           counted(defect->findings->len, "finding"));
+    EACH (const char *, id, defect->findings) {
+        const Finding *finding = g_hash_table_lookup(document->findings, id);
+        g_string_append_printf(document->out, "\n%s\n", finding_entry(finding));
+        if (!finding_is_shown_in_full(defect, finding))
+            continue;
+        g_autoptr(GArray) facts = finding_facts(finding);
+        g_autoptr(GPtrArray) stacks = finding_stacks(finding);
+        write_facts(document, facts);
+        write_stacks(document, stacks);
+    }
+    g_string_append(document->out, "\n</details>\n");
+}
+
+static void write_defect(const struct document *document, const void *item)
+{
+    const Defect *defect = item;
+    g_autoptr(GArray) facts = defect_facts(defect);
+    g_autoptr(GPtrArray) excerpt = excerpt_lines(defect);
+
+    g_string_append_printf(document->out, "\n### %s (%s)\n\n", markdown_prose(defect->title),
+                           markdown_code(defect->id));
+    write_facts(document, facts);
+    if (excerpt->len > 0) {
+        g_string_append_printf(document->out, "- %s:\n",
+                               linked(document, excerpt_caption(defect), &defect->place));
+        append_markdown_block(document->out, "text", texts_joined(excerpt, "\n"));
+    }
+    if (defect->replay)
+        append_markdown_block(document->out, "sh", defect->replay);
+    write_findings(document, defect);
+}
+
+static void write_list_entry(const struct document *document, const void *item)
+{
+    const Defect *defect = item;
+
+    g_string_append_printf(
+        document->out, "1. **%s%s%s**, %s, %s: %s\n", change_names[defect->change],
+        defect->change ? " " : "", kind_names[defect->kind], owner_names[defect->owner],
+        linked(document, markdown_code(short_place(&defect->place)), &defect->place),
+        markdown_prose(defect->title));
+}
+
+static void write_gone_finding(const struct document *document, const void *finding)
+{
+    g_string_append_printf(document->out, "- %s\n", finding_entry(finding));
 }
 
 static void write_scenario(const struct document *document, const void *item)
 {
     const Scenario *scenario = item;
 
-    g_string_append_printf(document->out, "\n%s: **%s**. %s\n", code(scenario->id),
-                           outcome_names[scenario->outcome], prose(scenario->note));
+    g_string_append_printf(document->out, "\n%s: **%s**. %s\n", markdown_code(scenario->id),
+                           outcome_names[scenario->outcome], markdown_prose(scenario->note));
     write_stacks(document, scenario->waiting);
     if (scenario->output)
-        write_block(document->out, "text", scenario->output);
+        append_markdown_block(document->out, "text", scenario->output);
 }
 
 static void write_problem(const struct document *document, const void *problem)
 {
-    g_string_append_printf(document->out, "\n**Problem:** %s\n", prose(problem));
+    g_string_append_printf(document->out, "\n**Problem:** %s\n", markdown_prose(problem));
 }
 
 static void write_live_objects(const struct document *document, const void *objects)
 {
-    g_string_append_printf(document->out, "- %s\n", prose(live_objects_text(objects)));
+    g_string_append_printf(document->out, "- %s\n", markdown_prose(live_objects_text(objects)));
 }
 
 static void write_suppression(const struct document *document, const void *entry)
 {
-    g_string_append_printf(document->out, "- %s\n", prose(suppression_text(entry)));
+    g_string_append_printf(document->out, "- %s\n", markdown_prose(suppression_text(entry)));
 }
 
 typedef void item_writer(const struct document *document, const void *item);
@@ -237,51 +221,52 @@ static void write_folded(const struct document *document, const GPtrArray *items
     g_string_append(document->out, "\n</details>\n");
 }
 
-static GPtrArray *with_change(const GPtrArray *findings, enum change first, enum change last)
+static GPtrArray *with_change(const GPtrArray *defects, enum change first, enum change last)
 {
     GPtrArray *chosen = g_ptr_array_new();
 
-    EACH (Finding *, finding, findings) {
-        if (finding->change >= first && finding->change <= last)
-            g_ptr_array_add(chosen, finding);
+    EACH (Defect *, defect, defects) {
+        if (defect->change >= first && defect->change <= last)
+            g_ptr_array_add(chosen, defect);
     }
     return chosen;
 }
 
-static void write_findings(const struct document *document, const Report *report)
+static void write_baseline(const struct document *document, const Report *report)
 {
-    enum {
-        TITLES_ROOM = 9000
-    };
-    g_autoptr(GPtrArray) failing = with_change(report->findings, CHANGE_NONE, CHANGE_GROWN);
     g_autoptr(GPtrArray) unchanged =
-        with_change(report->findings, CHANGE_UNCHANGED, CHANGE_UNCHANGED);
-    g_autoptr(GPtrArray) fixed = with_change(report->gone, CHANGE_FIXED, CHANGE_FIXED);
+        with_change(report->defects, CHANGE_UNCHANGED, CHANGE_UNCHANGED);
+    g_autoptr(GPtrArray) fixed = with_change(report->gone_defects, CHANGE_FIXED, CHANGE_FIXED);
     g_autoptr(GPtrArray) uncompared =
-        with_change(report->gone, CHANGE_NOT_COMPARED, CHANGE_NOT_COMPARED);
-    g_autoptr(GPtrArray) rest =
-        write_items(document, failing, write_finding, document->limit - TITLES_ROOM);
+        with_change(report->gone_defects, CHANGE_NOT_COMPARED, CHANGE_NOT_COMPARED);
 
-    note_omission(document, rest->len, "full entry");
-    write_folded(document, rest, write_title, "further finding");
-    write_folded(document, fixed, write_title, "fixed finding");
-    write_folded(document, uncompared, write_title, "uncompared finding");
-    write_folded(document, unchanged, write_title, "unchanged finding");
+    write_folded(document, fixed, write_list_entry, "fixed defect");
+    write_folded(document, uncompared, write_list_entry, "uncompared defect");
+    write_folded(document, unchanged, write_list_entry, "unchanged defect");
+    write_folded(document, report->gone, write_gone_finding, "absent finding");
 }
 
 void render_markdown(GString *out, const Report *report, const struct render_options *options)
 {
     enum {
-        NOTES_ROOM = 8000
+        NOTES_ROOM = 8000,
+        BASELINE_ROOM = 6000
     };
     g_autoptr(GString) omissions = g_string_new(NULL);
     g_autoptr(Matrix) matrix = matrix_new(report);
     g_autoptr(GPtrArray) noted = g_ptr_array_new();
-    struct document document = {out, out->len + GITHUB_LIMIT - CLOSING_ROOM, options, omissions};
+    g_autoptr(GHashTable) findings = findings_by_id(report->findings);
+    g_autoptr(GPtrArray) failing = with_change(report->defects, CHANGE_NONE, CHANGE_GROWN);
+    const char *hint = line_numbers_hint(report);
+    struct document document = {out, out->len + GITHUB_LIMIT - CLOSING_ROOM, options, omissions,
+                                findings};
 
-    g_string_append_printf(out, "**commfault:** %s\n", prose(report_summary(report)));
-    if (matrix)
-        write_matrix(&document, matrix);
+    g_string_append_printf(out, "**commfault:** %s\n", markdown_prose(report_summary(report)));
+    if (failing->len > 0)
+        g_string_append_c(out, '\n');
+    write_open(&document, failing, write_list_entry, "defect", out->len + LIST_ROOM);
+    if (hint)
+        g_string_append_printf(out, "\n%s\n", hint);
     EACH (Scenario *, scenario, report->scenarios) {
         if (scenario_needs_attention(scenario))
             g_ptr_array_add(noted, scenario);
@@ -289,7 +274,10 @@ void render_markdown(GString *out, const Report *report, const struct render_opt
     gsize notes_limit = out->len + NOTES_ROOM;
     write_open(&document, report->problems, write_problem, "problem", notes_limit);
     write_open(&document, noted, write_scenario, "scenario note", notes_limit);
-    write_findings(&document, report);
+    if (matrix)
+        write_matrix(&document, matrix);
+    write_open(&document, failing, write_defect, "full entry", document.limit - BASELINE_ROOM);
+    write_baseline(&document, report);
     write_folded(&document, report->live, write_live_objects, "live creation site");
     write_folded(&document, report->suppressions, write_suppression, "suppression");
     if (omissions->len)

@@ -1,5 +1,5 @@
 /* Renders a report as plain text for the terminal, with optional colour. */
-#include "reports/render/describe.h"
+#include "reports/render/describe_defect.h"
 #include "reports/render/matrix.h"
 #include "reports/render/render.h"
 #include "reports/render/summary.h"
@@ -96,41 +96,106 @@ static void write_stacks(GString *out, const GPtrArray *stacks)
     }
 }
 
+static void write_facts(GString *out, const GArray *facts)
+{
+    for (guint index = 0; index < facts->len; index++) {
+        const struct fact *fact = &g_array_index(facts, struct fact, index);
+        write_line(out, 4, text_printf("%s: %s", fact->label, fact->text));
+    }
+}
+
 void render_finding_text(GString *out, const Finding *finding)
 {
     g_autoptr(GArray) facts = finding_facts(finding);
     g_autoptr(GPtrArray) stacks = finding_stacks(finding);
 
-    for (guint index = 0; index < facts->len; index++) {
-        const struct fact *fact = &g_array_index(facts, struct fact, index);
-        write_line(out, 4, text_printf("%s: %s", fact->label, fact->text));
-    }
+    write_facts(out, facts);
     write_stacks(out, stacks);
-    if (finding->replay)
-        write_line(out, 4, text_printf("replay: %s", finding->replay));
 }
 
-static const char *short_entry(const Finding *finding)
+void render_defect_text(GString *out, const Defect *defect)
 {
-    return text_printf("%s%s%s [%s]", change_names[finding->change], finding->change ? " " : "",
-                       finding_title(finding), finding->id);
+    g_autoptr(GArray) facts = defect_facts(defect);
+    g_autoptr(GPtrArray) excerpt = excerpt_lines(defect);
+
+    write_facts(out, facts);
+    if (excerpt->len > 0)
+        write_line(out, 4, text_printf("%s:", excerpt_caption(defect)));
+    EACH (const char *, line, excerpt)
+        write_line(out, 4, line);
+    if (defect->replay)
+        write_line(out, 4, text_printf("replay: %s", defect->replay));
 }
 
-static void write_findings(const struct page *page, const Report *report)
+enum {
+    LIST_COLUMNS = 5
+};
+
+/* The cells of a defect's line in the list, up to its title. Only defects with details get a
+ * number. */
+static const char *list_cell(const Defect *defect, guint index, int column)
 {
-    EACH (const Finding *, finding, report->findings) {
-        if (!finding_fails(finding))
+    const char *cells[LIST_COLUMNS] = {defect_fails(defect) ? text_printf("%u.", index + 1) : "",
+                                       change_names[defect->change], kind_names[defect->kind],
+                                       owner_names[defect->owner], short_place(&defect->place)};
+
+    return cells[column];
+}
+
+static void write_defect_list(const struct page *page, const Report *report)
+{
+    g_autoptr(GPtrArray) defects = entity_list_new();
+    const char *hint = line_numbers_hint(report);
+    glong widths[LIST_COLUMNS] = {0};
+
+    entity_append_all(defects, report->defects);
+    entity_append_all(defects, report->gone_defects);
+    EACH (const Defect *, defect, defects) {
+        for (int column = 0; column < LIST_COLUMNS; column++)
+            widths[column] =
+                MAX(widths[column], g_utf8_strlen(list_cell(defect, index_defect, column), -1));
+    }
+    if (defects->len > 0)
+        g_string_append_c(page->out, '\n');
+    EACH (const Defect *, defect, defects) {
+        for (int column = 0; column < LIST_COLUMNS; column++)
+            write_cell(page, PLAIN, list_cell(defect, index_defect, column), widths[column]);
+        write_styled(page, defect_fails(defect) ? BOLD : PLAIN, defect->title);
+        g_string_append_c(page->out, '\n');
+    }
+    if (hint)
+        write_line(page->out, 0, hint);
+}
+
+static const char *finding_entry(const Finding *finding)
+{
+    return text_printf("%s [%s]", finding_heading(finding), finding->id);
+}
+
+static void write_defects(const struct page *page, const Report *report)
+{
+    g_autoptr(GHashTable) findings = findings_by_id(report->findings);
+
+    EACH (const Defect *, defect, report->defects) {
+        if (!defect_fails(defect))
             continue;
-        write_heading(page, text_printf("%u. %s", index_finding + 1, short_entry(finding)));
-        render_finding_text(page->out, finding);
+        write_heading(page,
+                      text_printf("%u. %s [%s]", index_defect + 1, defect->title, defect->id));
+        render_defect_text(page->out, defect);
+        EACH (const char *, id, defect->findings) {
+            const Finding *finding = g_hash_table_lookup(findings, id);
+            write_line(page->out, 2, finding_entry(finding));
+            if (finding_is_shown_in_full(defect, finding))
+                render_finding_text(page->out, finding);
+        }
     }
     if (report->gone->len || count_changes(report->findings, CHANGE_UNCHANGED))
-        write_heading(page, "Also in the baseline");
+        write_heading(page, "Findings that are also in the baseline");
     EACH (const Finding *, finding, report->gone)
-        write_line(page->out, 4, short_entry(finding));
+        write_line(page->out, 4, finding_entry(finding));
     EACH (const Finding *, finding, report->findings) {
         if (!finding_fails(finding))
-            write_line(page->out, 4, short_entry(finding));
+            write_line(page->out, 4, finding_entry(finding));
     }
 }
 
@@ -166,10 +231,11 @@ void render_text(GString *out, const Report *report, const struct render_options
     write_styled(&page, report_exit_status(report) == EXIT_CLEAN ? GREEN : RED,
                  report_summary(report));
     g_string_append_c(out, '\n');
+    write_defect_list(&page, report);
+    write_scenario_notes(&page, report);
     if (matrix)
         write_matrix(&page, matrix);
-    write_scenario_notes(&page, report);
-    write_findings(&page, report);
+    write_defects(&page, report);
     write_live_objects(&page, report);
     if (report->suppressions->len)
         write_heading(&page, "Suppressions");

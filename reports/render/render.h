@@ -15,7 +15,8 @@ typedef void renderer(GString *out, const Report *report, const struct render_op
 
 renderer render_text, render_json, render_markdown, render_sarif, render_junit, render_html;
 
-/* Appends one finding as plain text, for other formats to embed. */
+/* Append the details of one defect or finding as plain text, for other formats to embed. */
+void render_defect_text(GString *out, const Defect *defect);
 void render_finding_text(GString *out, const Finding *finding);
 
 void append_json(GString *out, const json_t *json, size_t flags);
@@ -23,5 +24,6 @@ void append_json(GString *out, const json_t *json, size_t flags);
 /* Returns the path of the frame's source file relative to its repository, or NULL if unknown. */
 const char *frame_repository_path(const Frame *frame, const struct render_options *options);
 
-/* Returns the web address of the frame's source line, or NULL if there is nothing to link to. */
+/* Return the web address of the source line, or NULL if there is nothing to link to. */
 const char *frame_link(const Frame *frame, const struct render_options *options);
+const char *place_link(const SourceLine *place, const struct render_options *options);

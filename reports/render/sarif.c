@@ -1,5 +1,5 @@
 /* Renders a report as SARIF 2.1.0, the format that GitHub's code scanning reads. */
-#include "reports/render/describe.h"
+#include "reports/render/describe_defect.h"
 #include "reports/render/render.h"
 
 static const char *level_of(enum kind kind)
@@ -36,19 +36,42 @@ static json_t *message(const char *text)
     return json_pack("{ss}", "text", escaped->str);
 }
 
-/* Code scanning rejects a result without a file and a line. A frame without debug information
- * therefore uses its module's name and line 1. */
-static json_t *location(const Frame *frame, const char *label, const struct render_options *options)
+/* Code scanning rejects a result without a file and a line. A place without debug information
+ * therefore uses its module's name and line 1, and a file outside the source root its name. */
+static json_t *location(const SourceLine *place, const char *label)
 {
-    const char *path = frame ? frame_repository_path(frame, options) : "unknown";
+    const char *path = place->file ? place->file : place->module;
 
-    if (!path)
-        path = base_name(frame->file ? frame->file : frame->module);
+    if (!path || !place->file || g_path_is_absolute(path))
+        path = path ? base_name(path) : "unknown";
     g_autofree char *uri = g_uri_escape_string(path, "/", false);
-    json_int_t line = frame ? MAX(frame->line, 1) : 1;
+    json_int_t line = MAX(place->line, 1);
     return json_pack("{s{s{ss ss} s{sI si sI}} so}", "physicalLocation", "artifactLocation", "uri",
                      uri, "uriBaseId", "%SRCROOT%", "region", "startLine", line, "startColumn", 1,
                      "endLine", line, "message", message(label));
+}
+
+static void add_flow(json_t *flows, const char *label, json_t *steps)
+{
+    if (json_array_size(steps) > 0)
+        json_array_append_new(flows, json_pack("{so s[{sO}]}", "message", message(label),
+                                               "threadFlows", "locations", steps));
+}
+
+static void add_way_out(json_t *flows, const Defect *defect)
+{
+    g_autoptr(json_t) steps = json_array();
+
+    EACH (const SourceLine *, line, defect->way_out) {
+        const char *text =
+            line->text && *line->text ? line->text + strspn(line->text, " ") : short_place(line);
+        json_array_append_new(
+            steps,
+            json_pack(
+                "{so}", "location",
+                location(line, index_line ? text : text_printf("this call fails: %s", text))));
+    }
+    add_flow(flows, "The way out", steps);
 }
 
 static void add_steps(json_t *steps, const LabelledStack *labelled,
@@ -56,53 +79,64 @@ static void add_steps(json_t *steps, const LabelledStack *labelled,
 {
     for (guint depth = shown_depth(labelled->stack), index = depth; index-- > 0;) {
         const Frame *frame = g_ptr_array_index(labelled->stack, index);
+        const char *path = frame_repository_path(frame, options);
+        SourceLine place = {.file = path || !frame->file ? path : base_name(frame->file),
+                            .line = frame->line,
+                            .module = frame->module};
         const char *label = text_printf(
             "%s %s", index || !labelled->label ? "through" : labelled->label, frame_text(frame));
-        json_array_append_new(steps,
-                              json_pack("{so si}", "location", location(frame, label, options),
-                                        "nestingLevel", depth - 1 - index));
+        json_array_append_new(steps, json_pack("{so si}", "location", location(&place, label),
+                                               "nestingLevel", depth - 1 - index));
     }
 }
 
 /* Lists the finding's stacks in the order in which they happened. A leak's own stack is the
  * object's birth and stays first. For other kinds it is the final event, and moves to the end. */
-static json_t *code_flows(const Finding *finding, const struct render_options *options)
+static void add_stacks(json_t *flows, const Finding *finding, const struct render_options *options)
 {
     g_autoptr(GPtrArray) stacks = finding_stacks(finding);
-    json_t *steps = json_array();
+    g_autoptr(json_t) steps = json_array();
 
     if (stacks->len > 0 && finding->kind != KIND_LEAK && finding->kind != KIND_HEAP_LEAK)
         g_ptr_array_add(stacks, g_ptr_array_steal_index(stacks, 0));
     EACH (const LabelledStack *, labelled, stacks)
         add_steps(steps, labelled, options);
-    if (json_array_size(steps) > 0)
-        return json_pack("[{s[{so}]}]", "threadFlows", "locations", steps);
-    return steps;
+    add_flow(flows, finding_title(finding), steps);
 }
 
-static json_t *result(const Finding *finding, const struct render_options *options)
+static void append_facts(GString *text, const GArray *facts)
 {
-    static const char *const states[CHANGE_NOT_COMPARED + 1] = {
-        [CHANGE_NEW] = "new", [CHANGE_GROWN] = "updated", [CHANGE_UNCHANGED] = "unchanged"};
-    g_autoptr(GString) text = g_string_new(finding_title(finding));
-    g_autoptr(GArray) facts = finding_facts(finding);
-
     for (guint index = 0; index < facts->len; index++) {
         const struct fact *fact = &g_array_index(facts, struct fact, index);
         g_string_append_printf(text, "; %s: %s", fact->label, fact->text);
     }
-    json_t *json = json_pack(
-        "{ss si ss so s[o] so s{ss ss} ss* s{ss*}}", "ruleId", kind_names[finding->kind],
-        "ruleIndex", finding->kind, "level", level_of(finding->kind), "message", message(text->str),
-        "locations", location(finding_key_frame(finding), finding_title(finding), options),
-        "codeFlows", code_flows(finding, options), "partialFingerprints", "commfault/v1",
-        finding->id, "primaryLocationLineHash", finding->id, "baselineState",
-        states[finding->change], "properties", "replay", finding->replay);
-    if (finding->suppressed_for)
-        json_object_set_new(
-            json, "suppressions",
-            json_pack("[{ss ss}]", "kind", "external", "justification", finding->suppressed_for));
-    return json;
+}
+
+static json_t *result(const Defect *defect, const Finding *first,
+                      const struct render_options *options)
+{
+    static const char *const states[CHANGE_NOT_COMPARED + 1] = {
+        [CHANGE_NEW] = "new", [CHANGE_GROWN] = "updated", [CHANGE_UNCHANGED] = "unchanged"};
+    g_autoptr(GString) text = g_string_new(defect->title);
+    g_autoptr(GArray) facts = defect_facts(defect);
+    g_autoptr(GArray) first_facts = finding_facts(first);
+    json_t *flows = json_array();
+    json_t *ids = json_array();
+
+    append_facts(text, facts);
+    append_facts(text, first_facts);
+    add_way_out(flows, defect);
+    add_stacks(flows, first, options);
+    EACH (const char *, id, defect->findings)
+        json_array_append_new(ids, json_string(id));
+    return json_pack("{ss si ss so s[o] so s{ss ss ss} ss* s{ss* ss so}}", "ruleId",
+                     kind_names[defect->kind], "ruleIndex", defect->kind, "level",
+                     level_of(defect->kind), "message", message(text->str), "locations",
+                     location(&defect->place, defect->title), "codeFlows", flows,
+                     "partialFingerprints", "commfault/v1", first->id, "commfault/defect/v1",
+                     defect->id, "primaryLocationLineHash", defect->id, "baselineState",
+                     states[defect->change], "properties", "replay", defect->replay, "owner",
+                     owner_names[defect->owner], "findings", ids);
 }
 
 static json_t *notifications(const Report *report)
@@ -124,12 +158,15 @@ static json_t *notifications(const Report *report)
 
 void render_sarif(GString *out, const Report *report, const struct render_options *options)
 {
+    g_autoptr(GHashTable) findings = findings_by_id(report->findings);
     json_t *results = json_array();
 
-    EACH (const Finding *, finding, report->findings)
-        json_array_append_new(results, result(finding, options));
-    EACH (const Finding *, finding, report->suppressed)
-        json_array_append_new(results, result(finding, options));
+    /* Suppressed findings are left out, because GitHub ignores SARIF's own suppressions. */
+    EACH (const Defect *, defect, report->defects)
+        json_array_append_new(
+            results,
+            result(defect, g_hash_table_lookup(findings, g_ptr_array_index(defect->findings, 0)),
+                   options));
     g_autoptr(json_t) log = json_pack(
         "{ss ss s[{s{s{ss ss so}} s[{sb so}] so}]}", "$schema",
         "https://json.schemastore.org/sarif-2.1.0.json", "version", "2.1.0", "runs", "tool",

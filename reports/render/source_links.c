@@ -15,14 +15,21 @@ const char *frame_repository_path(const Frame *frame, const struct render_option
     return g_path_is_absolute(frame->file) ? NULL : frame->file;
 }
 
-const char *frame_link(const Frame *frame, const struct render_options *options)
+const char *place_link(const SourceLine *place, const struct render_options *options)
 {
-    const char *path = frame_repository_path(frame, options);
+    const char *path = place->file;
 
-    if (!path || !frame->line || !options->repository || !options->commit)
+    if (!path || g_path_is_absolute(path) || !place->line || !options->repository ||
+        !options->commit)
         return NULL;
     g_autofree char *address =
         g_strjoin("/", options->repository, "blob", options->commit, path, NULL);
     g_autofree char *escaped = g_uri_escape_string(address, "/:", false);
-    return text_printf("%s#L%" G_GINT64_FORMAT, escaped, frame->line);
+    return text_printf("%s#L%" G_GINT64_FORMAT, escaped, place->line);
+}
+
+const char *frame_link(const Frame *frame, const struct render_options *options)
+{
+    return place_link(
+        &(SourceLine){.file = frame_repository_path(frame, options), .line = frame->line}, options);
 }

@@ -6,19 +6,30 @@ static void append_part(GString *text, guint count, const char *words)
         g_string_append_printf(text, "%s%u %s", text->len ? ", " : "", count, words);
 }
 
+static guint count_defects(const GPtrArray *defects, enum change change)
+{
+    guint count = 0;
+
+    EACH (const Defect *, defect, defects)
+        count += defect->change == change;
+    return count;
+}
+
 static const char *comparison(const Report *report)
 {
-    g_autoptr(GString) parts = g_string_new(NULL);
-    guint new = count_changes(report->findings, CHANGE_NEW);
-    guint grown = count_changes(report->findings, CHANGE_GROWN);
-    guint fixed = count_changes(report->gone, CHANGE_FIXED);
+    guint new = count_defects(report->defects, CHANGE_NEW);
+    guint grown = count_defects(report->defects, CHANGE_GROWN);
+    guint fixed = count_defects(report->gone_defects, CHANGE_FIXED);
+    guint fixed_findings = count_changes(report->gone, CHANGE_FIXED);
+    g_autoptr(GString) parts = g_string_new(counted(new, "new defect"));
 
-    g_string_printf(parts, "%u new", new);
     append_part(parts, grown, "grown");
     append_part(parts, fixed, "fixed");
-    append_part(parts, count_changes(report->findings, CHANGE_UNCHANGED), "unchanged");
-    append_part(parts, count_changes(report->gone, CHANGE_NOT_COMPARED), "not compared");
-    const char *judgement = fixed ? "Better than" : "No worse than";
+    append_part(parts, count_defects(report->defects, CHANGE_UNCHANGED), "unchanged");
+    append_part(parts, count_defects(report->gone_defects, CHANGE_NOT_COMPARED), "not compared");
+    if (fixed_findings && !fixed)
+        g_string_append_printf(parts, ", %s fewer", counted(fixed_findings, "finding"));
+    const char *judgement = fixed_findings ? "Better than" : "No worse than";
     if (report_is_inconclusive(report))
         judgement = "Against";
     return text_printf("%s the baseline: %s", new + grown ? "Worse than" : judgement, parts->str);
@@ -28,14 +39,19 @@ const char *report_summary(const Report *report)
 {
     g_autoptr(GString) parts = g_string_new(NULL);
     guint not_reached = report_count_outcomes(report, OUTCOME_NOT_REACHED);
-    const char *findings =
-        report->findings->len ? counted(report->findings->len, "finding") : "No findings";
+    const char *findings = report->findings->len
+                               ? text_printf("%s, %s", counted(report->defects->len, "defect"),
+                                             counted(report->findings->len, "finding"))
+                               : "No findings";
 
     append_part(parts, report_count_outcomes(report, OUTCOME_ERROR), "in error");
     append_part(parts, not_reached, "not reached");
     if (report->suppressed->len)
         g_string_append_printf(parts, "%s%s suppressed", parts->len ? ", " : "",
                                counted(report->suppressed->len, "finding"));
+    if (report->only_owner)
+        g_string_append_printf(parts, "%s%s set aside by --owner %s", parts->len ? ", " : "",
+                               counted(report->set_aside->len, "finding"), report->only_owner);
     return text_printf(
         "%s%s in %s%s%s%s%s%s.", report_is_inconclusive(report) ? "Inconclusive. " : "",
         report->has_baseline ? comparison(report) : findings,

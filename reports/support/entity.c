@@ -123,6 +123,9 @@ static json_t *field_to_json(const void *entity, const struct field *field)
         return json_pack("s?", VALUE(const char *, entity, field));
     case FIELD_NUMBER:
         return json_integer(VALUE(gint64, entity, field));
+    case FIELD_LINE:
+        return VALUE(gint64, entity, field) ? json_integer(VALUE(gint64, entity, field))
+                                            : json_null();
     case FIELD_FLAG:
         return json_boolean(VALUE(bool, entity, field));
     case FIELD_CHOICE:
@@ -197,8 +200,11 @@ static bool read_field(void *entity, const struct field *field, const json_t *va
     case FIELD_TEXT:
         VALUE(const char *, entity, field) = text_of(json_string_value(value));
         return json_is_string(value) || json_is_null(value);
+    case FIELD_LINE:
     case FIELD_NUMBER:
         VALUE(gint64, entity, field) = json_integer_value(value);
+        if (field->type == FIELD_LINE && json_is_null(value))
+            return true;
         return json_is_integer(value) && json_integer_value(value) > -largest &&
                json_integer_value(value) < largest;
     case FIELD_FLAG:

@@ -14,6 +14,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 enum field_type {
     FIELD_TEXT,     /* const char *, or NULL */
     FIELD_NUMBER,   /* gint64 */
+    FIELD_LINE,     /* gint64; 0 stands for none, and is null in JSON */
     FIELD_FLAG,     /* bool */
     FIELD_CHOICE,   /* an enum; `detail` lists its names, ending in NULL */
     FIELD_NUMBERS,  /* GArray of gint64 */

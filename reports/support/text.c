@@ -91,3 +91,9 @@ const char *short_hash(const char *text)
 
     return text_printf("%.16s", digits);
 }
+
+void texts_add_once(GPtrArray *texts, const char *text)
+{
+    if (text && !g_ptr_array_find(texts, text, NULL))
+        g_ptr_array_add(texts, (char *)text);
+}

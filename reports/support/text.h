@@ -29,3 +29,6 @@ void append_printable(GString *out, const char *text);
 
 /* Returns the first 16 hexadecimal digits of the text's SHA-256. */
 const char *short_hash(const char *text);
+
+/* Appends an interned text to the list, unless it is NULL or is there already. */
+void texts_add_once(GPtrArray *texts, const char *text);

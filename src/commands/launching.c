@@ -23,7 +23,7 @@ static enum exit_status execute(const Campaign *campaign, GError **error)
     g_auto(ReportFilters) filters = {0};
     g_autoptr(Journal) journal =
         keeps_baseline_intact(campaign, error) && report_filters_load(&filters, campaign, error)
-            ? campaign_execute(campaign, filters.suppressions, error)
+            ? campaign_execute(campaign, &filters, error)
             : NULL;
 
     if (!journal)
@@ -33,7 +33,7 @@ static enum exit_status execute(const Campaign *campaign, GError **error)
     g_autofree char *markdown = g_build_filename(campaign->output, "report.md", NULL);
     /* Write the files first: a reader such as `head` may close standard output early, and the
      * SIGPIPE would end this process. */
-    if (report_filters_apply(&filters, campaign, report, error) &&
+    if (finish_report(&filters, campaign, report, error) &&
         write_report(campaign, report, render_json, json, error) &&
         write_report(campaign, report, render_markdown, markdown, error) &&
         write_report(campaign, report, render_text, NULL, error))

@@ -3,16 +3,16 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "reports/compare/baseline.h"
-#include "reports/compare/suppress.h"
 #include "src/engine/results.h"
 #include "src/input/suppression_file.h"
+#include "src/readers/source_files.h"
 
 bool report_filters_load(ReportFilters *filters, const Campaign *campaign, GError **error)
 {
-    g_autoptr(GPtrArray) unused = entity_list_new();
+    g_auto(ReportFilters) unused = {0};
 
-    filters->suppressions = entity_list_new();
+    filters->owner = campaign->owner;
+    filters->suppressions = campaign->suppressions ? entity_list_new() : NULL;
     if (campaign->suppressions &&
         !suppressions_load(campaign->suppressions, filters->suppressions, error))
         return false;
@@ -21,24 +21,20 @@ bool report_filters_load(ReportFilters *filters, const Campaign *campaign, GErro
                             campaign->new_suppressions);
     if (!campaign->baseline)
         return true;
-    filters->baseline = report_of_paths((const char *[]){campaign->baseline, NULL}, unused, error);
+    filters->baseline = report_of_paths((const char *[]){campaign->baseline, NULL}, &unused, error);
     return filters->baseline &&
            (filters->baseline->scenarios->len > 0 ||
             refuse_input(error, "the baseline %s has no scenarios", campaign->baseline));
 }
 
-void report_filters_clear(ReportFilters *filters)
+bool finish_report(const ReportFilters *filters, const Campaign *campaign, Report *report,
+                   GError **error)
 {
-    g_clear_pointer(&filters->suppressions, g_ptr_array_unref);
-    g_clear_pointer(&filters->baseline, entity_unref);
-}
+    g_autoptr(GPtrArray) stored_defects = entity_list_new();
 
-bool report_filters_apply(const ReportFilters *filters, const Campaign *campaign, Report *report,
-                          GError **error)
-{
-    report_suppress(report, filters->suppressions);
-    if (filters->baseline)
-        report_compare(report, filters->baseline);
+    entity_append_all(stored_defects, report->defects);
+    report_filters_apply(filters, report);
+    report_add_sources(report, campaign->render_options.source_root, stored_defects);
     return !campaign->new_suppressions ||
            suppressions_write(campaign->new_suppressions, report->findings, error);
 }

@@ -7,7 +7,7 @@ enum exit_status command_report(const struct command *command, char **argv, GErr
 {
     g_autoptr(Campaign) campaign = campaign_new(command->mode);
     g_autoptr(Flags) flags = flags_parse(command, argv, error);
-    g_autoptr(GPtrArray) stored_suppressions = entity_list_new();
+    g_auto(ReportFilters) stored_filters = {0};
     g_auto(ReportFilters) filters = {0};
 
     if (!flags || !flags_apply(flags, campaign, error) ||
@@ -16,12 +16,11 @@ enum exit_status command_report(const struct command *command, char **argv, GErr
          !refuse_input(error, "give an output folder, such as commfault-out")))
         return EXIT_BAD_INPUT;
     g_autoptr(Report) report =
-        report_of_paths((const char *const *)flags->operands, stored_suppressions, error);
+        report_of_paths((const char *const *)flags->operands, &stored_filters, error);
     if (!report)
         return EXIT_BAD_INPUT;
-    if (!campaign->suppressions)
-        entity_append_all(filters.suppressions, stored_suppressions);
-    if (report_filters_apply(&filters, campaign, report, error))
+    report_filters_complete(&filters, &stored_filters);
+    if (finish_report(&filters, campaign, report, error))
         write_report(campaign, report, campaign->render, NULL, error);
     return report_exit_status(report);
 }

@@ -145,8 +145,8 @@ static bool run_all_stages(struct engine *engine, const GPtrArray *first_runs, G
     store_unreached(engine, faults);
     EACH (Task *, task, whole_plan)
         g_hash_table_insert(by_id, (char *)task->scenario->id, task);
-    if (run_stage(engine, "Faults", faults) && engine->campaign->wants_history)
-        replay_for_histories(engine->campaign, by_id, engine->journal);
+    if (run_stage(engine, "Faults", faults))
+        replay_findings(engine->campaign, by_id, engine->journal);
     return true;
 }
 
@@ -159,14 +159,14 @@ static bool has_needed_tools(const Campaign *campaign, GError **error)
     return give_up(error, "valgrind is not on the PATH; install it");
 }
 
-Journal *campaign_execute(const Campaign *campaign, const GPtrArray *suppressions, GError **error)
+Journal *campaign_execute(const Campaign *campaign, const ReportFilters *filters, GError **error)
 {
     g_autoptr(GPtrArray) first_runs =
         has_needed_tools(campaign, error) ? plan_first_runs(campaign, error) : NULL;
-    g_autoptr(Journal) journal =
-        first_runs ? journal_begin(campaign, campaign_identity(campaign),
-                                   programs_identity(first_runs), suppressions, error)
-                   : NULL;
+    g_autoptr(Journal) journal = first_runs
+                                     ? journal_begin(campaign, campaign_identity(campaign),
+                                                     programs_identity(first_runs), filters, error)
+                                     : NULL;
 
     if (!journal || !run_all_stages(&(struct engine){.campaign = campaign, .journal = journal},
                                     first_runs, error))

@@ -6,4 +6,4 @@
 
 /* The returned journal keeps the output folder locked until it is freed. After an interruption it
  * has the results of the scenarios that had finished. */
-Journal *campaign_execute(const Campaign *campaign, const GPtrArray *suppressions, GError **error);
+Journal *campaign_execute(const Campaign *campaign, const ReportFilters *filters, GError **error);

@@ -17,7 +17,6 @@ static Journal *journal_new(const char *folder)
     Journal *journal = g_new(Journal, 1);
 
     *journal = (Journal){.folder = folder,
-                         .suppressions = entity_list_new(),
                          .plan = entity_list_new(),
                          .results = g_hash_table_new_full(NULL, NULL, NULL, entity_unref),
                          .durations = g_hash_table_new(NULL, NULL),
@@ -28,7 +27,7 @@ static Journal *journal_new(const char *folder)
 
 void journal_free(Journal *journal)
 {
-    g_ptr_array_unref(journal->suppressions);
+    report_filters_clear(&journal->filters);
     g_ptr_array_unref(journal->plan);
     g_hash_table_unref(journal->results);
     g_hash_table_unref(journal->durations);
@@ -61,6 +60,20 @@ static bool read_entities(GPtrArray *list, const struct schema *schema, const js
     return true;
 }
 
+static bool read_filters(ReportFilters *filters, const json_t *line, GError **error)
+{
+    const json_t *baseline = json_object_get(line, "baseline");
+
+    report_filters_clear(filters);
+    filters->suppressions = entity_list_new();
+    filters->owner = text_of(json_string_value(json_object_get(line, "owner")));
+    if (filters->owner && !g_strv_contains(owner_names, filters->owner))
+        return refuse_input(error, "'owner' has a bad value");
+    return read_entities(filters->suppressions, &suppression_schema,
+                         json_object_get(line, "suppressions"), error) &&
+           (!baseline || (filters->baseline = report_from_json(baseline, error)));
+}
+
 static bool read_start(Journal *journal, json_t *line, GError **error)
 {
     const char *campaign;
@@ -79,7 +92,7 @@ static bool read_start(Journal *journal, json_t *line, GError **error)
     journal->programs = text_of(json_string_value(json_object_get(line, "programs")));
     journal->shard = (guint)shard;
     journal->shard_count = (guint)count;
-    return read_entities(journal->suppressions, &suppression_schema, suppressions, error);
+    return read_filters(&journal->filters, line, error);
 }
 
 static bool read_plan(Journal *journal, const json_t *line, GError **error)
@@ -193,8 +206,8 @@ static json_t *entities_to_json(const GPtrArray *entities)
 {
     json_t *array = json_array();
 
-    EACH (const void *, entity, entities)
-        json_array_append_new(array, entity_to_json(entity));
+    for (guint index = 0; entities && index < entities->len; index++)
+        json_array_append_new(array, entity_to_json(g_ptr_array_index(entities, index)));
     return array;
 }
 
@@ -228,7 +241,7 @@ static Journal *resume(const Campaign *campaign, const char *identity, const cha
 }
 
 Journal *journal_begin(const Campaign *campaign, const char *identity, const char *programs,
-                       const GPtrArray *suppressions, GError **error)
+                       const ReportFilters *filters, GError **error)
 {
     int file = output_folder_lock(campaign->output, error);
     gsize kept = 0;
@@ -250,12 +263,12 @@ Journal *journal_begin(const Campaign *campaign, const char *identity, const cha
     journal->campaign = identity;
     journal->shard = campaign->shard;
     journal->shard_count = campaign->shard_count;
-    g_ptr_array_set_size(journal->suppressions, 0);
-    entity_append_all(journal->suppressions, suppressions);
     append(journal,
-           json_pack("{si ss ss s[ii] so}", "journal", JOURNAL_FORMAT, "campaign", identity,
+           json_pack("{si ss ss s[ii] so ss* so*}", "journal", JOURNAL_FORMAT, "campaign", identity,
                      "programs", programs, "shard", campaign->shard, campaign->shard_count,
-                     "suppressions", entities_to_json(suppressions)));
+                     "suppressions", entities_to_json(filters->suppressions), "owner",
+                     filters->owner, "baseline",
+                     filters->baseline ? report_to_json(filters->baseline) : NULL));
     return journal;
 }
 

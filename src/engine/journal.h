@@ -2,6 +2,7 @@
  * only appended, so every finished scenario survives even if commfault is killed. */
 #pragma once
 
+#include "reports/compare/filters.h"
 #include "src/input/campaign.h"
 
 typedef struct {
@@ -11,12 +12,12 @@ typedef struct {
     const char *programs;
     guint shard;
     guint shard_count;
-    GPtrArray *suppressions;
-    GPtrArray *plan; /* of Scenario, for all shards */
+    ReportFilters filters; /* the campaign's own, so that a later report can apply them too */
+    GPtrArray *plan;       /* of Scenario, for all shards */
     bool is_plan_complete;
     GHashTable *results;   /* Report, by scenario id */
     GHashTable *durations; /* milliseconds, by scenario id */
-    GHashTable *histories; /* Finding, by dedup key */
+    GHashTable *histories; /* Finding as a replay showed it, by dedup key */
     int file;
     GError *write_error; /* the first failed write; later writes are skipped */
 } Journal;
@@ -26,7 +27,7 @@ Journal *journal_parse(const char *folder, GBytes *bytes, GError **error);
 
 /* Locks the output folder, and clears or resumes the earlier results in it. */
 Journal *journal_begin(const Campaign *campaign, const char *identity, const char *programs,
-                       const GPtrArray *suppressions, GError **error);
+                       const ReportFilters *filters, GError **error);
 
 void journal_free(Journal *journal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Journal, journal_free)

@@ -30,7 +30,32 @@ static void read_history(Finding *finding, const Finding *again, const char *fol
     }
 }
 
-static bool take_histories(const struct launch_end *end, void *data)
+static bool wants_history(const Campaign *campaign, const Finding *finding)
+{
+    return campaign->wants_history && finding_can_have_history(finding) && !finding->history_note;
+}
+
+/* The job of `run` may be long or have effects, so it is repeated only on request. */
+static bool wants_blame(const Campaign *campaign, const Finding *finding)
+{
+    const Blame *blame = finding_blame(finding);
+
+    return (campaign->mode != MODE_RUN || campaign->wants_history) && blame &&
+           blame->needs_replay && !finding->caused_by;
+}
+
+static void revise_blame(Finding *finding, const Finding *again)
+{
+    const Blame *seen = again && !again->caused_by ? finding_blame(again) : NULL;
+    Blame *blame = entity_copy(seen ? seen : finding_blame(finding));
+
+    if (blame->stack->len == 0 && (!seen || !seen->note))
+        blame->note = text_of("Only the call is known: the replay did not go the same way.");
+    finding_revise_blame(finding, blame);
+    entity_unref(blame);
+}
+
+static bool take_replay(const struct launch_end *end, void *data)
 {
     struct replaying *replaying = data;
     g_autoptr(Report) result = launch_judge(replaying->campaign, end);
@@ -39,10 +64,16 @@ static bool take_histories(const struct launch_end *end, void *data)
 
     EACH (Finding *, finding, findings) {
         const Finding *again = g_hash_table_lookup(seen_again, finding->dedup_key);
-        finding->history_note = text_of("the replay did not go the same way, so there is none");
-        if (again && again->subject_ordinal == finding->subject_ordinal &&
-            again->subject_rank == finding->subject_rank)
-            read_history(finding, again, end->folder);
+        if (again && (again->subject_ordinal != finding->subject_ordinal ||
+                      again->subject_rank != finding->subject_rank))
+            again = NULL;
+        if (wants_history(replaying->campaign, finding)) {
+            finding->history_note = text_of("the replay did not go the same way, so there is none");
+            if (again)
+                read_history(finding, again, end->folder);
+        }
+        if (wants_blame(replaying->campaign, finding))
+            revise_blame(finding, again);
         journal_add_history(replaying->journal, finding);
     }
     progress_advance(&replaying->progress, result_scenario(result));
@@ -52,14 +83,23 @@ static bool take_histories(const struct launch_end *end, void *data)
 static Task *new_replay(const Campaign *campaign, const Task *original, const GPtrArray *findings)
 {
     const Finding *first = g_ptr_array_index(findings, 0);
-    Task *task = task_new(campaign, text_printf("history of %s", first->id), original->command,
+    Task *task = task_new(campaign, text_printf("replay of %s", first->id), original->command,
                           original->scenario->rule);
     g_autoptr(GString) watches = g_string_new(NULL);
+    bool enters_program = false;
 
-    EACH (const Finding *, finding, findings)
-        g_string_append_printf(watches, "%s%d:%" G_GINT64_FORMAT, index_finding ? "," : "",
-                               class_from_name(finding->class), finding->subject_ordinal);
-    task_set(task, VARIABLE_WATCH, watches->str);
+    EACH (const Finding *, finding, findings) {
+        if (finding_can_have_history(finding))
+            g_string_append_printf(watches, "%s%d:%" G_GINT64_FORMAT, watches->len ? "," : "",
+                                   class_from_name(finding->class), finding->subject_ordinal);
+        enters_program |= finding->owner == OWNER_APPLICATION;
+    }
+    if (watches->len > 0)
+        task_set(task, VARIABLE_WATCH, watches->str);
+    /* A value that the user has set, such as "off", stays. */
+    if (enters_program && !variable_value(VARIABLE_STEP))
+        task_set(task, VARIABLE_STEP, "program");
+    task->scenario->fault_free_run = original->scenario->fault_free_run;
     task->rank_count = original->rank_count;
     task->timeout = original->timeout;
     return task;
@@ -67,13 +107,13 @@ static Task *new_replay(const Campaign *campaign, const Task *original, const GP
 
 /* Groups the findings that can share a replay: those of the same scenario, up to the number of
  * hardware watchpoints. */
-static GPtrArray *group_findings(const Report *report)
+static GPtrArray *group_findings(const Campaign *campaign, const Report *report)
 {
     GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) open_groups = g_hash_table_new(NULL, NULL);
 
     EACH (Finding *, finding, report->findings) {
-        if (!finding_can_have_history(finding) || finding->history_note)
+        if (!wants_history(campaign, finding) && !wants_blame(campaign, finding))
             continue;
         void *scenario = g_ptr_array_index(finding->scenarios, 0);
         GPtrArray *group = g_hash_table_lookup(open_groups, scenario);
@@ -86,10 +126,10 @@ static GPtrArray *group_findings(const Report *report)
     return groups;
 }
 
-bool replay_for_histories(const Campaign *campaign, GHashTable *tasks, Journal *journal)
+bool replay_findings(const Campaign *campaign, GHashTable *tasks, Journal *journal)
 {
     g_autoptr(Report) report = report_of_journal(journal);
-    g_autoptr(GPtrArray) groups = group_findings(report);
+    g_autoptr(GPtrArray) groups = group_findings(campaign, report);
     g_autoptr(GPtrArray) replays = g_ptr_array_new_with_free_func(task_free);
     g_autoptr(GHashTable) findings = g_hash_table_new(NULL, NULL);
 
@@ -101,8 +141,8 @@ bool replay_for_histories(const Campaign *campaign, GHashTable *tasks, Journal *
         g_hash_table_insert(findings, replay, group);
     }
     struct replaying replaying = {campaign, journal, findings,
-                                  progress_begin("Replays for histories", replays->len)};
-    bool is_finished = launch_all(campaign, replays, take_histories, &replaying);
+                                  progress_begin("Replays", replays->len)};
+    bool is_finished = launch_all(campaign, replays, take_replay, &replaying);
     progress_end(&replaying.progress);
     return is_finished;
 }

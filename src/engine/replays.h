@@ -1,8 +1,8 @@
-/* Implements --history: runs the scenarios of findings again with watchpoints on the reference
- * counts concerned, and stores the changes in the journal. */
+/* Runs scenarios again to learn what their first run could not show: the history of a reference
+ * count, and the way out of the program's own functions. Both cost too much to record always. */
 #pragma once
 
 #include "src/engine/journal.h"
 
-/* `tasks` maps scenario ids to the Task that ran them. Returns false if it was interrupted. */
-bool replay_for_histories(const Campaign *campaign, GHashTable *tasks, Journal *journal);
+/* `tasks` maps a scenario's id to its Task. Returns false if it was interrupted. */
+bool replay_findings(const Campaign *campaign, GHashTable *tasks, Journal *journal);

@@ -1,6 +1,7 @@
 #include "src/engine/results.h"
 
 #include "reports/compare/merge.h"
+#include "reports/model/identity.h"
 #include "src/engine/output_folder.h"
 #include "src/input/input_file.h"
 #include "src/judge/verdict.h"
@@ -114,6 +115,23 @@ static bool no_fault_fired(const struct sources *sources, const Report *report)
            sources->journals->len == first->shard_count;
 }
 
+static const char *first_scenario(const Finding *finding)
+{
+    return finding->scenarios->len ? g_ptr_array_index(finding->scenarios, 0) : NULL;
+}
+
+/* Each shard replays its own first scenario of a finding. Only the replay of the very first one
+ * counts, as in a campaign without shards. */
+static void apply_replay(Finding *finding, const Finding *replayed)
+{
+    if (!replayed || first_scenario(replayed) != first_scenario(finding))
+        return;
+    finding->history_note = replayed->history_note;
+    entity_append_all(finding->history, replayed->history);
+    if (finding->blames->len > 0 && replayed->blames->len > 0)
+        finding_revise_blame(finding, g_ptr_array_index(replayed->blames, 0));
+}
+
 static Report *merge(const struct sources *sources)
 {
     Report *report = report_merge(sources->results);
@@ -124,13 +142,11 @@ static Report *merge(const struct sources *sources)
                         (char *)text_of("No fault fired, so no error path was run."));
     EACH (Finding *, finding, report->findings) {
         EACH (const Journal *, journal, sources->journals) {
-            const Finding *replayed = g_hash_table_lookup(journal->histories, finding->dedup_key);
-            if (replayed && !finding->history_note) {
-                finding->history_note = replayed->history_note;
-                entity_append_all(finding->history, replayed->history);
-            }
+            if (!finding->history_note)
+                apply_replay(finding, g_hash_table_lookup(journal->histories, finding->dedup_key));
         }
     }
+    findings_assign_defects(report->findings);
     return report;
 }
 
@@ -244,7 +260,7 @@ static char *report_file_at(const char *path)
     return ledgers->len ? NULL : g_steal_pointer(&inside);
 }
 
-Report *report_of_paths(const char *const *paths, GPtrArray *suppressions, GError **error)
+Report *report_of_paths(const char *const *paths, ReportFilters *stored_filters, GError **error)
 {
     __attribute__((cleanup(sources_clear))) struct sources sources =
         sources_new((GDestroyNotify)journal_free);
@@ -260,8 +276,8 @@ Report *report_of_paths(const char *const *paths, GPtrArray *suppressions, GErro
     if (sources.journals->len > 0) {
         if (!check_shards(&sources, error))
             return NULL;
-        entity_append_all(suppressions,
-                          ((Journal *)g_ptr_array_index(sources.journals, 0))->suppressions);
+        report_filters_complete(stored_filters,
+                                &((Journal *)g_ptr_array_index(sources.journals, 0))->filters);
     }
     add_journals(&sources);
     add_ledgers(&sources, ledgers);

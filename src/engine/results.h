@@ -6,6 +6,6 @@
 /* Returns the report of the scenarios in the journal's own shard. */
 Report *report_of_journal(const Journal *journal);
 
-/* `paths` ends with NULL. `suppressions` receives the suppressions that the stored campaign was run
+/* `paths` ends with NULL. `stored_filters` receives the filters that the stored campaign was run
  * with. */
-Report *report_of_paths(const char *const *paths, GPtrArray *suppressions, GError **error);
+Report *report_of_paths(const char *const *paths, ReportFilters *stored_filters, GError **error);

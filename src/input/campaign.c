@@ -198,6 +198,15 @@ static bool set_format(Campaign *campaign, const struct setting *setting, const 
     return index >= 0;
 }
 
+static bool set_owner(Campaign *campaign, const struct setting *setting, const char *value,
+                      GError **error)
+{
+    int index = choose_word(setting->name, value, owner_names, error);
+
+    campaign->owner = index >= 0 ? owner_names[index] : NULL;
+    return index >= 0;
+}
+
 enum {
     RUN = 1 << MODE_RUN,
     AUDIT = 1 << MODE_AUDIT,
@@ -227,11 +236,12 @@ const struct setting settings[] = {
     {"shard", 0, MANY, "I/N", "Run the Ith of N parts, counting from 1", set_shard, 0},
     {"format", 0, 1 << MODE_REPORT, "NAME", "text, json, markdown, sarif, junit or html", set_format, 0},
     {"baseline", 0, REPORTS, "DIR_OR_JSON", "Fail only on findings that are new or have grown", set_text, AT(baseline)},
+    {"owner", 0, REPORTS, "WHO", "Count only the findings of this owner: application or mpi", set_owner, 0},
     {"suppressions", 0, REPORTS, "FILE", "Set aside the findings that this file matches", set_text, AT(suppressions)},
     {"write-suppressions", 0, REPORTS, "FILE", "Write a new file that matches the current findings", set_text, AT(new_suppressions)},
     {"repository", 0, REPORTS, "URL", "With --commit, link frames to their lines", set_repository, AT(render_options.repository)},
     {"commit", 0, REPORTS, "SHA", "The commit that was built", set_text, AT(render_options.commit)},
-    {"source-root", 0, REPORTS, "DIR", "The repository's top folder (default: the current one)", set_folder, AT(render_options.source_root)},
+    {"source-root", 0, REPORTS, "DIR", "Where sources are, and what paths are relative to (default: the current folder)", set_folder, AT(render_options.source_root)},
     {0},
 };
 /* clang-format on */

@@ -40,6 +40,7 @@ typedef struct {
     const char *suppressions;
     const char *new_suppressions;
     const char *baseline;
+    const char *owner; /* one of `owner_names`, or NULL */
     renderer *render;
     struct render_options render_options;
 } Campaign;

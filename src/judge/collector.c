@@ -14,10 +14,17 @@ struct rank_total {
     gint64 count;
 };
 
+static void observation_free(void *observation)
+{
+    entity_unref(((Observation *)observation)->finding);
+    g_free(observation);
+}
+
 Collector *collector_new(GPtrArray *findings)
 {
     Collector *collector = g_new0(Collector, 1);
 
+    collector->observations = g_ptr_array_new_with_free_func(observation_free);
     collector->findings = findings;
     collector->rank_totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return collector;
@@ -25,6 +32,7 @@ Collector *collector_new(GPtrArray *findings)
 
 void collector_free(Collector *collector)
 {
+    g_ptr_array_unref(collector->observations);
     g_hash_table_unref(collector->rank_totals);
     g_free(collector);
 }
@@ -71,6 +79,10 @@ void ranks_normalize(GArray *ranks)
 static void absorb(Finding *into, const Finding *other)
 {
     into->count += other->count;
+    if (!into->caused_by && other->caused_by)
+        into->caused_by = other->caused_by;
+    EACH (const Blame *, blame, other->blames)
+        finding_add_blame(into, blame);
     into->is_growing |= other->is_growing;
     g_array_append_vals(into->ranks, other->ranks->data, other->ranks->len);
     EACH (const Tally *, tally, other->holds)
@@ -81,9 +93,17 @@ static void absorb(Finding *into, const Finding *other)
     }
 }
 
-void collect(Collector *collector, Finding *finding, const char *discriminator)
+Observation *collect(Collector *collector, Finding *finding, const char *discriminator)
 {
     finding_identify(finding, discriminator, collector->spans_calls && finding_is_fatal(finding));
+    Observation *observation = g_new0(Observation, 1);
+    observation->finding = finding;
+    g_ptr_array_add(collector->observations, observation);
+    return observation;
+}
+
+static void merge(Collector *collector, Finding *finding)
+{
     struct rank_total *rank_total = g_hash_table_lookup(collector->rank_totals, finding->dedup_key);
     if (rank_total) {
         absorb(rank_total->finding, finding);
@@ -97,5 +117,11 @@ void collect(Collector *collector, Finding *finding, const char *discriminator)
         finding->count + (rank_total->rank == finding->subject_rank ? rank_total->count : 0);
     rank_total->rank = finding->subject_rank;
     rank_total->finding->most_per_rank = MAX(rank_total->finding->most_per_rank, rank_total->count);
-    entity_unref(finding);
+}
+
+void collector_merge_rank(Collector *collector)
+{
+    EACH (const Observation *, observation, collector->observations)
+        merge(collector, observation->finding);
+    g_ptr_array_set_size(collector->observations, 0);
 }

@@ -4,7 +4,19 @@
 
 #include "src/readers/ledger_reader.h"
 
+/* A finding as one rank showed it, with what the ledger knows besides. The pointers into the ledger
+ * are valid until collector_merge_rank. */
 typedef struct {
+    Finding *finding;
+    guint64 serial;                   /* of the call in which it arose; 0 if that is not known */
+    guint64 birth_serial;             /* of the call that made the object concerned; likewise */
+    const struct ledger_event *event; /* the record that shows it, or NULL */
+    const struct ledger_event *object;
+    const GPtrArray *earlier_release; /* of a use after free: the stack of the first release */
+} Observation;
+
+typedef struct {
+    GPtrArray *observations; /* of the rank that is being read */
     GPtrArray *findings;
     GHashTable *rank_totals; /* by dedup key */
     bool spans_calls;        /* crashes and hangs are grouped across MPI functions */
@@ -20,8 +32,11 @@ Finding *finding_new(const Ledger *ledger, enum kind kind, enum owner owner, con
                      const GPtrArray *stack);
 
 /* Adds the finding, and takes over the caller's reference. For `discriminator`, see
- * finding_identify. All findings of one rank must be added before those of the next. */
-void collect(Collector *collector, Finding *finding, const char *discriminator);
+ * finding_identify. The caller fills in the rest of the result. */
+Observation *collect(Collector *collector, Finding *finding, const char *discriminator);
+
+/* Merges the observations into the findings. Call it after each rank. */
+void collector_merge_rank(Collector *collector);
 
 /* Sorts the ranks and removes duplicates. */
 void ranks_normalize(GArray *ranks);

@@ -11,6 +11,16 @@ static Finding *finding_for(const Ledger *ledger, enum kind kind, const struct l
                        ledger_text(ledger, event->call), ledger_stack(ledger, event->stack));
 }
 
+static Observation *collect_event(Collector *findings, Finding *finding, const char *discriminator,
+                                  const struct ledger_event *event)
+{
+    Observation *observation = collect(findings, finding, discriminator);
+
+    observation->event = event;
+    observation->serial = event->serial;
+    return observation;
+}
+
 static bool is_worth_reporting(const ObjectGraph *graph, const struct ledger_event *imbalance,
                                const struct ledger_event *object)
 {
@@ -52,7 +62,10 @@ static void report_imbalance(const Ledger *ledger, const struct ledger_event *im
         g_ptr_array_add(finding->objects, (char *)name);
     if (!(object->flags & FLAG_INITIAL))
         add_labelled_stack(finding->other_stacks, "made at", ledger_stack(ledger, object->stack));
-    collect(findings, finding, object->flags & FLAG_PREDEFINED ? name : NULL);
+    Observation *observation =
+        collect_event(findings, finding, object->flags & FLAG_PREDEFINED ? name : NULL, imbalance);
+    observation->object = object;
+    observation->birth_serial = object->serial;
 }
 
 static void report_misuse(const Ledger *ledger, const struct ledger_event *misuse,
@@ -70,7 +83,12 @@ static void report_misuse(const Ledger *ledger, const struct ledger_event *misus
         finding->detail = text_of("A block of memory was freed twice.");
     add_labelled_stack(finding->other_stacks, finding->class ? "destroyed at" : "first freed at",
                        ledger_stack(ledger, misuse->misuse.death_stack));
-    collect(findings, finding, NULL);
+    Observation *observation = collect_event(findings, finding, NULL, misuse);
+    observation->earlier_release = ledger_stack(ledger, misuse->misuse.death_stack);
+    EACH_EVENT (death, ledger, RECORD_DEATH) {
+        if (death->kind == misuse->kind && death->death.ordinal == misuse->misuse.ordinal)
+            observation->birth_serial = death->death.birth_serial;
+    }
 }
 
 static void report_wrong_result(const Ledger *ledger, const struct ledger_event *wrong,
@@ -83,7 +101,7 @@ static void report_wrong_result(const Ledger *ledger, const struct ledger_event 
     finding->class = class_name(CLASS_GROUP);
     finding->detail = text_printf("Open MPI answered %s; by process names the answer is %s.",
                                   actual ? actual : "?", expected ? expected : "?");
-    collect(findings, finding, NULL);
+    collect_event(findings, finding, NULL, wrong);
 }
 
 const struct ledger_event *last_fault(const Ledger *ledger)
@@ -121,7 +139,9 @@ static void report_crash(const Ledger *ledger, Collector *findings)
     if (header->signal && fault)
         add_labelled_stack(finding->other_stacks, "after the fault at",
                            ledger_stack(ledger, fault->stack));
-    collect(findings, finding, NULL);
+    Observation *observation = collect(findings, finding, NULL);
+    observation->serial = header->call ? header->call_serial : 0;
+    observation->birth_serial = header->call ? header->subject_serial : 0;
 }
 
 void find_errors(const ObjectGraph *graph, Collector *findings)
@@ -141,44 +161,8 @@ void find_errors(const ObjectGraph *graph, Collector *findings)
         if (fault->flags & FLAG_SWALLOWED && site_specs[fault->kind].must_be_reported) {
             Finding *finding = finding_for(ledger, KIND_SWALLOWED_ERROR, fault);
             finding->count = MAX(fault->count, 1);
-            collect(findings, finding, NULL);
+            collect_event(findings, finding, NULL, fault);
         }
     }
     report_crash(ledger, findings);
-}
-
-static bool follows_from(const Finding *effect, const Finding *cause)
-{
-    bool is_misuse = effect->kind == KIND_USE_AFTER_FREE;
-
-    switch (cause->kind) {
-    case KIND_SWALLOWED_ERROR:
-        return is_misuse || (effect->kind == KIND_OVER_RELEASE && effect->call == cause->call);
-    case KIND_USE_AFTER_FREE:
-        return finding_is_fatal(effect) || (is_misuse && cause->class && !effect->class);
-    case KIND_OVER_RELEASE:
-        return is_misuse && effect->class == cause->class &&
-               effect->subject_ordinal == cause->subject_ordinal;
-    case KIND_MEMORY_ERROR:
-        return finding_is_fatal(effect);
-    default:
-        return false;
-    }
-}
-
-void fold_consequences(GPtrArray *findings)
-{
-    for (guint index = findings->len; index-- > 0;) {
-        const Finding *effect = g_ptr_array_index(findings, index);
-        Finding *root = NULL;
-        EACH (Finding *, cause, findings) {
-            if (follows_from(effect, cause) && (!root || follows_from(root, cause)))
-                root = cause;
-        }
-        if (!root)
-            continue;
-        add_labelled_stack(root->other_stacks,
-                           text_printf("along with it, %s", finding_title(effect)), effect->stack);
-        g_ptr_array_remove_index(findings, index);
-    }
 }

@@ -9,7 +9,3 @@ void find_errors(const ObjectGraph *graph, Collector *findings);
 
 /* Returns the rank's most recent fault, or NULL. */
 const struct ledger_event *last_fault(const Ledger *ledger);
-
-/* Removes each finding that is only a consequence of another, such as the crash after a
- * use-after-free, and attaches its stack to that other finding. */
-void fold_consequences(GPtrArray *findings);

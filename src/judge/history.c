@@ -23,7 +23,7 @@ static int by_sequence(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
-static GPtrArray *changes_of(const Finding *finding, const Ledger *ledger)
+GPtrArray *history_changes(const Finding *finding, const Ledger *ledger)
 {
     GPtrArray *events = g_ptr_array_new();
 
@@ -77,7 +77,7 @@ static void fold_pairs(const GPtrArray *suspects, int direction)
 
 void history_read(Finding *finding, const Ledger *ledger)
 {
-    g_autoptr(GPtrArray) events = changes_of(finding, ledger);
+    g_autoptr(GPtrArray) events = history_changes(finding, ledger);
     g_autoptr(GPtrArray) suspects = g_ptr_array_new();
     guint64 guilty_call = (guint64)finding->subject_serial;
     bool is_sampled = ledger->header.flags & LEDGER_NO_WATCHPOINTS;

@@ -8,3 +8,6 @@ bool finding_can_have_history(const Finding *finding);
 /* `ledger` is that of the finding's subject_rank, and must come from the same replay as the
  * finding's subject_serial. */
 void history_read(Finding *finding, const Ledger *ledger);
+
+/* Of ledger_event: the recorded changes of the count of the finding's subject, in their order. */
+GPtrArray *history_changes(const Finding *finding, const Ledger *ledger);

@@ -20,6 +20,8 @@ struct group {
     struct group_key key;
     Finding *finding;
     const char *discriminator;
+    const struct ledger_event *first_object;
+    const struct ledger_event *first_surplus;
     guint64 first_serial;
     guint64 last_serial;
     gint64 births[GROWTH_POINTS];
@@ -66,6 +68,11 @@ static struct group *group_for(const struct search *search, const struct group_k
         return group;
     group = g_new0(struct group, 1);
     group->key = *key;
+    group->first_object = object;
+    if (key->owner == OWNER_MPI)
+        group->first_surplus =
+            ledger_event(ledger, search->graph->by_slot[ledger_slot(ledger, object)].first_surplus,
+                         RECORD_IMBALANCE);
     group->first_serial = G_MAXUINT64;
     group->finding = finding_new(ledger, key->kind, key->owner, ledger_text(ledger, key->call),
                                  ledger_stack(ledger, key->stack));
@@ -194,6 +201,12 @@ void find_leaks(const ObjectGraph *graph, Collector *findings, Collector *live)
     g_ptr_array_sort(groups, by_first_birth);
     EACH (const struct group *, group, groups) {
         judge_growth(ledger, group);
-        collect(group->key.is_certain ? findings : live, group->finding, group->discriminator);
+        Observation *observation =
+            collect(group->key.is_certain ? findings : live, group->finding, group->discriminator);
+        observation->object = group->first_object;
+        observation->event = group->first_surplus;
+        observation->birth_serial = group->first_object->serial;
+        observation->serial =
+            group->first_surplus ? group->first_surplus->serial : group->first_object->serial;
     }
 }

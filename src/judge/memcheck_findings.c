@@ -61,7 +61,17 @@ static void judge_error(const struct memcheck_error *error, void *context)
                               : error->what;
     for (guint index = 1; index < error->stacks->len; index++)
         g_ptr_array_add(finding->other_stacks, entity_ref(g_ptr_array_index(error->stacks, index)));
-    collect(search->findings, finding, error->kind);
+    Observation *observation = collect(search->findings, finding, error->kind);
+    const struct ledger_header *header = &search->graph->ledger->header;
+    /* Memcheck knows the call by its name only. */
+    if (header->call && error->call == ledger_text(search->graph->ledger, header->call))
+        observation->serial = header->call_serial;
+    else if (call_was_failed(search->graph->ledger, error->call))
+        observation->serial = header->fault_serial;
+    EACH (const LabelledStack *, other, finding->other_stacks) {
+        if (other->label == intern(MEMCHECK_FREED_LABEL))
+            observation->earlier_release = other->stack;
+    }
 }
 
 bool find_memcheck_errors(const ObjectGraph *graph, const char *folder, Collector *findings,

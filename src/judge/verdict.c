@@ -2,6 +2,9 @@
 
 #include "inject/rule.h"
 #include "preload/ompi/facts.h"
+#include "reports/model/identity.h"
+#include "src/judge/blame.h"
+#include "src/judge/consequences.h"
 #include "src/judge/error_findings.h"
 #include "src/judge/leak_findings.h"
 #include "src/judge/memcheck_findings.h"
@@ -67,6 +70,33 @@ static void note_fault(struct judgement *judgement, const Ledger *ledger)
     judgement->findings->spans_calls |= fault && fault->kind == SITE_ALLOC;
 }
 
+/* The place of a hang is taken from the first rank that had the fault and has not finalized. */
+static void explain_hang(const struct judgement *judgement, const Ledger *ledger)
+{
+    const struct ledger_header *header = &ledger->header;
+    const struct ledger_event *fault = last_fault(ledger);
+    Finding *hang = judgement->hang;
+
+    if (judgement->evidence->ending != ENDING_STOPPED || header->state == LEDGER_FINALIZED ||
+        (hang->owner == OWNER_MPI && !fault) || hang->blames->len > 0)
+        return;
+    finding_identify(hang, NULL, false);
+    link_consequence(&(Observation){hang, header->call ? header->call_serial : 0,
+                                    header->call ? header->subject_serial : 0},
+                     judgement->findings->observations);
+    g_ptr_array_add(hang->blames, blame_hang(ledger, hang));
+}
+
+static void explain_rank(const struct judgement *judgement, const Ledger *ledger)
+{
+    link_consequences(judgement->findings->observations);
+    blame_observations(ledger, judgement->findings->observations,
+                       judgement->scenario->fault_free_run != NULL);
+    explain_hang(judgement, ledger);
+    collector_merge_rank(judgement->findings);
+    collector_merge_rank(judgement->live);
+}
+
 static void read_ledger(struct judgement *judgement, const char *path)
 {
     g_autoptr(GError) error = NULL;
@@ -86,6 +116,7 @@ static void read_ledger(struct judgement *judgement, const char *path)
         if (judgement->evidence->memcheck_folder)
             find_memcheck_errors(graph, judgement->evidence->memcheck_folder, judgement->findings,
                                  &error);
+        explain_rank(judgement, ledger);
     }
     if (error)
         rank_outcomes_note_problem(judgement->outcomes, text_printf("%s.", error->message));
@@ -118,6 +149,7 @@ static void judge_standstill(struct judgement *judgement)
     if (hang->stack->len)
         add_labelled_stack(hang->other_stacks, "after the fault at", hang->stack);
     collect(judgement->findings, hang, discriminator);
+    collector_merge_rank(judgement->findings);
 }
 
 static bool has_misuse(const GPtrArray *findings)
@@ -230,7 +262,6 @@ Report *judge_scenario(const Scenario *planned, const struct evidence *evidence)
     if (evidence->ending == ENDING_STOPPED && judgement.hang && !outcomes->has_crash)
         judge_standstill(&judgement);
     entity_unref(judgement.hang);
-    fold_consequences(result->findings);
     EACH (const Finding *, finding, result->findings)
         ranks_normalize(finding->ranks);
     EACH (const Finding *, objects, result->live)

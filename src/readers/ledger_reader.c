@@ -252,28 +252,38 @@ static void drop_start_up_frames(GPtrArray *stack)
     g_ptr_array_set_size(stack, (gint)depth);
 }
 
-const GPtrArray *ledger_stack(const Ledger *ledger, uint32_t slot)
+GPtrArray *ledger_addresses(const Ledger *ledger, uint32_t slot, guint most)
 {
-    enum {
-        MAX_STACK_LINKS = 16
-    };
-    GPtrArray *stack = g_hash_table_lookup(ledger->stacks, GUINT_TO_POINTER(slot));
+    GPtrArray *addresses = g_ptr_array_new();
     const struct ledger_chain *chain = chain_at(ledger, slot, RECORD_STACK);
 
-    if (stack)
-        return stack;
-    stack = entity_list_new();
-    g_hash_table_insert(ledger->stacks, GUINT_TO_POINTER(slot), stack);
-    for (int link = 0; chain && link < MAX_STACK_LINKS; link++) {
+    for (guint link = 0; chain && link <= most / LEDGER_FRAMES_PER_RECORD; link++) {
         for (int index = 0; index < MIN(chain->length, LEDGER_FRAMES_PER_RECORD); index++) {
             guint64 frame = chain->frames[index];
             const struct ledger_module *module = g_hash_table_lookup(
                 ledger->modules, GUINT_TO_POINTER(frame >> LEDGER_MODULE_SHIFT));
             if (module)
-                entity_append_all(stack, frames_in(ledger, module, frame));
+                g_ptr_array_add(addresses, (void *)frames_in(ledger, module, frame));
         }
         chain = chain_at(ledger, chain->next, RECORD_STACK);
     }
+    return addresses;
+}
+
+const GPtrArray *ledger_stack(const Ledger *ledger, uint32_t slot)
+{
+    enum {
+        MAX_STACK_DEPTH = 111
+    };
+    GPtrArray *stack = g_hash_table_lookup(ledger->stacks, GUINT_TO_POINTER(slot));
+
+    if (stack)
+        return stack;
+    g_autoptr(GPtrArray) addresses = ledger_addresses(ledger, slot, MAX_STACK_DEPTH);
+    stack = entity_list_new();
+    g_hash_table_insert(ledger->stacks, GUINT_TO_POINTER(slot), stack);
+    EACH (const GPtrArray *, frames, addresses)
+        entity_append_all(stack, frames);
     drop_object_system_frames(stack);
     drop_start_up_frames(stack);
     return stack;

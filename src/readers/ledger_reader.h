@@ -73,3 +73,7 @@ const GPtrArray *ledger_frames_in(const Ledger *ledger, const char *module_path,
 /* Returns the class's interned name, or NULL for CLASS_NONE. */
 const char *class_name(unsigned class);
 enum object_class class_from_name(const char *name);
+
+/* Returns about `most` addresses of a chain at the most. Each is a list of Frame: the function at
+ * that address comes last, after any that were inlined into it. */
+GPtrArray *ledger_addresses(const Ledger *ledger, uint32_t slot, guint most);

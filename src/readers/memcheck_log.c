@@ -80,7 +80,8 @@ static void end_element(void *context, const char *name)
     else if (g_str_equal(name, "what"))
         reading->error.what = text_of(text);
     else if (g_str_equal(name, "auxwhat")) /* use a fixed label: the text has a varying address */
-        reading->next_label = text_of(strstr(text, "free'd") ? "first freed at" : "allocated at");
+        reading->next_label =
+            text_of(strstr(text, "free'd") ? MEMCHECK_FREED_LABEL : "allocated at");
     else if (g_str_equal(name, "leakedbytes"))
         reading->error.bytes = g_ascii_strtoull(text, NULL, 10);
     else if (g_str_equal(name, "leakedblocks"))

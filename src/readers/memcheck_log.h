@@ -3,6 +3,9 @@
 
 #include "src/readers/ledger_reader.h"
 
+/* The label of the stack at which the block concerned had been freed. */
+#define MEMCHECK_FREED_LABEL "first freed at"
+
 struct memcheck_error {
     const char *kind; /* Memcheck's name for it, such as InvalidRead */
     const char *what;

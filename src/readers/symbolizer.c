@@ -5,6 +5,7 @@
 
 #include "preload/ompi/facts.h"
 #include "src/readers/dynamic_symbols.h"
+#include "src/readers/function_table.h"
 
 struct Module {
     const char *path;
@@ -190,6 +191,9 @@ static void symbolize(GPtrArray *frames, const Module *module, Frame *template)
         name = dwfl_module_addrinfo(module->dwarf, address, &offset, &symbol, NULL, NULL, NULL);
         name = name && offset < symbol.st_size ? name : NULL;
     }
+    if (!name)
+        template->function_start =
+            (gint64)function_start(dwfl_module_getelf(module->dwarf, &bias), address);
     add_frame(frames, module, template, name);
 }
 

@@ -3,23 +3,27 @@
 #pragma once
 
 #include "reports/compare/baseline.h"
+#include "reports/compare/defects.h"
 #include "reports/compare/suppress.h"
 #include "src/engine/results.h"
 #include "src/input/campaign_file.h"
 #include "src/input/input_file.h"
 #include "src/input/suppression_file.h"
+#include "src/judge/blame.h"
+#include "src/judge/consequences.h"
 #include "src/judge/error_findings.h"
 #include "src/judge/leak_findings.h"
 #include "src/judge/rank_outcomes.h"
 
 typedef bool exercise(GBytes *bytes, GError **error);
 
-static inline void render_every_way(const Report *report)
+static inline void render_every_way(Report *report)
 {
     renderer *const renderers[] = {render_text,  render_json,  render_markdown,
                                    render_sarif, render_junit, render_html};
     struct render_options options = {true, "/src", "https://example.org/a/b", "abc"};
 
+    report_gather_defects(report);
     for (size_t index = 0; index < G_N_ELEMENTS(renderers); index++) {
         g_autoptr(GString) out = g_string_new(NULL);
         renderers[index](out, report, &options);
@@ -66,7 +70,10 @@ static inline bool exercise_ledger(GBytes *bytes, GError **error)
     rank_outcomes_add(outcomes, ledger);
     find_leaks(graph, findings, live);
     find_errors(graph, findings);
-    fold_consequences(report->findings);
+    link_consequences(findings->observations);
+    blame_observations(ledger, findings->observations, true);
+    collector_merge_rank(findings);
+    collector_merge_rank(live);
     render_every_way(report);
     return true;
 }

@@ -93,6 +93,8 @@ TEST(a_block_freed_twice_is_recorded_only_after_a_fault)
     unsigned before = count_records(RECORD_MISUSE);
     void *block = g_malloc(64);
 
+    /* No free hook ran to take the one that the previous test's release announced. */
+    this_thread.expected_free = NULL;
     quarantine_start(true);
     assert_false(quarantine_takes(block));
     quarantine_keep_blocks(true);

@@ -1,0 +1,62 @@
+#include "preload/base/processor.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#ifdef __x86_64__
+struct registers processor_registers(const ucontext_t *context)
+{
+    const greg_t *saved = context->uc_mcontext.gregs;
+
+    return (struct registers){(void *)saved[REG_RIP], (void *)saved[REG_RSP], (int)saved[REG_RAX]};
+}
+
+void processor_resume_at(ucontext_t *context, const void *instruction)
+{
+    context->uc_mcontext.gregs[REG_RIP] = (greg_t)instruction;
+}
+
+void processor_set_stepping(ucontext_t *context, bool is_stepping)
+{
+    const greg_t trap_flag = 0x100;
+    greg_t *flags = &context->uc_mcontext.gregs[REG_EFL];
+
+    *flags = is_stepping ? *flags | trap_flag : *flags & ~trap_flag;
+}
+#else
+struct registers processor_registers(__attribute__((unused)) const ucontext_t *context)
+{
+    abort();
+}
+
+void processor_resume_at(__attribute__((unused)) ucontext_t *context,
+                         __attribute__((unused)) const void *instruction)
+{
+    abort();
+}
+
+void processor_set_stepping(__attribute__((unused)) ucontext_t *context,
+                            __attribute__((unused)) bool is_stepping)
+{
+    abort();
+}
+#endif
+
+bool processor_is_at_system_call(const struct registers *registers)
+{
+    return registers->instruction[0] == 0x0f && registers->instruction[1] == 0x05;
+}
+
+/* Through /proc, because mprotect would make the code writable for every thread. The file is opened
+ * each time, so that a forked child changes its own code and not its parent's. */
+bool code_patch(const void *address, unsigned char byte)
+{
+    int memory = open("/proc/self/mem", O_WRONLY | O_CLOEXEC);
+
+    if (memory < 0)
+        return false;
+    bool is_written = pwrite(memory, &byte, 1, (off_t)(uintptr_t)address) == 1;
+    close(memory);
+    return is_written;
+}

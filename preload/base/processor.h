@@ -1,0 +1,35 @@
+/* What a debugger needs of the processor: registers, single steps and breakpoints. Only x86-64 has
+ * them here. Elsewhere PROCESSOR_CAN_STEP is false, and none of the functions may be called. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+struct registers {
+    const unsigned char *instruction;
+    void *const *stack_pointer;
+    int result; /* where a function leaves an int that it returns */
+};
+
+#ifdef __x86_64__
+#define PROCESSOR_CAN_STEP true
+#else
+#define PROCESSOR_CAN_STEP false
+#endif
+
+enum {
+    BREAKPOINT_INSTRUCTION = 0xcc,
+    BREAKPOINT_SIZE = 1, /* the trap comes after the instruction */
+    LONGEST_INSTRUCTION = 15,
+};
+
+/* `context` is a signal handler's, and changes take effect when the handler returns. */
+struct registers processor_registers(const ucontext_t *context);
+void processor_resume_at(ucontext_t *context, const void *instruction);
+void processor_set_stepping(ucontext_t *context, bool is_stepping);
+
+bool processor_is_at_system_call(const struct registers *registers);
+
+/* Changes one byte of this process's code, as a debugger would. The library's file is unchanged. */
+bool code_patch(const void *address, unsigned char byte);

@@ -1,0 +1,131 @@
+#include "preload/faults/way_out.h"
+
+#include "inject/variables.h"
+#include "preload/base/ledger_writer.h"
+#include "preload/faults/stepper.h"
+#include "preload/ompi/layout.h"
+
+enum {
+    MAX_FOLLOWED_FAULTS = 16,
+    MAX_INSTRUCTIONS = 1024,
+};
+
+static bool is_off;
+static bool enters_program;
+
+/* The stacks of the faults that have been followed. A repeat would show nothing new. */
+static uint32_t fault_stacks[MAX_FOLLOWED_FAULTS];
+static unsigned fault_count;
+
+/* The fault, and the function on its stack, that is being followed. */
+static struct {
+    uint64_t serial;
+    uint32_t level;
+    struct ledger_event *record;
+    const char *resumed_at;
+    uint64_t frames[MAX_INSTRUCTIONS];
+    size_t frame_count;
+    int32_t null_count; /* of MPI_COMM_NULL, when it was last read */
+    bool has_released_null;
+} current;
+
+static void save_instructions(void)
+{
+    if (!current.record)
+        return;
+    uint32_t earlier = current.record->stack;
+    current.record->stack = ledger_add_frames(current.frames, current.frame_count);
+    ledger_release_chain(earlier);
+}
+
+static void on_resumed(const void *address, int received)
+{
+    save_instructions();
+    current.resumed_at = address;
+    current.frames[0] = module_encode_frame(address);
+    current.frame_count = 1;
+    current.record = ledger_event(ledger_add_event(
+        RECORD_WAY_OUT, &(struct ledger_event){.serial = current.serial,
+                                               .way_out = {fault_stacks[fault_count - 1],
+                                                           current.level++, received}}));
+    save_instructions();
+}
+
+static void record_null_release(uint32_t stack)
+{
+    current.has_released_null = true;
+    ledger_add_event(RECORD_NULL_RELEASE, &(struct ledger_event){.kind = CLASS_COMMUNICATOR,
+                                                                 .stack = stack,
+                                                                 .serial = current.serial});
+}
+
+static void on_stepped(const void *instruction)
+{
+    uint64_t frame =
+        current.frames[0] + (uint64_t)((const char *)instruction - current.resumed_at) + 1;
+    size_t index = 1;
+
+    /* Releases are inlined, so only the count shows that the last instruction was one. */
+    if (!current.has_released_null && layout_count(layout_null_communicator()) < current.null_count)
+        record_null_release(stack_capture_interrupted(false));
+    while (index < current.frame_count && current.frames[index] != frame)
+        index++;
+    if (index == current.frame_count && index < MAX_INSTRUCTIONS)
+        current.frames[current.frame_count++] = frame;
+}
+
+void way_out_start(void)
+{
+    const char *extent = variable_value(VARIABLE_STEP);
+
+    is_off = extent && strcasecmp(extent, "off") == 0;
+    enters_program = extent && strcasecmp(extent, "program") == 0;
+}
+
+static bool has_been_followed(const struct stack *stack)
+{
+    for (unsigned index = 0; index < fault_count; index++) {
+        if (fault_stacks[index] == stack->slot)
+            return true;
+    }
+    return false;
+}
+
+static const char *begin(const struct stack *stack, uint64_t serial)
+{
+    static const struct stepper_events events = {on_resumed, on_stepped, save_instructions};
+
+    if (is_off)
+        return "COMMFAULT_STEP is off";
+    if (fault_count == MAX_FOLLOWED_FAULTS)
+        return "only the first 16 different faults of a rank are followed";
+    if (stepper_is_running())
+        return "the way out of an earlier fault was still being followed";
+    fault_stacks[fault_count++] = stack->slot;
+    current.serial = serial;
+    current.level = 0;
+    current.record = NULL;
+    current.null_count = layout_count(layout_null_communicator());
+    current.has_released_null = false;
+    return stepper_start(stack, enters_program, &events);
+}
+
+void way_out_follow(const struct stack *stack, uint64_t serial)
+{
+    const char *obstacle = has_been_followed(stack) ? NULL : begin(stack, serial);
+
+    if (obstacle && !ledger.header->not_stepped)
+        ledger.header->not_stepped = ledger_add_text(obstacle);
+}
+
+void way_out_at_error_handler(void)
+{
+    if (!enters_program)
+        stepper_stop();
+}
+
+void way_out_note_release(const void *communicator, const void *function)
+{
+    if (communicator == layout_null_communicator() && fault_count && !current.has_released_null)
+        record_null_release(stack_capture_entering(function));
+}

@@ -1,0 +1,33 @@
+#include "reports/compare/filters.h"
+
+#include "reports/compare/baseline.h"
+#include "reports/compare/defects.h"
+#include "reports/compare/suppress.h"
+
+void report_filters_clear(ReportFilters *filters)
+{
+    g_clear_pointer(&filters->suppressions, g_ptr_array_unref);
+    g_clear_pointer(&filters->baseline, entity_unref);
+    filters->owner = NULL;
+}
+
+void report_filters_complete(ReportFilters *filters, const ReportFilters *defaults)
+{
+    if (!filters->suppressions && defaults->suppressions)
+        filters->suppressions = g_ptr_array_ref(defaults->suppressions);
+    if (!filters->owner)
+        filters->owner = defaults->owner;
+    if (!filters->baseline && defaults->baseline)
+        filters->baseline = entity_ref(defaults->baseline);
+}
+
+void report_filters_apply(const ReportFilters *filters, Report *report)
+{
+    if (filters->suppressions)
+        report_suppress(report, filters->suppressions);
+    if (filters->owner)
+        report_keep_owner(report, filters->owner);
+    if (filters->baseline)
+        report_compare(report, filters->baseline);
+    report_gather_defects(report);
+}

@@ -1,0 +1,19 @@
+/* What decides which findings of a report count: the suppressions, the owner and the baseline. */
+#pragma once
+
+#include "reports/model/model.h"
+
+typedef struct {
+    GPtrArray *suppressions; /* or NULL */
+    const char *owner;       /* one of `owner_names`, or NULL for both */
+    Report *baseline;        /* or NULL */
+} ReportFilters;
+
+void report_filters_clear(ReportFilters *filters);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportFilters, report_filters_clear)
+
+/* Takes from `defaults` each filter that `filters` does not have. */
+void report_filters_complete(ReportFilters *filters, const ReportFilters *defaults);
+
+/* Applies the filters, and then gathers the findings that are left into defects. */
+void report_filters_apply(const ReportFilters *filters, Report *report);

@@ -1,0 +1,289 @@
+#include "src/judge/blame.h"
+
+#include "inject/sites.h"
+#include "preload/ompi/facts.h"
+#include "src/judge/count_blame.h"
+#include "src/judge/stack_overlap.h"
+
+static bool is_in_mpi(const GPtrArray *stack, guint index)
+{
+    return index < stack->len && frame_at(stack, index)->origin == ORIGIN_MPI;
+}
+
+static guint index_in(const GPtrArray *stack, const Frame *frame)
+{
+    guint index = 0;
+
+    return frame && g_ptr_array_find((GPtrArray *)stack, frame, &index) ? index : 0;
+}
+
+static guint first_exported(const GPtrArray *stack)
+{
+    EACH (const Frame *, frame, stack) {
+        if (frame->is_exported)
+            return index_frame;
+    }
+    return 0;
+}
+
+static struct suspect in_fault_stack(enum mistake mistake, FaultPath path, guint index)
+{
+    return (struct suspect){mistake, path.stack, index, path};
+}
+
+/* The deepest function on both stacks owned the object and saw the error. A nonblocking creation
+ * has none, and there it is the callback that ran the step. */
+static struct suspect lost_after_fault(const GPtrArray *birth, FaultPath path)
+{
+    struct overlap overlap = stack_overlap(birth, path.stack);
+    bool is_shared = overlap.exists && is_in_mpi(path.stack, overlap.in_second);
+
+    return in_fault_stack(MISTAKE_NOT_FREED, path,
+                          is_shared ? overlap.in_second : fault_path_step_owner(&path));
+}
+
+static struct suspect at_release(enum mistake mistake, const GPtrArray *stack, FaultPath path)
+{
+    return (struct suspect){mistake, stack, skip_freeing_functions(stack, 0), path};
+}
+
+/* The count is wrong, and only its history can say why. */
+static struct suspect wrong_count(const Ledger *ledger, const Observation *observation)
+{
+    struct suspect suspect = suspect_from_history(ledger, observation);
+
+    if (suspect.stack)
+        return suspect;
+    const char *note =
+        "Only the call is known. With --history, a replay looks for the retain or the release.";
+    if (ledger->header.flags & LEDGER_NO_WATCHPOINTS)
+        note = "Only the call is known, since watchpoints are not available here; see commfault "
+               "doctor.";
+    else if (ledger_next(ledger, NULL, RECORD_HISTORY))
+        note = "Only the call is known: every retain and release in the count's history has its "
+               "match.";
+    return (struct suspect){.note = note, .needs_replay = true};
+}
+
+static struct suspect lost_by_mpi(const Ledger *ledger, const Observation *observation)
+{
+    const struct ledger_event *object = observation->object;
+    const GPtrArray *birth = ledger_stack(ledger, object->stack);
+    FaultPath path = fault_path_in_call(ledger, object->serial);
+
+    EACH_EVENT (death, ledger, RECORD_DEATH) {
+        if (object->kind == CLASS_COMMUNICATOR && path.fault &&
+            death->death.held_class == object->kind &&
+            death->death.held_ordinal == object->object.ordinal)
+            return at_release(MISTAKE_HOLDER_RELEASED, ledger_stack(ledger, death->stack), path);
+    }
+    if (path.fault && observation->serial == object->serial &&
+        !(path.fault->flags & FLAG_SWALLOWED && observation->event))
+        return lost_after_fault(birth, path);
+    return observation->event ? wrong_count(ledger, observation)
+                              : suspect_maker(birth, observation->finding->class);
+}
+
+/* On an error path, the function that got the handle may only have passed it on to one that then
+ * saw the error. */
+static struct suspect lost_by_program(const Ledger *ledger, const Finding *finding,
+                                      bool knows_success_path)
+{
+    FaultPath path = knows_success_path ? last_fault_path(ledger) : fault_path_in_call(ledger, 0);
+    const Frame *own = first_program_frame(finding->stack);
+    struct overlap overlap = stack_overlap(finding->stack, path.stack);
+    struct suspect suspect = {MISTAKE_NOT_FREED, finding->stack, 0, path};
+
+    if (overlap.exists && frame_at(finding->stack, overlap.in_first)->line) {
+        suspect.index = overlap.in_first;
+        suspect.needs_replay = !fault_path_was_followed(&path, overlap.in_second);
+    } else if (own && own->line) {
+        suspect.index = index_in(finding->stack, own);
+    }
+    return suspect;
+}
+
+/* How many calls away from the fault's stack a release happened. */
+static guint distance_from_fault(const GPtrArray *stack, guint index, const FaultPath *path)
+{
+    struct overlap overlap = stack_overlap(stack, path->stack);
+
+    return overlap.exists && overlap.in_first >= index ? overlap.in_first - index : G_MAXUINT;
+}
+
+static guint releaser_in(const GPtrArray *stack, enum owner owner)
+{
+    return owner == OWNER_APPLICATION ? index_in(stack, first_frame_outside_mpi(stack))
+                                      : skip_freeing_functions(stack, 0);
+}
+
+/* Of two releases, the one that the error path itself added is to blame: the one nearer to the
+ * fault's stack. Otherwise it is the later one. */
+static struct suspect used_when_dead(const Ledger *ledger, const Observation *observation)
+{
+    const Finding *finding = observation->finding;
+    const GPtrArray *earlier = observation->earlier_release;
+    FaultPath path = last_fault_path(ledger);
+    struct suspect later = {MISTAKE_USED_WHEN_DEAD, finding->stack,
+                            releaser_in(finding->stack, finding->owner), path};
+
+    if (!earlier || !path.fault)
+        return later;
+    guint index = releaser_in(earlier, finding->owner);
+    if (distance_from_fault(earlier, index, &path) <
+        distance_from_fault(later.stack, later.index, &path))
+        return (struct suspect){MISTAKE_FREED_EARLY, earlier, index, path};
+    /* The same line may run first in one scenario and second in another. */
+    if (!finding->class && finding->kind == KIND_USE_AFTER_FREE)
+        later.mistake = MISTAKE_FREED_EARLY;
+    return later;
+}
+
+/* When a step frees the communicator itself and leaves MPI_COMM_NULL, every caller that cleans up
+ * releases that. One edit in the step mends them all. */
+static struct suspect null_released(const Ledger *ledger, const Observation *observation)
+{
+    FaultPath path = fault_path_in_call(ledger, observation->serial);
+
+    EACH_EVENT (death, ledger, RECORD_DEATH) {
+        const GPtrArray *stack = ledger_stack(ledger, death->stack);
+        if (path.fault && site_releases_communicator(path.fault->kind) &&
+            death->death.birth_serial == observation->serial &&
+            distance_from_fault(stack, skip_freeing_functions(stack, 0), &path) == 0 &&
+            stack_overlap(stack, path.stack).in_second == 0)
+            return at_release(MISTAKE_NULL_LEFT_TO_CALLERS, stack, path);
+    }
+    EACH_EVENT (release, ledger, RECORD_NULL_RELEASE) {
+        if (release->serial == observation->serial)
+            return at_release(MISTAKE_EXTRA_RELEASE, ledger_stack(ledger, release->stack), path);
+    }
+    return wrong_count(ledger, observation);
+}
+
+static struct suspect over_released(const Ledger *ledger, const Observation *observation,
+                                    const GPtrArray *observations)
+{
+    const Finding *finding = observation->finding;
+
+    if (g_ptr_array_find(finding->objects, intern("MPI_COMM_NULL"), NULL))
+        return null_released(ledger, observation);
+    /* If the object has died of it, the use that followed has both releases' stacks. */
+    EACH (const Observation *, effect, observations) {
+        if (effect->earlier_release && effect->finding->caused_by == finding->dedup_key &&
+            effect->finding->owner == finding->owner)
+            return used_when_dead(ledger, effect);
+    }
+    if (finding->owner == OWNER_APPLICATION)
+        return (struct suspect){MISTAKE_EXTRA_RELEASE, finding->stack};
+    return wrong_count(ledger, observation);
+}
+
+/* The outermost function that was given an error did not pass it on. */
+static struct suspect error_dropped(const Ledger *ledger, const Observation *observation)
+{
+    FaultPath path = {ledger, observation->event, ledger_stack(ledger, observation->event->stack)};
+    struct suspect suspect = in_fault_stack(MISTAKE_ERROR_DROPPED, path, 0);
+
+    for (guint index = 1; is_in_mpi(path.stack, index); index++) {
+        bool is_inlining_caller =
+            frame_at(path.stack, index)->offset == frame_at(path.stack, index - 1)->offset;
+        if (!is_inlining_caller && fault_path_received_error(&path, index))
+            suspect.index = index;
+    }
+    if (!fault_path_was_followed(&path, 0)) {
+        const char *obstacle = ledger_text(ledger, ledger->header.not_stepped);
+        suspect.note = text_printf("The error may have been dropped by a caller of this function. "
+                                   "It was not followed%s%s.",
+                                   obstacle ? ": " : "", obstacle ? obstacle : "");
+    }
+    return suspect;
+}
+
+/* A crash under a function that is handling the error is in its clean-up. Any other crash after a
+ * fault comes from what the failed step left behind. */
+static struct suspect crashed(const Ledger *ledger, const Finding *finding)
+{
+    FaultPath path = last_fault_path(ledger);
+    struct suspect here = at_release(MISTAKE_CRASH, finding->stack, path);
+
+    if (!ledger->header.signal)
+        return in_fault_stack(MISTAKE_ENDS_PROCESS, path, fault_path_step_owner(&path));
+    if (!path.fault || finding->owner == OWNER_APPLICATION || path.fault->kind == SITE_ALLOC)
+        return here;
+    struct overlap overlap = stack_overlap(finding->stack, path.stack);
+    bool is_in_clean_up =
+        overlap.exists && is_in_mpi(path.stack, overlap.in_second) &&
+        (!fault_path_was_followed(&path, 0) || fault_path_received_error(&path, overlap.in_second));
+    return is_in_clean_up ? here
+                          : in_fault_stack(MISTAKE_LATER_CRASH, path, fault_path_step_owner(&path));
+}
+
+static struct suspect find_suspect(const Ledger *ledger, const Observation *observation,
+                                   const GPtrArray *observations, bool knows_success_path)
+{
+    const Finding *finding = observation->finding;
+    FaultPath last = last_fault_path(ledger);
+
+    switch (finding->kind) {
+    case KIND_LEAK:
+    case KIND_REF_LEAK:
+        return finding->owner == OWNER_APPLICATION
+                   ? lost_by_program(ledger, finding, knows_success_path)
+                   : lost_by_mpi(ledger, observation);
+    case KIND_HEAP_LEAK:
+        return lost_after_fault(finding->stack, last);
+    case KIND_USE_AFTER_FREE:
+    case KIND_MEMORY_ERROR:
+        return used_when_dead(ledger, observation);
+    case KIND_OVER_RELEASE:
+        return over_released(ledger, observation, observations);
+    case KIND_SWALLOWED_ERROR:
+        return error_dropped(ledger, observation);
+    case KIND_WRONG_RESULT:
+        return (struct suspect){MISTAKE_WRONG_ANSWER, last.stack, first_exported(last.stack)};
+    default:
+        return crashed(ledger, finding);
+    }
+}
+
+void blame_observations(const Ledger *ledger, const GPtrArray *observations,
+                        bool knows_success_path)
+{
+    EACH (const Observation *, observation, observations) {
+        Finding *finding = observation->finding;
+        struct suspect suspect =
+            find_suspect(ledger, observation, observations, knows_success_path);
+        Blame *blame = suspect_to_blame(&suspect, finding);
+        const struct ledger_event *shown =
+            observation->event ? observation->event : observation->object;
+        /* A call may also fail for real, as when the context ids have run out. */
+        blame->is_on_error_path |=
+            finding->owner == OWNER_MPI && shown && shown->flags & FLAG_FAULTED;
+        g_ptr_array_add(finding->blames, blame);
+        if (!finding->location && blame->stack->len > 0)
+            finding->location = frame_place(frame_at(blame->stack, 0));
+    }
+}
+
+Blame *blame_hang(const Ledger *ledger, const Finding *hang)
+{
+    FaultPath path = last_fault_path(ledger);
+    const GPtrArray *stack = ledger_stack(ledger, ledger->header.waiting_stack);
+    struct overlap overlap = stack_overlap(stack, path.stack);
+    struct suspect suspect = {MISTAKE_HANG, stack, overlap.in_first, path};
+
+    if (hang->owner == OWNER_APPLICATION) {
+        suspect.index = index_in(stack, first_frame_outside_mpi(stack));
+    } else if (!overlap.exists || !is_in_mpi(stack, overlap.in_first)) {
+        suspect = in_fault_stack(MISTAKE_HANG, path, fault_path_step_owner(&path));
+    } else {
+        /* From the function that handles the error, inwards to the last one that is not waiting. */
+        for (const Frame *callee;
+             suspect.index > 0 && (callee = frame_at(stack, suspect.index - 1)); suspect.index--) {
+            if (ompi_waits_for_caller(frame_function(callee)) ||
+                (!callee->function && callee->module != frame_at(stack, suspect.index)->module))
+                break;
+        }
+    }
+    return suspect_to_blame(&suspect, hang);
+}

@@ -1,0 +1,160 @@
+#include "src/readers/source_files.h"
+
+#include <glib/gstdio.h>
+
+#include "preload/ompi/facts.h"
+
+enum {
+    CONTEXT_LINES = 3,
+    LONGEST_LINE = 300,
+    MAX_SOURCE_BYTES = 16 << 20,
+};
+
+struct sources {
+    const char *root;
+    bool is_root_given;
+    GHashTable *lines; /* GStrv, by path; empty if the file cannot be read */
+};
+
+struct source_file {
+    const char *shown;
+    const char *path;
+};
+
+/* A stored report may come from anyone, and must not make us quote any other kind of file. */
+static bool is_source_file(const char *path)
+{
+    GStatBuf status;
+
+    return g_regex_match_simple("\\.([ch](c|h|pp|xx|\\+\\+)?|cuh?|hip|in[cl]|[it]pp|tcc|f(or|pp|tn|"
+                                "77|9[05]|0[38])?|pyx|rs)$",
+                                path, G_REGEX_CASELESS | G_REGEX_DOLLAR_ENDONLY, 0) &&
+           g_stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           status.st_size <= MAX_SOURCE_BYTES;
+}
+
+static const char *under_root(const struct sources *sources, const char *relative)
+{
+    g_autofree char *path = g_build_filename(sources->root, relative, NULL);
+
+    return intern(path);
+}
+
+static struct source_file locate(const struct sources *sources, const char *file, enum owner owner)
+{
+    const char *in_open_mpi = owner == OWNER_MPI ? ompi_repository_path(file) : NULL;
+    size_t root_length = g_str_equal(sources->root, "/") ? 0 : strlen(sources->root);
+    bool is_under_root = g_str_has_prefix(file, sources->root) && file[root_length] == '/';
+
+    /* The current folder is only a guess at the root, and may be far above Open MPI's tree. */
+    if (is_under_root && (sources->is_root_given || !in_open_mpi))
+        return (struct source_file){text_of(file + root_length + 1), file};
+    /* The build was made elsewhere, so the longest end of its path that exists here is taken. */
+    for (const char *end = file; end && sources->is_root_given; end = strchr(end, '/')) {
+        end += strspn(end, "/");
+        if (is_source_file(under_root(sources, end)))
+            return (struct source_file){text_of(end), under_root(sources, end)};
+    }
+    if (!in_open_mpi)
+        return (struct source_file){file, file};
+    return (struct source_file){text_of(in_open_mpi),
+                                is_source_file(file) ? file : under_root(sources, in_open_mpi)};
+}
+
+static GStrv lines_of(const struct sources *sources, const char *path)
+{
+    GStrv lines = g_hash_table_lookup(sources->lines, path);
+    g_autofree char *content = NULL;
+
+    if (!lines) {
+        bool is_read = is_source_file(path) && g_file_get_contents(path, &content, NULL, NULL);
+        const char *text = is_read ? content : "";
+        lines = g_strsplit(g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text, "\n", -1);
+        g_hash_table_insert(sources->lines, (char *)path, lines);
+    }
+    return lines;
+}
+
+static const char *line_text(const char *raw)
+{
+    g_autoptr(GString) line = g_string_new_len(raw, (gssize)strnlen(raw, LONGEST_LINE));
+
+    g_string_replace(line, "\t", "    ", 0);
+    return text_of(g_strchomp(line->str));
+}
+
+static bool is_near(const SourceLine *line, const char *file, gint64 number)
+{
+    return line->file == file && ABS(line->line - number) <= CONTEXT_LINES;
+}
+
+static void add_excerpt(Defect *defect, GStrv lines)
+{
+    for (gint64 number = 1; lines[number - 1] && (lines[number] || *lines[number - 1]); number++) {
+        bool is_shown = is_near(&defect->place, defect->place.file, number);
+        EACH (const SourceLine *, line, defect->way_out)
+            is_shown |= is_near(line, defect->place.file, number);
+        if (!is_shown)
+            continue;
+        const char *text = line_text(lines[number - 1]);
+        *(SourceLine *)entity_append_new(defect->excerpt, &source_line_schema) =
+            (SourceLine){.file = defect->place.file, .line = number, .text = text};
+        EACH (SourceLine *, line, defect->way_out) {
+            if (line->file == defect->place.file && line->line == number)
+                line->text = text;
+        }
+    }
+}
+
+/* Returns the path at which the file may be read, or NULL if the line has no file. */
+static const char *make_relative(const struct sources *sources, SourceLine *line, enum owner owner)
+{
+    struct source_file file =
+        line->file ? locate(sources, line->file, owner) : (struct source_file){0};
+
+    line->file = file.shown;
+    return file.path;
+}
+
+static void add_source(const struct sources *sources, Defect *defect, bool with_text)
+{
+    const char *path = make_relative(sources, &defect->place, defect->owner);
+
+    EACH (SourceLine *, line, defect->way_out)
+        make_relative(sources, line, defect->owner);
+    EACH (SourceLine *, line, defect->other_causes)
+        make_relative(sources, line, defect->owner);
+    if (path && with_text)
+        add_excerpt(defect, lines_of(sources, path));
+}
+
+static void keep_stored_source(Defect *defect, const Defect *stored)
+{
+    defect->place = stored->place;
+    g_ptr_array_set_size(defect->way_out, 0);
+    g_ptr_array_set_size(defect->excerpt, 0);
+    entity_append_all(defect->way_out, stored->way_out);
+    entity_append_all(defect->excerpt, stored->excerpt);
+}
+
+void report_add_sources(Report *report, const char *source_root, const GPtrArray *stored_defects)
+{
+    g_autofree char *current_folder = g_get_current_dir();
+    g_autoptr(GHashTable) lines =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_strfreev);
+    g_autoptr(GHashTable) stored = g_hash_table_new(NULL, NULL);
+    struct sources sources = {source_root ? source_root : current_folder, source_root != NULL,
+                              lines};
+
+    EACH (Defect *, defect, stored_defects)
+        g_hash_table_insert(stored, (char *)defect->id, defect);
+    EACH (Defect *, defect, report->defects) {
+        const Defect *earlier = source_root ? NULL : g_hash_table_lookup(stored, defect->id);
+        add_source(&sources, defect, !earlier);
+        if (earlier)
+            keep_stored_source(defect, earlier);
+    }
+    /* The files have changed since the baseline, so their text would be that of other lines. */
+    EACH (Defect *, defect, report->gone_defects)
+        add_source(&sources, defect, false);
+}
