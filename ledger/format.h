@@ -82,8 +82,9 @@ enum ledger_flag {
     LEDGER_INCOMPLETE = 1 << 0, /* the file could not grow */
     LEDGER_THREADS = 1 << 1,
     LEDGER_NO_WATCHPOINTS = 1 << 2,
-    LEDGER_CUT_SHORT = 1 << 3, /* the trace or the history reached its limit */
-    LEDGER_HUNG = 1 << 4,      /* a forked scenario that its parent stopped */
+    LEDGER_CUT_SHORT = 1 << 3,  /* the trace or the history reached its limit */
+    LEDGER_HUNG = 1 << 4,       /* a forked scenario that its parent stopped */
+    LEDGER_OUT_OF_IDS = 1 << 5, /* a creation failed by itself, with most context ids in use */
 };
 
 struct ledger_header {
@@ -158,6 +159,7 @@ enum record_flag {
     FLAG_SAMPLED = 1 << 12,            /* history: polled, not caught at the write */
     FLAG_OTHER_JOB = 1 << 13,          /* a proc that was spawned or connected to */
     FLAG_LOCAL_COMMUNICATOR = 1 << 14, /* an intercommunicator's local communicator */
+    FLAG_FREE_REFUSED = 1 << 15, /* the program tried to free it, and a fault made that fail */
 };
 
 enum module_role {

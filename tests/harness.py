@@ -83,6 +83,10 @@ def processes_in(folder):
     return found
 
 
+def file_identity(path):
+    return (path.stat().st_ino, path.stat().st_mtime_ns) if path.exists() else None
+
+
 class Result:
     def __init__(self, process, report_text):
         self.status = process.returncode
@@ -96,6 +100,15 @@ class Result:
     @property
     def findings(self):
         return self.report["findings"]
+
+    @property
+    def defects(self):
+        return self.report["defects"]
+
+    @property
+    def defect(self):
+        assert len(self.defects) == 1, self
+        return self.defects[0]
 
     @property
     def finding(self):
@@ -113,6 +126,10 @@ class Result:
 
     def findings_of(self, scenario_id):
         return [f for f in self.findings if f["id"] in self.scenarios[scenario_id]["findings"]]
+
+    def causes_in(self, scenario_id):
+        """Its findings, without those that only follow from another."""
+        return [f for f in self.findings_of(scenario_id) if "caused_by" not in f]
 
     def assert_clean(self):
         assert (self.status, self.findings, self.scenario["outcome"]) == (0, [], "clean"), self
@@ -152,9 +169,14 @@ class User:
     def commfault(self, *words, env=None, output="commfault-out"):
         if output != "commfault-out":
             words = (words[0], "-o", output, *words[1:])
-        process = self.shell("commfault", *words, env=env)
+        return self.result_of(["commfault", *words], output, env=env)
+
+    def result_of(self, words, output, env=None):
+        """A report that an earlier command left in the folder is not this command's."""
         path = self.folder / output / "report.json"
-        return Result(process, path.read_text() if path.exists() else None)
+        before = file_identity(path)
+        process = self.shell(*words, env=env)
+        return Result(process, path.read_text() if file_identity(path) != before else None)
 
     def run(self, job, *flags, **options):
         return self.commfault("run", "--timeout", 120, *flags, "--", *job, **options)
@@ -170,8 +192,7 @@ class User:
         return self.shell("commfault", "report", "--format", form, *words).stdout
 
     def replay(self, entry):
-        process = self.shell("bash", "-c", entry["replay"])
-        return Result(process, (self.folder / "commfault-replay" / "report.json").read_text())
+        return self.result_of(["bash", "-c", entry["replay"]], "commfault-replay")
 
     def preloaded(self, folder, ranks, *words, rule=None):
         """The launch command of a job that is preloaded by hand."""
@@ -192,7 +213,7 @@ def check_known_results(audit, rows):
     wrong = []
     for call, site, expected in rows:
         scenario_id = call if site == "none" else f"{call}/{site}"
-        found = summary(audit.findings_of(scenario_id)) or [audit.scenarios[scenario_id]["outcome"]]
+        found = summary(audit.causes_in(scenario_id)) or [audit.scenarios[scenario_id]["outcome"]]
         if expected == "crash":  # naming the signal's cause counts too
             is_right = any(entry.startswith(("crash", "use-after-free")) for entry in found)
         else:

@@ -2,6 +2,7 @@
 
 #include "preload/base/lock.h"
 #include "preload/checks/call_end_scan.h"
+#include "preload/checks/context_ids.h"
 #include "preload/checks/group_check.h"
 #include "preload/checks/memcheck.h"
 #include "preload/checks/quarantine.h"
@@ -18,6 +19,17 @@ enum {
     ABANDONED = -1
 };
 
+static void note_failure(const struct active_call *call)
+{
+    bool had_fault =
+        call->program_call && ledger.header->fault_serial == call->program_call->serial;
+
+    if (had_fault && call->spec->role == ROLE_FREES && call->subject && call->program_call == call)
+        call->subject->record->flags |= FLAG_FREE_REFUSED;
+    if (!had_fault && call->spec->role == ROLE_MAKES && call->spec->class == CLASS_COMMUNICATOR)
+        context_ids_note_failed_creation();
+}
+
 static void end_innermost_call(int result, bool is_nonblocking)
 {
     struct active_call *call = innermost_call();
@@ -30,6 +42,8 @@ static void end_innermost_call(int result, bool is_nonblocking)
             scan_later(call->subject);
         object_mark_for_check(call->subject);
     }
+    if (result != 0)
+        note_failure(call);
     scan_at_call_end(call);
     history_sample();
     if (shim.sites_are_on && call->program_call == call && !is_nonblocking)

@@ -83,7 +83,7 @@ static void describe_place(Defect *defect, const Blame *blame, const Finding *le
         line->function = defect->place.function;
     }
     texts_add_once(defect->notes, blame->note);
-    if (!defect->place.line)
+    if (defect->place.module && !defect->place.line)
         texts_add_once(defect->notes, text_of(NO_LINES_NOTE));
 }
 

@@ -49,8 +49,8 @@ static void revise_blame(Finding *finding, const Finding *again)
     const Blame *seen = again && !again->caused_by ? finding_blame(again) : NULL;
     Blame *blame = entity_copy(seen ? seen : finding_blame(finding));
 
-    if (blame->stack->len == 0 && (!seen || !seen->note))
-        blame->note = text_of("Only the call is known: the replay did not go the same way.");
+    if (!seen)
+        blame->note = text_of("More is not known: the replay did not go the same way.");
     finding_revise_blame(finding, blame);
     entity_unref(blame);
 }
@@ -64,16 +64,16 @@ static bool take_replay(const struct launch_end *end, void *data)
 
     EACH (Finding *, finding, findings) {
         const Finding *again = g_hash_table_lookup(seen_again, finding->dedup_key);
-        if (again && (again->subject_ordinal != finding->subject_ordinal ||
-                      again->subject_rank != finding->subject_rank))
-            again = NULL;
+        bool was_watched = again && again->subject_ordinal == finding->subject_ordinal &&
+                           again->subject_rank == finding->subject_rank;
         if (wants_history(replaying->campaign, finding)) {
             finding->history_note = text_of("the replay did not go the same way, so there is none");
-            if (again)
+            if (was_watched)
                 read_history(finding, again, end->folder);
         }
         if (wants_blame(replaying->campaign, finding))
-            revise_blame(finding, again);
+            revise_blame(finding,
+                         was_watched || finding->owner == OWNER_APPLICATION ? again : NULL);
         journal_add_history(replaying->journal, finding);
     }
     progress_advance(&replaying->progress, result_scenario(result));

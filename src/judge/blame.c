@@ -96,7 +96,6 @@ static struct suspect lost_by_program(const Ledger *ledger, const Finding *findi
 
     if (overlap.exists && frame_at(finding->stack, overlap.in_first)->line) {
         suspect.index = overlap.in_first;
-        suspect.needs_replay = !fault_path_was_followed(&path, overlap.in_second);
     } else if (own && own->line) {
         suspect.index = index_in(finding->stack, own);
     }
@@ -167,15 +166,21 @@ static struct suspect over_released(const Ledger *ledger, const Observation *obs
 
     if (g_ptr_array_find(finding->objects, intern("MPI_COMM_NULL"), NULL))
         return null_released(ledger, observation);
+    struct suspect counted =
+        finding->owner == OWNER_MPI ? wrong_count(ledger, observation) : (struct suspect){0};
+    if (counted.stack)
+        return counted;
     /* If the object has died of it, the use that followed has both releases' stacks. */
     EACH (const Observation *, effect, observations) {
-        if (effect->earlier_release && effect->finding->caused_by == finding->dedup_key &&
-            effect->finding->owner == finding->owner)
-            return used_when_dead(ledger, effect);
+        if (!effect->earlier_release || effect->finding->caused_by != finding->dedup_key ||
+            effect->finding->owner != finding->owner)
+            continue;
+        struct suspect suspect = used_when_dead(ledger, effect);
+        suspect.needs_replay = counted.needs_replay;
+        return suspect;
     }
-    if (finding->owner == OWNER_APPLICATION)
-        return (struct suspect){MISTAKE_EXTRA_RELEASE, finding->stack};
-    return wrong_count(ledger, observation);
+    return finding->owner == OWNER_MPI ? counted
+                                       : (struct suspect){MISTAKE_EXTRA_RELEASE, finding->stack};
 }
 
 /* The outermost function that was given an error did not pass it on. */

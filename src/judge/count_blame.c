@@ -16,7 +16,8 @@ static void unmatched_clear(struct unmatched *unmatched)
     g_ptr_array_unref(unmatched->releases);
 }
 
-/* Of the changes in the calls from `first` to `last`. */
+/* Of the changes in the calls from `first` to `last`. Those outside any wrapped call, such as the
+ * clean-up in MPI_Finalize, have the serial number 0. */
 static struct unmatched unmatched_in(const GPtrArray *changes, guint64 first, guint64 last)
 {
     struct unmatched unmatched = {g_ptr_array_new(), g_ptr_array_new()};
@@ -72,7 +73,7 @@ static struct suspect missing_release(const Ledger *ledger, const Observation *o
     }
     /* A release that did not happen has no stack, so the other half of the pair is named. */
     __attribute__((cleanup(unmatched_clear))) struct unmatched before =
-        unmatched_in(changes, 0, observation->serial);
+        unmatched_in(changes, 1, observation->serial);
     return at(ledger, MISTAKE_RETAIN_NOT_RELEASED, last_of(before.retains));
 }
 

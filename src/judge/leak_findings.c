@@ -122,8 +122,10 @@ static void count_handle(const struct search *search, const struct ledger_event 
                              search->graph->by_slot[ledger_slot(ledger, object)].holders);
 
     /* Skip handles that belong to Open MPI, and dead objects. Skip predefined objects too: they
-     * cost nothing to keep, and few programs free their handles to them. */
-    if (handle->flags & FLAG_INTERNAL || object->flags & (FLAG_PREDEFINED | FLAG_DEAD))
+     * cost nothing to keep, and few programs free their handles to them. And a program cannot be
+     * blamed for a handle that a fault kept it from freeing. */
+    if (handle->flags & FLAG_INTERNAL ||
+        object->flags & (FLAG_PREDEFINED | FLAG_DEAD | FLAG_FREE_REFUSED))
         return;
     count_leak(search,
                &(struct group_key){handle->call, handle->stack, object->kind,
@@ -201,8 +203,12 @@ void find_leaks(const ObjectGraph *graph, Collector *findings, Collector *live)
     g_ptr_array_sort(groups, by_first_birth);
     EACH (const struct group *, group, groups) {
         judge_growth(ledger, group);
+        /* Such a job cannot finalize, but what used up its ids is a leak all the same. */
+        bool has_used_up_ids = ledger->header.flags & LEDGER_OUT_OF_IDS &&
+                               group->key.class == CLASS_COMMUNICATOR && group->finding->is_growing;
         Observation *observation =
-            collect(group->key.is_certain ? findings : live, group->finding, group->discriminator);
+            collect(group->key.is_certain || has_used_up_ids ? findings : live, group->finding,
+                    group->discriminator);
         observation->object = group->first_object;
         observation->event = group->first_surplus;
         observation->birth_serial = group->first_object->serial;

@@ -58,6 +58,14 @@ static void add_way_out(Blame *blame, const struct suspect *suspect)
     if (!overlap.exists || overlap.in_first > 0)
         return;
     const char *obstacle = fault_path_way_out(&suspect->path, overlap.in_second, blame->way_out);
+    /* The program's own functions are followed only in a replay. */
+    if (obstacle && frame_at(blame->stack, 0)->line &&
+        frame_at(blame->stack, 0)->origin != ORIGIN_MPI &&
+        !suspect->path.ledger->header.not_stepped) {
+        blame->needs_replay = true;
+        obstacle = "the program's functions are followed in the replay that a sweep or --history "
+                   "makes, up to an exception or a longjmp";
+    }
     if (obstacle && !blame->note)
         blame->note = text_printf("The way out shows only the failed call: %s.", obstacle);
 }

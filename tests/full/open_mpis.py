@@ -7,9 +7,6 @@ import subprocess
 
 from harness import CACHE, unavailable
 
-TREE = CACHE / "source/tree/ompi"
-STOCK = CACHE / "source/stock"
-UNEDITED = CACHE / "source/unedited"
 DENSE_GROUPS = {"OMPI_MCA_mpi_use_sparse_group_storage": "0"}
 
 
@@ -75,49 +72,66 @@ def double(file, line):
     return Edit(file, line, r"OBJ_RE(TAIN|LEASE) *\(.*\);", r"\g<0> \g<0>")
 
 
-def restore_tree():
-    """Also after an earlier run that was killed."""
-    for saved in filter(pathlib.Path.is_file, UNEDITED.rglob("*")):
-        shutil.copyfile(saved, TREE / saved.relative_to(UNEDITED))
-        saved.unlink()
+@dataclasses.dataclass
+class SourceBuild:
+    """A build that tests/full/build-openmpi made."""
+
+    version: str
+    folders: list  # those under ompi/ whose code goes into libmpi, and that tests edit
+
+    @property
+    def home(self):
+        return CACHE / f"source-{self.version}"
+
+    @property
+    def tree(self):
+        return self.home / "tree/ompi"
+
+    @property
+    def stock(self):
+        return OpenMpi(self.home / "stock")
+
+    def restore_tree(self):
+        """Also after an earlier run that was killed."""
+        unedited = self.home / "unedited"
+        for saved in filter(pathlib.Path.is_file, unedited.rglob("*")):
+            shutil.copyfile(saved, self.tree / saved.relative_to(unedited))
+            saved.unlink()
+
+    def apply(self, edit):
+        path, saved = self.tree / edit.file, self.home / "unedited" / edit.file
+        if not saved.exists():
+            saved.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, saved)
+        lines = path.read_text().split("\n")
+        lines[edit.line - 1], count = re.subn(edit.pattern, edit.replacement, lines[edit.line - 1], count=1)
+        assert count == 1, edit
+        path.write_text("\n".join(lines))
+
+    def variant(self, prefix, edits):
+        """A prefix with its own libmpi, and everything else from the stock build."""
+        stock = self.stock
+        self.restore_tree()
+        try:
+            for edit in edits:
+                self.apply(edit)
+            for folder, target in [*((folder, "all") for folder in self.folders), (".", "libmpi.la")]:
+                make = ["make", "-j2", "-C", self.tree / folder, target]
+                built = subprocess.run(make, timeout=600, capture_output=True, text=True)
+                assert built.returncode == 0, built.stderr
+        finally:
+            self.restore_tree()
+        (prefix / "lib").mkdir(parents=True)
+        (prefix / "bin").mkdir()
+        shutil.copy(self.tree / ".libs/libmpi.so", prefix / "lib/libmpi.so.40")
+        for name in ["mpirun", "ompi_info", "orted", "prted", "prterun"]:
+            if (stock.prefix / "bin" / name).exists():
+                shutil.copy(stock.prefix / "bin" / name, prefix / "bin")
+        return OpenMpi(prefix)
 
 
-def apply(edit):
-    path, saved = TREE / edit.file, UNEDITED / edit.file
-    if not saved.exists():
-        saved.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, saved)
-    lines = path.read_text().split("\n")
-    lines[edit.line - 1], count = re.subn(
-        edit.pattern, edit.replacement, lines[edit.line - 1], count=1
-    )
-    assert count == 1, edit
-    path.write_text("\n".join(lines))
-
-
-def build_variant(prefix, edits):
-    """A prefix with its own libmpi, and everything else from the stock build."""
-    stock = OpenMpi(STOCK)
-    restore_tree()
-    try:
-        for edit in edits:
-            apply(edit)
-        for folder, target in [("mca/topo", "all"), ("mpi/c", "all"), (".", "libmpi.la")]:
-            subprocess.run(
-                ["make", "-j2", "-C", TREE / folder, target],
-                check=True,
-                timeout=600,
-                capture_output=True,
-            )
-    finally:
-        restore_tree()
-    (prefix / "lib").mkdir(parents=True)
-    (prefix / "bin").mkdir()
-    shutil.copy(TREE / ".libs/libmpi.so", prefix / "lib/libmpi.so.40")
-    for name in ["mpirun", "orted", "ompi_info"]:
-        shutil.copy(stock.prefix / "bin" / name, prefix / "bin")
-    return OpenMpi(prefix)
-
+SOURCE_4 = SourceBuild("4.1.4", ["mca/topo", "mpi/c"])
+SOURCE_5 = SourceBuild("5.0.7", ["mca/topo", "mca/osc/sm", "mca/osc/rdma", "mpi/c"])
 
 CART = "mca/topo/base/topo_base_cart_create.c"
 WITHOUT_CART_CLEAN_UP = [

@@ -9,11 +9,9 @@ from open_mpis import (
     DENSE_GROUPS,
     DUP_FIX,
     SPLIT_FIX,
-    STOCK,
+    SOURCE_4,
     WITHOUT_CART_CLEAN_UP,
     Edit,
-    OpenMpi,
-    build_variant,
     drop,
 )
 
@@ -35,11 +33,11 @@ WITHOUT_SPARSE_RETAINS = [
 
 @pytest.fixture(scope="module")
 def stock(module_user):
-    return OpenMpi(STOCK).audit(module_user, *AUDIT, env=DENSE_GROUPS, output="stock")
+    return SOURCE_4.stock.audit(module_user, *AUDIT, env=DENSE_GROUPS, output="stock")
 
 
 def audit_variant(user, name, edits):
-    variant = build_variant(user.folder / name, edits)
+    variant = SOURCE_4.variant(user.folder / name, edits)
     return variant.audit(
         user, *AUDIT, "--baseline", "stock", env=DENSE_GROUPS, output=f"{name}-out"
     )
@@ -106,7 +104,7 @@ def run_even_ranks(user, program, open_mpi):
 )
 def test_a_sparse_group_that_releases_its_procs(user, program, others):
     result = run_even_ranks(
-        user, program, build_variant(user.folder / "variant", ALWAYS_DENSE + others)
+        user, program, SOURCE_4.variant(user.folder / "variant", ALWAYS_DENSE + others)
     )
     (finding,) = [finding for finding in result.findings if finding["kind"] == "over-release"]
     assert (finding["class"], finding["call"]) == ("proc", "MPI_Group_free")
@@ -116,7 +114,7 @@ def test_a_sparse_group_that_releases_its_procs(user, program, others):
 
 
 def test_the_unedited_sparse_build_releases_nothing_too_often(user, program):
-    finding = run_even_ranks(user, program, OpenMpi(STOCK)).finding
+    finding = run_even_ranks(user, program, SOURCE_4.stock).finding
     assert (summary([finding]), finding["call"], finding["most_per_rank"]) == (
         ["ref-leak:proc"],
         "MPI_Group_incl",
@@ -127,14 +125,14 @@ def test_the_unedited_sparse_build_releases_nothing_too_often(user, program):
 
 
 def test_sparse_groups_are_clean_without_those_retains(user, program):
-    variant = build_variant(user.folder / "variant", WITHOUT_SPARSE_RETAINS)
+    variant = SOURCE_4.variant(user.folder / "variant", WITHOUT_SPARSE_RETAINS)
     run_even_ranks(user, program, variant).assert_clean()
     user.run(variant.job(4, program("correct.c"), "groups")).assert_clean()
 
 
 def test_the_debug_build_is_clean(user, program):
     user.run(
-        OpenMpi(STOCK).job(4, program("correct.c"), "everything_before_5"), env=DENSE_GROUPS
+        SOURCE_4.stock.job(4, program("correct.c"), "everything_before_5"), env=DENSE_GROUPS
     ).assert_clean()
 
 
@@ -143,8 +141,8 @@ def test_valgrind_finds_a_dropped_free_on_an_error_path(user, program):
         job = open_mpi.job(1, program("forgetful.c"), "cart")
         return user.inject("nextcid", job, "--valgrind", env=DENSE_GROUPS)
 
-    run(OpenMpi(STOCK)).assert_clean()
-    finding = run(build_variant(user.folder / "variant", [drop(CART, 167, "free")])).finding
+    run(SOURCE_4.stock).assert_clean()
+    finding = run(SOURCE_4.variant(user.folder / "variant", [drop(CART, 167, "free")])).finding
     assert (finding["kind"], place(finding["stack"][0])) == (
         "heap-leak",
         ("topo_base_cart_create.c", 139),

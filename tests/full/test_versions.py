@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from harness import PROGRAMS, check_known_results, known_results, marked_line, summary
-from open_mpis import STOCK, Edit, OpenMpi, build_variant, conda
+from open_mpis import SOURCE_4, Edit, conda
 
 VERSIONS = ["3.1.4", "4.0.5", "4.1.6", "5.0.11"]
 
@@ -108,7 +108,7 @@ def test_the_default_audit(user):
 
 
 def test_a_library_of_another_name(user):
-    stock = OpenMpi(STOCK)
+    stock = SOURCE_4.stock
     renamed = shutil.copy(stock.prefix / "lib/libmpi.so.40", user.folder / "librenamed.so.7")
     result = user.inject(
         "activate", stock.job(2, next(user.prefix.rglob("workload")), renamed, "MPI_Comm_dup")
@@ -133,7 +133,7 @@ def test_a_static_link_is_refused(user):
 
 
 def test_an_unknown_layout_is_refused(user, program):
-    variant = build_variant(
+    variant = SOURCE_4.variant(
         user.folder / "variant",
         [
             Edit(
