@@ -12,6 +12,8 @@ _commfault() {
         words=$("$command" sites | awk -v before="${current%"${current##*,}"}" 'NR > 1 { print before $1 }')
     elif [ "$previous" = --format ]; then
         words="text json markdown sarif junit html"
+    elif [ "$previous" = --owner ]; then
+        words="application mpi"
     elif [[ $current == -* ]]; then
         words=$("$command" "${COMP_WORDS[1]}" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]+')
     fi

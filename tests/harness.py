@@ -131,6 +131,12 @@ class Result:
         """Its findings, without those that only follow from another."""
         return [f for f in self.findings_of(scenario_id) if "caused_by" not in f]
 
+    @property
+    def cause(self):
+        """The only finding that does not follow from another."""
+        (only,) = [f for f in self.findings if "caused_by" not in f]
+        return only
+
     def assert_clean(self):
         assert (self.status, self.findings, self.scenario["outcome"]) == (0, [], "clean"), self
 

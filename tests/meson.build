@@ -33,8 +33,8 @@ endif
 # linters cover them.
 if get_option('tests').enabled()
   static_library('test-programs',
-    files('programs/correct.c', 'programs/fallible.c', 'programs/forgetful.c',
-      'programs/no_watchpoints.c', 'programs/profiler.c', 'programs/sessions.c',
+    files('programs/correct.c', 'programs/error_paths.c', 'programs/fallible.c',
+      'programs/forgetful.c', 'programs/no_watchpoints.c', 'programs/profiler.c', 'programs/sessions.c',
       'programs/threads.c', 'bench/work.c'),
     dependencies: mpi_header)
 endif

@@ -119,3 +119,8 @@ static inline bool ompi_retains_for_caller(const char *function)
     return ompi_function_is_among(function,
                                   (const char *[]){"ompi_group_increment_proc_count", NULL});
 }
+
+/* Up to 4.1, the build compiles each MPI function's file through a link of this name, which is not
+ * in the repository: profile/pcomm_dup.c stands for comm_dup.c. */
+#define OMPI_PROFILE_LINK "/ompi/mpi/c/profile/p"
+#define OMPI_PROFILE_TARGET "/ompi/mpi/c/"

@@ -1,6 +1,7 @@
 #include "reports/model/frames.h"
 
 #include "audit_workload/workload.h"
+#include "preload/ompi/facts.h"
 
 static const Frame *first_frame_from(const GPtrArray *stack, enum origin one, enum origin other)
 {
@@ -74,4 +75,13 @@ const char *first_function_name(const GPtrArray *stack)
             return frame_function(frame);
     }
     return NULL;
+}
+
+const char *editable_file(const char *file)
+{
+    const char *link = strstr(file, OMPI_PROFILE_LINK);
+
+    return link ? text_printf("%.*s" OMPI_PROFILE_TARGET "%s", (int)(link - file), file,
+                              link + strlen(OMPI_PROFILE_LINK))
+                : file;
 }

@@ -32,3 +32,6 @@ const char *frame_function_key(const Frame *frame);
 
 /* The name of the innermost function that has one, or NULL. */
 const char *first_function_name(const GPtrArray *stack);
+
+/* The source file to edit: the given one, unless Open MPI's build generated that as a link. */
+const char *editable_file(const char *file);

@@ -90,6 +90,8 @@ static const char *wrongdoing(const Blame *blame, const Finding *finding)
         return text_printf("releases a reference to the %s that %s did not take", class, call);
     case MISTAKE_NULL_LEFT_TO_CALLERS:
         return "frees the communicator, so that its callers free MPI_COMM_NULL";
+    case MISTAKE_FREED_WHILE_HELD:
+        return text_printf("frees a %s that another still points to", class);
     case MISTAKE_FREED_EARLY:
         return text_printf("frees the %s that is freed again later", class);
     case MISTAKE_USED_WHEN_DEAD:

@@ -13,6 +13,7 @@ enum {
     MATRIX_ROOM = 12000,
     LIST_ROOM = 16000,
     SHOWN_FRAMES = 10,
+    SHOWN_FINDINGS = 12,
 };
 
 struct document {
@@ -106,9 +107,12 @@ static const char *finding_entry(const Finding *finding)
 
 static void write_findings(const struct document *document, const Defect *defect)
 {
-    g_string_append_printf(document->out, "\n<details><summary>%s</summary>\n",
-                           counted(defect->findings->len, "finding"));
     EACH (const char *, id, defect->findings) {
+        if (index_id == SHOWN_FINDINGS) {
+            g_string_append_printf(document->out, "\nAnd %s; see `report.json`.\n",
+                                   counted(defect->findings->len - SHOWN_FINDINGS, "more finding"));
+            break;
+        }
         const Finding *finding = g_hash_table_lookup(document->findings, id);
         g_string_append_printf(document->out, "\n%s\n", finding_entry(finding));
         if (!finding_is_shown_in_full(defect, finding))
@@ -118,7 +122,6 @@ static void write_findings(const struct document *document, const Defect *defect
         write_facts(document, facts);
         write_stacks(document, stacks);
     }
-    g_string_append(document->out, "\n</details>\n");
 }
 
 static void write_defect(const struct document *document, const void *item)

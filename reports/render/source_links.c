@@ -1,5 +1,6 @@
 /* Maps stack frames to paths in their repository, and to web links to their source lines. */
 #include "preload/ompi/facts.h"
+#include "reports/model/frames.h"
 #include "reports/render/render.h"
 
 const char *frame_repository_path(const Frame *frame, const struct render_options *options)
@@ -8,11 +9,12 @@ const char *frame_repository_path(const Frame *frame, const struct render_option
 
     if (!frame->file || frame->origin == ORIGIN_SYSTEM)
         return NULL;
-    if (root && g_str_has_prefix(frame->file, root) && frame->file[strlen(root)] == '/')
-        return frame->file + strlen(root) + 1;
+    const char *file = editable_file(frame->file);
+    if (root && g_str_has_prefix(file, root) && file[strlen(root)] == '/')
+        return file + strlen(root) + 1;
     if (frame->origin == ORIGIN_MPI)
-        return ompi_repository_path(frame->file);
-    return g_path_is_absolute(frame->file) ? NULL : frame->file;
+        return ompi_repository_path(file);
+    return g_path_is_absolute(file) ? NULL : file;
 }
 
 const char *place_link(const SourceLine *place, const struct render_options *options)

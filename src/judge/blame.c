@@ -129,8 +129,14 @@ static struct suspect used_when_dead(const Ledger *ledger, const Observation *ob
     if (!earlier || !path.fault)
         return later;
     guint index = releaser_in(earlier, finding->owner);
-    if (distance_from_fault(earlier, index, &path) <
-        distance_from_fault(later.stack, later.index, &path))
+    guint distance = distance_from_fault(earlier, index, &path);
+    guint later_distance = distance_from_fault(later.stack, later.index, &path);
+    /* A step of Open MPI may be meant to release what it was given. A program's helper seldom is.
+     */
+    bool is_in_helper = finding->owner == OWNER_APPLICATION && distance == 0 &&
+                        earlier->len - index > later.stack->len - later.index &&
+                        (guint64)finding->subject_serial > path.fault->serial;
+    if (distance < later_distance || is_in_helper)
         return (struct suspect){MISTAKE_FREED_EARLY, earlier, index, path};
     /* The same line may run first in one scenario and second in another. */
     if (!finding->class && finding->kind == KIND_USE_AFTER_FREE)
@@ -166,6 +172,14 @@ static struct suspect over_released(const Ledger *ledger, const Observation *obs
 
     if (g_ptr_array_find(finding->objects, intern("MPI_COMM_NULL"), NULL))
         return null_released(ledger, observation);
+    FaultPath path = fault_path_in_call(ledger, observation->serial);
+    /* Every retain has its release here, but the clean-up has left a pointer behind. */
+    EACH_EVENT (death, ledger, RECORD_DEATH) {
+        if (path.fault && finding->owner == OWNER_MPI && death->kind == observation->object->kind &&
+            death->death.ordinal == finding->subject_ordinal &&
+            death->serial == observation->serial)
+            return at_release(MISTAKE_FREED_WHILE_HELD, ledger_stack(ledger, death->stack), path);
+    }
     struct suspect counted =
         finding->owner == OWNER_MPI ? wrong_count(ledger, observation) : (struct suspect){0};
     if (counted.stack)
@@ -265,7 +279,8 @@ void blame_observations(const Ledger *ledger, const GPtrArray *observations,
         blame->is_on_error_path |=
             finding->owner == OWNER_MPI && shown && shown->flags & FLAG_FAULTED;
         g_ptr_array_add(finding->blames, blame);
-        if (!finding->location && blame->stack->len > 0)
+        if (!finding->location && blame->stack->len > 0 &&
+            !frame_is_in_workload(frame_at(blame->stack, 0)))
             finding->location = frame_place(frame_at(blame->stack, 0));
     }
 }

@@ -32,7 +32,8 @@ static bool follows_from(const Observation *effect, const Observation *cause)
         /* The program goes on to use what the call pretended to have made. */
         if (effect->birth_serial == cause->serial && !in_same_call(effect, cause))
             return is_misuse || finding_is_fatal(finding) || finding->kind == KIND_OVER_RELEASE;
-        return in_same_call(effect, cause) && (is_misuse || finding->kind == KIND_OVER_RELEASE);
+        return in_same_call(effect, cause) &&
+               (is_misuse || finding->kind == KIND_CRASH || finding->kind == KIND_OVER_RELEASE);
     case KIND_USE_AFTER_FREE:
         return is_fatal_there ||
                (is_misuse && !finding->class && cause->finding->class &&

@@ -115,6 +115,11 @@ const struct ledger_event *last_fault(const Ledger *ledger)
     return last;
 }
 
+static bool is_finalizing(const Ledger *ledger)
+{
+    return ledger_text(ledger, ledger->header.call) == intern("MPI_Finalize");
+}
+
 static void report_crash(const Ledger *ledger, Collector *findings)
 {
     const struct ledger_header *header = &ledger->header;
@@ -142,6 +147,9 @@ static void report_crash(const Ledger *ledger, Collector *findings)
     Observation *observation = collect(findings, finding, NULL);
     observation->serial = header->call ? header->call_serial : 0;
     observation->birth_serial = header->call ? header->subject_serial : 0;
+    /* MPI_Finalize works on whatever the failed call has left behind. */
+    if (fault && finding->owner == OWNER_MPI && is_finalizing(ledger))
+        observation->serial = fault->serial;
 }
 
 void find_errors(const ObjectGraph *graph, Collector *findings)

@@ -3,6 +3,7 @@
 #include <glib/gstdio.h>
 
 #include "preload/ompi/facts.h"
+#include "reports/model/frames.h"
 
 enum {
     CONTEXT_LINES = 3,
@@ -110,7 +111,7 @@ static void add_excerpt(Defect *defect, GStrv lines)
 static const char *make_relative(const struct sources *sources, SourceLine *line, enum owner owner)
 {
     struct source_file file =
-        line->file ? locate(sources, line->file, owner) : (struct source_file){0};
+        line->file ? locate(sources, editable_file(line->file), owner) : (struct source_file){0};
 
     line->file = file.shown;
     return file.path;

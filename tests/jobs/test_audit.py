@@ -54,8 +54,9 @@ def test_frames_have_lines_or_else_offsets(audit):
 
 @pytest.mark.parametrize("topology", ["Cart", "Graph"])
 def test_a_late_failure_of_activate_is_a_use_after_free(audit, topology):
-    (finding,) = audit.findings_of(f"MPI_{topology}_create/coll_select")
-    assert summary([finding]) == ["use-after-free:communicator"]
+    found = audit.causes_in(f"MPI_{topology}_create/coll_select")
+    assert summary(found) == ["use-after-free", "use-after-free:communicator"]
+    (finding,) = [finding for finding in found if finding["class"]]
     assert "ompi_comm_activate" in functions(other_stack(finding, "destroyed at"))
     assert functions(finding["stack"])[:2] == [
         "ompi_comm_free",
@@ -83,14 +84,72 @@ def test_waiting_for_a_failed_rank_is_no_hang(audit):
     assert scenario["outcome"] == "clean" and scenario["note"].startswith("Expected wait")
 
 
-def test_it_opens_with_the_matrix_and_shows_progress(audit, module_user):
+def test_it_opens_with_the_defects_and_shows_progress(audit, module_user):
     assert re.search(r"^MPI_Comm_split +ok +leak +- +leak +ok +ok", audit.out, re.M)
-    assert audit.out.index("MPI_Intercomm_merge") < audit.out.index("1. ")
+    listed = audit.out.splitlines()[2:][: len(audit.defects)]
+    for line, defect in zip(listed, audit.defects, strict=True):
+        assert line.split()[1:3] == [defect["kind"], "mpi"] and line.endswith(defect["title"])
+    assert audit.out.count("For source lines, use an Open MPI that was configured with") == 1
     assert re.search(r"^Faults: (\d+) of \1,", audit.err, re.M) and "\r" not in audit.err
     assert (
         "| `MPI_Comm_split` | ok | **leak** |"
         in (module_user.folder / "commfault-out/report.md").read_text()
     )
+
+
+def defect_of(audit, scenario_id):
+    (defect_id,) = {finding["defect"] for finding in audit.findings_of(scenario_id)}
+    return next(defect for defect in audit.defects if defect["id"] == defect_id)
+
+
+def test_every_finding_is_in_one_defect_and_the_worst_comes_first(audit):
+    grouped = [finding for defect in audit.defects for finding in defect["findings"]]
+    assert sorted(grouped) == sorted(finding["id"] for finding in audit.findings)
+    order = ["use-after-free", "crash", "swallowed-error", "leak"]
+    kinds = [defect["kind"] for defect in audit.defects]
+    assert kinds == sorted(kinds, key=order.index) and set(kinds) == set(order)
+
+
+@pytest.mark.parametrize(
+    "scenario, function",
+    [
+        ("MPI_Comm_split/activate", "ompi_comm_split_with_info"),
+        ("MPI_Comm_dup/nextcid", "ompi_comm_dup_with_info"),
+        ("MPI_Intercomm_merge/comm_set", "MPI_Intercomm_merge"),
+        ("MPI_Cart_create/activate", "mca_topo_base_cart_create"),
+        ("MPI_Comm_disconnect/free", "MPI_Comm_disconnect"),
+        ("MPI_Comm_dup:inter/activate", "ompi_comm_set"),
+    ],
+)
+def test_a_stripped_build_gives_the_function_and_an_offset(audit, scenario, function):
+    defect = defect_of(audit, scenario)
+    assert (defect["function"], defect["file"], defect["line"]) == (function, None, None)
+    assert "libmpi" in defect["module"] and defect["offset"] > 0
+    assert "static function" in " ".join(defect["notes"])
+
+
+def test_calls_that_share_a_mistake_share_a_defect(audit):
+    defect = defect_of(audit, "MPI_Comm_split/activate")
+    assert defect == defect_of(audit, "MPI_Comm_split_type:left-out/activate/2")
+    assert defect != defect_of(audit, "MPI_Comm_split:inter/comm_set")
+    assert defect["calls"] == ["MPI_Comm_split", "MPI_Comm_split_type"]
+    assert defect["title"] == (
+        "ompi_comm_split_with_info returns without freeing the new communicator "
+        "after nextcid or activate fails"
+    )
+
+
+def test_what_follows_from_a_swallowed_error_points_to_it(audit):
+    (cause,) = audit.causes_in("MPI_Comm_idup/coll_select")
+    effects = [f for f in audit.findings_of("MPI_Comm_idup/coll_select") if f != cause]
+    assert summary(effects) == ["over-release:communicator", "use-after-free:communicator"]
+    assert {(f["caused_by"], f["defect"]) for f in effects} == {(cause["id"], cause["defect"])}
+
+
+def test_no_report_points_at_the_workload(audit, module_user):
+    places = [f.get("location", "") for f in audit.findings]
+    for text in [*places, audit.out, module_user.render("sarif", "commfault-out")]:
+        assert not re.search(r"(loader|runner|parents|_cases)\.c", text)
 
 
 def test_every_replay_gives_its_finding(audit, module_user):

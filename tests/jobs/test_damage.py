@@ -119,7 +119,10 @@ def test_files_of_format_1_still_open(user):
     ]
     stored = user.report(FORMAT_1 / "report.json")
     assert summary(stored.findings) == ["leak:communicator"]
-    assert user.report(FORMAT_1 / "results").report == stored.report
+    from_journal = user.report(FORMAT_1 / "results")
+    del from_journal.finding["defect"]
+    assert from_journal.report == stored.report
+    assert stored.defect["findings"] == [stored.finding["id"]]
     again = user.commfault(
         "campaign", FORMAT_1 / "campaign.yaml", "--baseline", FORMAT_1 / "report.json"
     )

@@ -144,7 +144,7 @@ def test_the_history_of_a_leak_leaves_its_birth(user, program):
 
 def test_the_history_of_a_deficit_folds_all_but_the_stray_release(user, program):
     job = mpirun(1, program("forgetful.c"), "freed_twice_while_held")
-    finding = user.run(job, "--history").finding
+    finding = user.run(job, "--history").cause
     if "not available" in finding["history_note"]:
         pytest.skip("this system forbids watchpoints")
     (change,) = [change for change in finding["history"] if not change["folded"]]
@@ -160,7 +160,7 @@ def test_without_watchpoints_the_history_has_the_count_at_each_step(user, progra
     user.wrapper = [program("no_watchpoints.c")]
     finding = user.run(
         mpirun(1, program("forgetful.c"), "freed_twice_while_held"), "--history"
-    ).finding
+    ).cause
     assert "watchpoints are not available" in finding["history_note"]
     assert [(change["call"], change["count"]) for change in finding["history"][1:5]] == [
         ("MPI_Comm_dup", 4),

@@ -87,7 +87,7 @@ def test_a_second_free_has_the_stacks_of_birth_death_and_misuse(user, program):
 
 
 def test_a_deficit_has_its_counts_holders_and_call(user, program):
-    finding = user.run(mpirun(2, program("forgetful.c"), "freed_twice_while_held")).finding
+    finding = user.run(mpirun(2, program("forgetful.c"), "freed_twice_while_held")).cause
     assert (summary([finding]), finding["call"]) == (["over-release:group"], "MPI_Group_free")
     assert (finding["expected"], finding["actual"]) == (4, 3)
     assert finding["holders"] == [{"class": "communicator", "count": 4}]

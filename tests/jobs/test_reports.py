@@ -43,7 +43,7 @@ def changes(result):
 
 def test_nothing_is_new_against_itself(audited):
     result = audited.report("audit", "--baseline", "audit")
-    assert (result.status, changes(result)) == (0, ["unchanged"] * 3)
+    assert (result.status, changes(result)) == (0, ["unchanged"] * 4)
 
 
 def test_new_fixed_and_grown(user, program):
@@ -69,7 +69,7 @@ def test_what_no_longer_runs_is_not_fixed(audited):
         "--baseline",
         "audit",
     )
-    assert (result.status, changes(result)) == (0, ["not-compared", "not-compared", "unchanged"])
+    assert (result.status, changes(result)) == (0, ["not-compared"] * 3 + ["unchanged"])
 
 
 def test_a_known_leak_on_a_path_that_was_clean_has_grown(audited):
@@ -78,7 +78,7 @@ def test_a_known_leak_on_a_path_that_was_clean_has_grown(audited):
         scenario.update(outcome="clean", findings=[], most_per_rank=[])
 
     result = against_edited_baseline(audited, clean_one_path)
-    assert (result.status, changes(result)) == (1, ["grown", "unchanged", "unchanged"])
+    assert (result.status, changes(result)) == (1, ["grown"] + ["unchanged"] * 3)
 
 
 def test_ids_survive_moved_lines_other_flags_and_another_folder(user, program):
@@ -123,7 +123,7 @@ def test_markdown_opens_with_the_verdict_and_links_lines(hostile, module_user):
         "--commit",
         "abc",
     )
-    assert text.startswith("**commfault:** 1 finding in 1 scenario")
+    assert text.startswith("**commfault:** 1 defect, 1 finding in 1 scenario")
     line = marked_line("forgetful.c", "communicator")
     assert f"(https://example.org/a/b/blob/abc/tests/programs/forgetful.c#L{line})" in text
 
@@ -131,7 +131,8 @@ def test_markdown_opens_with_the_verdict_and_links_lines(hostile, module_user):
 def test_markdown_fits_github_and_says_what_it_left_out(audited):
     report = audited.report("audit").report
     for number in range(3000):
-        report["findings"].append({**copy.deepcopy(report["findings"][0]), "id": f"{number:016x}"})
+        ids = {"id": f"{number:016x}", "defect": f"{number // 20:016x}"}
+        report["findings"].append({**copy.deepcopy(report["findings"][0]), **ids})
         report["scenarios"].append(
             {**report["scenarios"][0], "id": str(number), "call": f"MPI_{number}"}
         )

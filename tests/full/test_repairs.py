@@ -1,0 +1,148 @@
+"""Repairs prove the grouping: a fix where a defect points removes its findings, and no others."""
+import dataclasses
+import functools
+
+import pytest
+
+from open_mpis import CART, DENSE_GROUPS, DUP_FIX, FREE_ON_ERROR, SOURCE_4, SOURCE_5, SPLIT_FIX, Edit, drop
+
+COMM = "communicator/comm.c"
+CID = "communicator/comm_cid.c"
+DPM = "dpm/dpm.c"
+GRAPH = "mca/topo/base/topo_base_graph_create.c"
+ADJACENT = "mpi/c/dist_graph_create_adjacent.c"
+DISCONNECT = "mpi/c/comm_disconnect.c"
+INTERCOMM = "mpi/c/intercomm_create.c"
+MERGE = "mpi/c/intercomm_merge.c"
+
+
+@dataclasses.dataclass
+class Repair:
+    build: object
+    title: str  # how the defect's title starts
+    edits: list
+
+
+def before(file, line, code):
+    return Edit(file, line, r"^", code)
+
+
+def after(file, line, code):
+    return Edit(file, line, r"$", code)
+
+
+def keep_until_known(file, call_line, test_line):
+    """One more reference shows whether the failed step has released the communicator."""
+    test = (
+        "ompi_communicator_t *kept = new_comm; "
+        "if (1 == ((opal_object_t *)kept)->obj_reference_count) new_comm = MPI_COMM_NULL; OBJ_RELEASE(kept);"
+    )
+    return [before(file, call_line, "OBJ_RETAIN(new_comm);"), before(file, test_line, test)]
+
+
+RELEASE_GROUP = "OBJ_RELEASE(new_group_pointer);"
+RELEASE_TOPOLOGY = "if (err) OBJ_RELEASE(topo);"
+RELEASE_UNUSED_TOPOLOGY = "if (!err && MPI_COMM_NULL == *{}) OBJ_RELEASE(topo);"
+REPORT_REFUSAL = "if (ompi_comm_free(comm)) ret = OMPI_ERRHANDLER_INVOKE(*comm, MPI_ERR_INTERN, FUNC_NAME);"
+LOSES_COMMUNICATOR = "returns without freeing the new communicator"
+LOSES_GROUP = "returns without freeing the new group"
+LOSES_TOPOLOGY = "returns without freeing the new topology"
+
+REPAIRS_4 = {
+    "mca_topo_base_cart_create frees the heap block": [drop(CART, 167, "free")],
+    "mca_topo_base_graph_create frees the heap block": [drop(GRAPH, 129, "free")],
+    "mca_topo_base_cart_create frees or uses the communicator": keep_until_known(CART, 163, 165),
+    "mca_topo_base_graph_create frees or uses the communicator": keep_until_known(GRAPH, 126, 128),
+    "ompi_comm_idup_getcid leaves a state that crashes": [drop(COMM, 1152, "ompi_comm_request_return")],
+    "ompi_comm_request_progress drops the error": [
+        before("communicator/comm_request.c", 123, "if (subreq->req_status.MPI_ERROR) rc = OMPI_ERROR;"),
+        Edit("communicator/comm_request.c", 133, "request_item->callback", r"!rc && \g<0>"),
+    ],
+    "mca_topo_base_dist_graph_create_adjacent drops the error": [
+        Edit(
+            "mca/topo/base/topo_base_dist_graph_create_adjacent.c",
+            46,
+            r"(ompi_comm_dup_with_info.*);",
+            r"if ((err = \1)) { ompi_comm_free(&intermediate_comm); return err; }",
+        )
+    ],
+    "MPI_Comm_disconnect drops the error": [Edit(DISCONNECT, 75, r"ompi_comm_free.*", REPORT_REFUSAL)],
+    f"ompi_comm_dup_with_info {LOSES_COMMUNICATOR}": DUP_FIX,
+    f"ompi_comm_split_with_info {LOSES_COMMUNICATOR}": SPLIT_FIX,
+    f"ompi_comm_create_group {LOSES_COMMUNICATOR}": [before(COMM, n, FREE_ON_ERROR) for n in (1223, 1233)],
+    f"MPI_Intercomm_create {LOSES_COMMUNICATOR}": [before(INTERCOMM, n, FREE_ON_ERROR) for n in (204, 211)],
+    f"ompi_comm_split_with_info {LOSES_GROUP}": [before(COMM, 581, "if (inter) OBJ_RELEASE(local_group);")],
+    f"ompi_dpm_connect_accept {LOSES_GROUP}": [before(DPM, 531, RELEASE_GROUP)],
+    f"MPI_Intercomm_create {LOSES_GROUP}": [before(INTERCOMM, 194, RELEASE_GROUP)],
+    f"MPI_Intercomm_merge {LOSES_GROUP}": [before(MERGE, 113, RELEASE_GROUP)],
+    f"MPI_Dist_graph_create_adjacent {LOSES_TOPOLOGY}": [before(ADJACENT, 106, RELEASE_TOPOLOGY)],
+}
+
+REPAIRS_5 = {
+    "ompi_intercomm_create_from_groups frees the heap block": [drop(COMM, 1817, "free")],
+    "ompi_comm_idup_getcid leaves a state that crashes": [drop(COMM, 1471, "ompi_comm_request_return")],
+    "mca_topo_base_cart_create crashes": [before(CART, 164, "if (cart)")],
+    "mca_topo_base_graph_create crashes": [before(GRAPH, 110, "if (graph)")],
+    "ompi_intercomm_create never frees the group": [after(COMM, 1715, RELEASE_GROUP)],
+    "mca_topo_base_graph_create never frees the group": [after(GRAPH, 108, "OBJ_RELEASE(c_local_group);")],
+    "MPI_Cart_create never frees the topology": [
+        after("mpi/c/cart_create.c", 117, RELEASE_UNUSED_TOPOLOGY.format("comm_cart"))
+    ],
+    "MPI_Graph_create never frees the topology": [
+        after("mpi/c/graph_create.c", 117, RELEASE_UNUSED_TOPOLOGY.format("comm_graph"))
+    ],
+    f"MPI_Intercomm_merge {LOSES_GROUP}": [before(MERGE, 123, RELEASE_GROUP)],
+}
+
+REPAIRS = [
+    *(Repair(SOURCE_4, title, edits) for title, edits in REPAIRS_4.items()),
+    *(Repair(SOURCE_5, title, edits) for title, edits in REPAIRS_5.items()),
+]
+
+
+@pytest.fixture(scope="module")
+def stock_audit(module_user):
+    @functools.cache
+    def audit(version):
+        build = SOURCE_4 if version == SOURCE_4.version else SOURCE_5
+        return build.stock.audit(module_user, "--np", 2, env=DENSE_GROUPS, output=version)
+
+    return audit
+
+
+def causes(audit, scenario_ids):
+    """The defect of each finding in those scenarios that does not follow from another."""
+    return {f["id"]: f["defect"] for scenario in scenario_ids for f in audit.causes_in(scenario)}
+
+
+@pytest.mark.parametrize("repair", REPAIRS, ids=[f"{r.build.version} {r.title}" for r in REPAIRS])
+def test_a_fix_at_the_reported_place_removes_just_that_defect(user, stock_audit, repair):
+    stock = stock_audit(repair.build.version)
+    (defect,) = [defect for defect in stock.defects if defect["title"].startswith(repair.title)]
+    for edit in repair.edits:
+        assert defect["file"] == f"ompi/{edit.file}" and abs(edit.line - defect["line"]) <= 40
+    seen_in = [s for s in stock.scenarios.values() if set(s["findings"]) & set(defect["findings"])]
+    cases = sorted({scenario.get("unharmed", scenario["id"]) for scenario in seen_in})
+    variant = repair.build.variant(user.folder / "variant", repair.edits)
+    repaired = variant.audit(user, "--np", 2, "--calls", ",".join(cases), env=DENSE_GROUPS)
+    assert {repaired.scenarios[s["id"]]["outcome"] for s in seen_in} <= {"clean", "findings"}, repaired
+    earlier = causes(stock, set(repaired.scenarios) & set(stock.scenarios))
+    left = {finding["id"] for finding in repaired.findings}
+    assert not left & set(defect["findings"]), repaired
+    assert {earlier[gone] for gone in set(earlier) - left} == {defect["id"]}, repaired
+
+
+@pytest.mark.parametrize("build", [SOURCE_4, SOURCE_5], ids=lambda build: build.version)
+def test_every_defect_of_a_source_build_has_its_line_and_text(stock_audit, build):
+    for defect in stock_audit(build.version).defects:
+        source = (build.tree.parent / defect["file"]).read_text().expandtabs(4).splitlines()
+        (shown,) = [line for line in defect["excerpt"] if line["line"] == defect["line"]]
+        assert shown["text"].split() == source[defect["line"] - 1].split()
+
+
+def test_the_way_out_of_a_split_skips_the_free(stock_audit):
+    title = f"ompi_comm_split_with_info {LOSES_COMMUNICATOR}"
+    (defect,) = [d for d in stock_audit("4.1.4").defects if d["title"].startswith(title)]
+    ran = [step["text"].strip() for step in defect["way_out"]]
+    assert "ompi_comm_nextcid" in ran[0] and ran[2] == "goto exit;" and ran[-2] == "return rc;"
+    assert not any("ompi_comm_free" in text for text in ran)
