@@ -20,6 +20,7 @@ enum site {
 
 struct site_spec {
     const char *name;
+    const char *step; /* in a few plain words, for the head of a column */
     const char *what_fails;
     const char *state_left;
     bool by_default;       /* taken by sweep and audit when no sites are named */

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define LEDGER_MAGIC "CFLEDGER"
 #define LEDGER_SUFFIX ".ledger"
@@ -54,6 +55,16 @@ static inline const char *object_class_name(unsigned class)
         "datatype", "operation",    "keyval",  "request"};
 
     return class < CLASS_COUNT ? names[class] : NULL;
+}
+
+/* CLASS_NONE for NULL and for an unknown name. */
+static inline enum object_class class_from_name(const char *name)
+{
+    for (enum object_class class = CLASS_NONE + 1; name && class < CLASS_COUNT; class ++) {
+        if (strcmp(object_class_name(class), name) == 0)
+            return class;
+    }
+    return CLASS_NONE;
 }
 
 /* Whether the shim compares the reference counts of this class with the holders that it knows. */

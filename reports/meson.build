@@ -16,6 +16,7 @@ report_sources = files(
   'render/markdown.c',
   'render/markdown_escape.c',
   'render/matrix.c',
+  'render/page_data.c',
   'render/plain_text.c',
   'render/sarif.c',
   'render/source_links.c',

@@ -197,6 +197,9 @@ class User:
     def render(self, form, *words):
         return self.shell("commfault", "report", "--format", form, *words).stdout
 
+    def write_page(self, source, *flags):
+        return self.write("_".join([source, *flags]) + ".html", self.render("html", source, *flags))
+
     def replay(self, entry):
         return self.result_of(["bash", "-c", entry["replay"]], "commfault-replay")
 

@@ -24,6 +24,7 @@
 #include "preload/ompi/layout.h"
 #include "preload/ompi/retain_rules.h"
 #include "preload/ompi/symbol_names.h"
+#include "preload/stacks/modules.h"
 #include "preload/stacks/unwinder.h"
 
 static unsigned instances; /* how many are open: MPI_Init counts as one, as does each session */
@@ -49,7 +50,7 @@ static void after_fork_in_child(void)
         shim.is_on = false;
 }
 
-static void record_version(void)
+static void record_what_runs(void)
 {
     char version[8192] = ""; /* MPICH's version string needs that much */
     int length;
@@ -59,6 +60,7 @@ static void record_version(void)
         get_version(version, &length);
     version[strcspn(version, ",\n")] = '\0';
     ledger.header->version = ledger_add_text(version);
+    modules_add_all_to_ledger();
 }
 
 static void start(void)
@@ -69,7 +71,7 @@ static void start(void)
     shim.under_valgrind = RUNNING_ON_VALGRIND;
     if (!ledger_open(folder && *folder ? folder : "commfault-out"))
         return;
-    record_version();
+    record_what_runs();
     if ((problem = layout_learn_before_start()) || (problem = unwinder_load())) {
         refuse("", problem);
     } else if ((problem = faults_start())) {

@@ -20,6 +20,9 @@ static const char *const ompi_error_names[] = {
 /* MPI_Get_library_version gives this, and then the release. */
 #define OMPI_VERSION_PREFIX "Open MPI v"
 
+/* The start of the file name of the library with the MPI functions. */
+#define OMPI_LIBRARY_PREFIX "libmpi."
+
 /* Defined by the library that has Open MPI's core: libmpi, or libopen_mpi on main. */
 #define OMPI_CORE_SYMBOL "ompi_mpi_init"
 

@@ -27,8 +27,8 @@ struct module *module_at(const void *address);
 /* Like module_at, but slower: it first refreshes the list if libraries were loaded or unloaded. */
 struct module *module_of_code(const void *address);
 
-/* Valgrind's stacks may pass through any module, so reading them needs all modules in the
- * ledger. */
+/* Adds every loaded module, and not only those on recorded stacks: reports name the program and its
+ * libmpi, and Valgrind's stacks may pass through any module. */
 void modules_add_all_to_ledger(void);
 
 /* Returns the address in the form that the ledger stores for a frame, or 0 if it is in no

@@ -151,11 +151,6 @@ static int worst_first(const void *left, const void *right)
     return (first->count < second->count) - (first->count > second->count);
 }
 
-static const char *defect_id(const Finding *finding)
-{
-    return finding->defect ? finding->defect : finding->id;
-}
-
 /* Appends an empty defect for each id. The result maps the id to its findings, causes first. */
 static GHashTable *group(const GPtrArray *findings, GPtrArray *defects)
 {
@@ -166,11 +161,12 @@ static GHashTable *group(const GPtrArray *findings, GPtrArray *defects)
         EACH (Finding *, finding, findings) {
             if ((finding->caused_by != NULL) != takes_consequences)
                 continue;
-            if (!g_hash_table_contains(groups, defect_id(finding))) {
-                g_hash_table_insert(groups, (char *)defect_id(finding), g_ptr_array_new());
-                ((Defect *)entity_append_new(defects, &defect_schema))->id = defect_id(finding);
+            if (!g_hash_table_contains(groups, finding_defect_id(finding))) {
+                g_hash_table_insert(groups, (char *)finding_defect_id(finding), g_ptr_array_new());
+                ((Defect *)entity_append_new(defects, &defect_schema))->id =
+                    finding_defect_id(finding);
             }
-            g_ptr_array_add(g_hash_table_lookup(groups, defect_id(finding)), finding);
+            g_ptr_array_add(g_hash_table_lookup(groups, finding_defect_id(finding)), finding);
         }
     }
     return groups;

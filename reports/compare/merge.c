@@ -86,6 +86,10 @@ static void add_result(struct merger *merger, const Report *result)
     entity_append_all(merger->report->live, result->live);
     if (!merger->report->mpi_version)
         merger->report->mpi_version = result->mpi_version;
+    if (!merger->report->mpi_library)
+        merger->report->mpi_library = result->mpi_library;
+    EACH (const char *, program, result->programs)
+        texts_add_once(merger->report->programs, program);
 }
 
 /* Growing leaks come first, the largest at the top, because they can eventually kill a job. The

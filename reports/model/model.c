@@ -1,5 +1,7 @@
 #include "reports/model/model.h"
 
+#include "ledger/format.h"
+
 const char *const kind_names[] = {
     "wrong-result",    "use-after-free", "memory-error", "crash",     "hang", "over-release",
     "swallowed-error", "leak",           "ref-leak",     "heap-leak", NULL};
@@ -203,6 +205,8 @@ const struct schema suppression_schema = SCHEMA(
 
 #define ENTITY Report
 const struct schema report_schema = SCHEMA(
+    OPTIONAL(mpi_library, TEXT, NULL),
+    OPTIONAL(programs, TEXTS, NULL),
     REQUIRED(scenarios, ENTITIES, &scenario_schema),
     OPTIONAL(defects, ENTITIES, &defect_schema),
     REQUIRED(findings, ENTITIES, &finding_schema),
@@ -330,8 +334,7 @@ bool report_is_inconclusive(const Report *report)
     guint not_reached = report_count_outcomes(report, OUTCOME_NOT_REACHED);
 
     EACH (const Scenario *, scenario, report->scenarios) {
-        if (scenario->outcome == OUTCOME_ERROR ||
-            (scenario->outcome == OUTCOME_NOT_REACHED && scenario->must_fire))
+        if (scenario_is_inconclusive(scenario))
             return true;
     }
     return report->problems->len > 0 || not_reached == report->scenarios->len;
@@ -346,6 +349,19 @@ enum exit_status report_exit_status(const Report *report)
             return EXIT_FINDINGS;
     }
     return EXIT_CLEAN;
+}
+
+const char *why_no_history(const Finding *finding)
+{
+    if (!finding->class || finding->kind == KIND_WRONG_RESULT)
+        return "None: this finding is not about a reference count.";
+    if (!class_is_counted(class_from_name(finding->class)))
+        return "None: only the handles of this class are followed, not its reference counts.";
+    if (finding->owner == OWNER_APPLICATION &&
+        (finding->kind == KIND_LEAK || finding->kind == KIND_REF_LEAK))
+        return "None: the program took this handle once, where its stack shows, and never freed "
+               "it.";
+    return NULL;
 }
 
 void finding_add_blame(Finding *finding, const Blame *blame)

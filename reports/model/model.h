@@ -254,6 +254,8 @@ typedef struct {
 
 typedef struct {
     const char *mpi_version;
+    const char *mpi_library; /* the path of libmpi */
+    GPtrArray *programs;     /* the names of the executables; none in an audit */
     GPtrArray *scenarios;
     GPtrArray *findings;
     /* The live objects of a job that has not finalized. They are stored as Finding, but do not
@@ -304,6 +306,13 @@ bool finding_fails(const Finding *finding);
 bool report_is_inconclusive(const Report *report);
 enum exit_status report_exit_status(const Report *report);
 
+/* Whether the scenario could not be judged, or missed a fault that had to fire. */
+static inline bool scenario_is_inconclusive(const Scenario *scenario)
+{
+    return scenario->outcome == OUTCOME_ERROR ||
+           (scenario->outcome == OUTCOME_NOT_REACHED && scenario->must_fire);
+}
+
 static inline bool defect_fails(const Defect *defect)
 {
     return defect->change <= CHANGE_GROWN;
@@ -319,6 +328,15 @@ static inline bool finding_is_fatal(const Finding *finding)
 {
     return finding->kind == KIND_CRASH || finding->kind == KIND_HANG;
 }
+
+/* A finding from a release without defects is a defect of its own. */
+static inline const char *finding_defect_id(const Finding *finding)
+{
+    return finding->defect ? finding->defect : finding->id;
+}
+
+/* Says why no replay can give a history of the finding's object, or returns NULL if one can. */
+const char *why_no_history(const Finding *finding);
 
 /* Adds the blame, or its scenarios to the one with the same key. */
 void finding_add_blame(Finding *finding, const Blame *blame);

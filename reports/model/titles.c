@@ -93,16 +93,16 @@ static const char *wrongdoing(const Blame *blame, const Finding *finding)
     case MISTAKE_FREED_WHILE_HELD:
         return text_printf("frees a %s that another still points to", class);
     case MISTAKE_FREED_EARLY:
-        return text_printf("frees the %s that is freed again later", class);
+        return text_printf("frees a %s too early", class);
     case MISTAKE_USED_WHEN_DEAD:
-        return text_printf("%s the %s when it is gone already",
+        return text_printf("%s a dead %s",
                            finding->kind == KIND_MEMORY_ERROR ? "uses" : "frees or uses", class);
     case MISTAKE_ERROR_DROPPED:
         return "drops the error and reports success";
     case MISTAKE_CRASH:
         return "crashes";
     case MISTAKE_LATER_CRASH:
-        return "leaves a state that crashes the job later";
+        return "causes a later crash";
     case MISTAKE_ENDS_PROCESS:
         return "ends the process instead of returning the error";
     case MISTAKE_HANG:

@@ -1,27 +1,30 @@
 #include "reports/render/describe.h"
 
 const struct kind_help kind_help[KIND_COUNT] = {
-    [KIND_WRONG_RESULT] = {"wrong", "A group operation gave a wrong answer.",
+    [KIND_WRONG_RESULT] = {"wrong", "wrong result", "A group operation gave a wrong answer.",
                            "Compare processes by name: a sentinel and a pointer can be the same "
                            "process."},
-    [KIND_USE_AFTER_FREE] = {"UAF", "An object was released or used after its destruction.",
+    [KIND_USE_AFTER_FREE] = {"UAF", "use after free",
+                             "An object was released or used after its destruction.",
                              "Decide which of the two places owns the reference, and remove the "
                              "other's release."},
-    [KIND_MEMORY_ERROR] = {"mem", "Memcheck saw an invalid read, write or free.",
+    [KIND_MEMORY_ERROR] = {"mem", "memory error", "Memcheck saw an invalid read, write or free.",
                            "Compare the stack of the access with that of the earlier free."},
-    [KIND_CRASH] = {"crash", "A rank died of a signal.",
+    [KIND_CRASH] = {"crash", "crash", "A rank died of a signal.",
                     "Replay with --valgrind to see the first invalid access."},
-    [KIND_HANG] = {"hang", "The job stopped making progress.",
+    [KIND_HANG] = {"hang", "hang", "The job stopped making progress.",
                    "Look for a wait that the error path never completes."},
-    [KIND_OVER_RELEASE] = {"ref-", "An object has fewer references than holders.",
-                           "Replay with --history to see the release that has no retain."},
-    [KIND_SWALLOWED_ERROR] = {"hidden", "A step failed, and the call reported success.",
+    [KIND_OVER_RELEASE] = {"ref-", "released too often",
+                           "An object has fewer references than holders.",
+                           "Remove the release that has no retain, or add the missing retain."},
+    [KIND_SWALLOWED_ERROR] = {"hidden", "error dropped",
+                              "A step failed, and the call reported success.",
                               "Pass the step's error on to the caller."},
-    [KIND_LEAK] = {"leak", "An object was never freed, or can no longer be freed.",
+    [KIND_LEAK] = {"leak", "leak", "An object was never freed, or can no longer be freed.",
                    "Free it on every path that leaves the call, or before MPI_Finalize."},
-    [KIND_REF_LEAK] = {"ref+", "An object has more references than holders.",
-                       "Replay with --history to see the retain that has no release."},
-    [KIND_HEAP_LEAK] = {"heap", "The failing call lost a block of heap memory.",
+    [KIND_REF_LEAK] = {"ref+", "reference leak", "An object has more references than holders.",
+                       "Release the reference on every path, or free the handle that holds it."},
+    [KIND_HEAP_LEAK] = {"heap", "heap leak", "The failing call lost a block of heap memory.",
                         "Free the block on the error path too."},
 };
 
@@ -57,21 +60,6 @@ static const char *tallies_text(const GPtrArray *tallies)
     return text->len ? text_of(text->str) : NULL;
 }
 
-static const char *listing(const GPtrArray *texts)
-{
-    enum {
-        SHOWN = 6
-    };
-    g_autoptr(GString) text = g_string_new(NULL);
-
-    for (guint index = 0; index < MIN(texts->len, SHOWN); index++)
-        g_string_append_printf(text, "%s%s", index ? ", " : "",
-                               (const char *)g_ptr_array_index(texts, index));
-    if (texts->len > SHOWN)
-        g_string_append_printf(text, " and %u more", texts->len - SHOWN);
-    return texts->len ? text_of(text->str) : NULL;
-}
-
 void add_fact(GArray *facts, const char *label, const char *text)
 {
     if (text)
@@ -92,17 +80,19 @@ GArray *finding_facts(const Finding *finding)
 {
     GArray *facts = g_array_new(false, false, sizeof(struct fact));
 
-    add_fact(facts, "count",
-             text_printf("%" G_GINT64_FORMAT " on %s%s", finding->count, ranks_text(finding->ranks),
-                         finding->is_growing ? ", and growing" : ""));
-    add_fact(facts, "objects", listing(finding->objects));
+    add_fact(
+        facts, "count",
+        text_printf("%" G_GINT64_FORMAT " on %s%s", finding->count, ranks_text(finding->ranks),
+                    finding->is_growing && finding->change < CHANGE_FIXED ? ", and growing" : ""));
+    add_fact(facts, "objects", texts_listed(finding->objects));
     add_fact(facts, "detail", finding->detail);
     add_fact(facts, "holds", tallies_text(finding->holds));
     add_fact(facts, "references", references_text(finding));
     add_fact(facts, "in the program", finding->library ? finding->location : NULL);
     add_fact(facts, "made by", finding->library);
     add_fact(facts, "path", finding->path);
-    add_fact(facts, "seen in", finding->scenarios->len > 1 ? listing(finding->scenarios) : NULL);
+    add_fact(facts, "seen in",
+             finding->scenarios->len > 1 ? texts_listed(finding->scenarios) : NULL);
     add_fact(facts, "history", finding->history_note);
     return facts;
 }

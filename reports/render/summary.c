@@ -35,7 +35,7 @@ static const char *comparison(const Report *report)
     return text_printf("%s the baseline: %s", new + grown ? "Worse than" : judgement, parts->str);
 }
 
-const char *report_summary(const Report *report)
+const char *report_tally(const Report *report)
 {
     g_autoptr(GString) parts = g_string_new(NULL);
     guint not_reached = report_count_outcomes(report, OUTCOME_NOT_REACHED);
@@ -52,10 +52,46 @@ const char *report_summary(const Report *report)
     if (report->only_owner)
         g_string_append_printf(parts, "%s%s set aside by --owner %s", parts->len ? ", " : "",
                                counted(report->set_aside->len, "finding"), report->only_owner);
-    return text_printf(
-        "%s%s in %s%s%s%s%s%s.", report_is_inconclusive(report) ? "Inconclusive. " : "",
-        report->has_baseline ? comparison(report) : findings,
-        counted(report->scenarios->len, "scenario"), parts->len ? " (" : "", parts->str,
-        parts->len ? ")" : "", report->mpi_version ? " on Open MPI " : "",
-        report->mpi_version ? report->mpi_version : "");
+    return text_printf("%s in %s%s%s%s%s%s.", report->has_baseline ? comparison(report) : findings,
+                       counted(report->scenarios->len, "scenario"), parts->len ? " (" : "",
+                       parts->str, parts->len ? ")" : "",
+                       report->mpi_version ? " on Open MPI " : "",
+                       report->mpi_version ? report->mpi_version : "");
+}
+
+const char *report_summary(const Report *report)
+{
+    return text_printf("%s%s", report_is_inconclusive(report) ? "Inconclusive. " : "",
+                       report_tally(report));
+}
+
+const char *inconclusive_reason(const Report *report)
+{
+    const Scenario *first = NULL;
+    guint count = 0;
+
+    if (!report_is_inconclusive(report))
+        return NULL;
+    if (report->problems->len > 0)
+        return g_ptr_array_index(report->problems, 0);
+    EACH (const Scenario *, scenario, report->scenarios) {
+        if (scenario_is_inconclusive(scenario) && count++ == 0)
+            first = scenario;
+    }
+    if (!first)
+        return "No scenario reached its fault.";
+    const char *note = first->note ? first->note : "It did not finish.";
+    if (report->scenarios->len == 1)
+        return note;
+    return text_printf("%s: %s%s", first->id, note,
+                       count > 1 ? text_printf(" %s could not be judged either.",
+                                               counted(count - 1, "more scenario"))
+                                 : "");
+}
+
+const char *report_subject(const Report *report)
+{
+    if (report->programs->len > 0)
+        return texts_listed(report->programs);
+    return report->mpi_version ? text_printf("Open MPI %s", report->mpi_version) : "An MPI job";
 }

@@ -1,6 +1,16 @@
-/* Words the one-line summary with which a report opens. */
+/* The sentences that sum up a whole report. */
 #pragma once
 
 #include "reports/model/model.h"
 
+/* The counts of defects, findings and scenarios, or the comparison with the baseline. */
+const char *report_tally(const Report *report);
+
+/* The tally, after the word "Inconclusive" if that applies. */
 const char *report_summary(const Report *report);
+
+/* NULL if the report is conclusive. */
+const char *inconclusive_reason(const Report *report);
+
+/* What was tested: the programs, or else Open MPI. */
+const char *report_subject(const Report *report);

@@ -97,3 +97,18 @@ void texts_add_once(GPtrArray *texts, const char *text)
     if (text && !g_ptr_array_find(texts, text, NULL))
         g_ptr_array_add(texts, (char *)text);
 }
+
+const char *texts_listed(const GPtrArray *texts)
+{
+    enum {
+        SHOWN = 6
+    };
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (guint index = 0; index < MIN(texts->len, SHOWN); index++)
+        g_string_append_printf(text, "%s%s", index ? ", " : "",
+                               (const char *)g_ptr_array_index(texts, index));
+    if (texts->len > SHOWN)
+        g_string_append_printf(text, " and %u more", texts->len - SHOWN);
+    return texts->len ? text_of(text->str) : NULL;
+}

@@ -14,6 +14,9 @@ G_GNUC_PRINTF(1, 2) const char *text_printf(const char *format, ...);
 
 const char *texts_joined(const GPtrArray *texts, const char *separator);
 
+/* Joins the first few texts, and counts the rest. Returns NULL for an empty list. */
+const char *texts_listed(const GPtrArray *texts);
+
 /* Returns the part after the last slash, or "?" for NULL. */
 const char *base_name(const char *path);
 

@@ -32,7 +32,7 @@ static void read_history(Finding *finding, const Finding *again, const char *fol
 
 static bool wants_history(const Campaign *campaign, const Finding *finding)
 {
-    return campaign->wants_history && finding_can_have_history(finding) && !finding->history_note;
+    return campaign->wants_history && !why_no_history(finding) && !finding->history_note;
 }
 
 /* The job of `run` may be long or have effects, so it is repeated only on request. */
@@ -89,7 +89,7 @@ static Task *new_replay(const Campaign *campaign, const Task *original, const GP
     bool enters_program = false;
 
     EACH (const Finding *, finding, findings) {
-        if (finding_can_have_history(finding))
+        if (!why_no_history(finding))
             g_string_append_printf(watches, "%s%d:%" G_GINT64_FORMAT, watches->len ? "," : "",
                                    class_from_name(finding->class), finding->subject_ordinal);
         enters_program |= finding->owner == OWNER_APPLICATION;

@@ -4,17 +4,6 @@ enum {
     MAX_KEPT_CHANGES = 2000
 };
 
-bool finding_can_have_history(const Finding *finding)
-{
-    enum object_class class = class_from_name(finding->class);
-
-    if (!class_is_counted(class) || finding->kind == KIND_WRONG_RESULT)
-        return false;
-    /* A handle that the program never freed needs no history, since its stack names the line. */
-    return finding->owner == OWNER_MPI ||
-           (finding->kind != KIND_LEAK && finding->kind != KIND_REF_LEAK);
-}
-
 static int by_sequence(const void *left, const void *right)
 {
     guint32 first = (*(const struct ledger_event *const *)left)->history.sequence;

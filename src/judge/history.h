@@ -3,8 +3,6 @@
 
 #include "src/readers/ledger_reader.h"
 
-bool finding_can_have_history(const Finding *finding);
-
 /* `ledger` is that of the finding's subject_rank, and must come from the same replay as the
  * finding's subject_serial. */
 void history_read(Finding *finding, const Ledger *ledger);

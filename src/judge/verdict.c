@@ -1,5 +1,6 @@
 #include "src/judge/verdict.h"
 
+#include "audit_workload/workload.h"
 #include "inject/rule.h"
 #include "preload/ompi/facts.h"
 #include "reports/model/identity.h"
@@ -97,6 +98,19 @@ static void explain_rank(const struct judgement *judgement, const Ledger *ledger
     collector_merge_rank(judgement->live);
 }
 
+static void note_subject(Report *result, const Ledger *ledger)
+{
+    const char *version = ledger_text(ledger, ledger->header.version);
+    const char *program = ledger_module_path(ledger, MODULE_PROGRAM, "");
+
+    if (version && g_str_has_prefix(version, OMPI_VERSION_PREFIX))
+        result->mpi_version = text_of(version + strlen(OMPI_VERSION_PREFIX));
+    if (!result->mpi_library)
+        result->mpi_library = ledger_module_path(ledger, MODULE_MPI, OMPI_LIBRARY_PREFIX);
+    if (program && !ledger_module_path(ledger, MODULE_LIBRARY, WORKLOAD_CASES_FILE))
+        texts_add_once(result->programs, text_of(base_name(program)));
+}
+
 static void read_ledger(struct judgement *judgement, const char *path)
 {
     g_autoptr(GError) error = NULL;
@@ -104,9 +118,7 @@ static void read_ledger(struct judgement *judgement, const char *path)
 
     if (ledger) {
         g_autoptr(ObjectGraph) graph = object_graph_new(ledger);
-        const char *version = ledger_text(ledger, ledger->header.version);
-        if (version && g_str_has_prefix(version, OMPI_VERSION_PREFIX))
-            judgement->result->mpi_version = text_of(version + strlen(OMPI_VERSION_PREFIX));
+        note_subject(judgement->result, ledger);
         rank_outcomes_add(judgement->outcomes, ledger);
         note_fault(judgement, ledger);
         if (ledger->header.flags & LEDGER_INCOMPLETE)

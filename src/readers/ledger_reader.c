@@ -20,15 +20,6 @@ const char *class_name(unsigned class)
     return intern(object_class_name(class));
 }
 
-enum object_class class_from_name(const char *name)
-{
-    enum object_class class = CLASS_COUNT - 1;
-
-    while (class > CLASS_NONE && g_strcmp0(object_class_name(class), name) != 0)
-        class -= 1;
-    return class;
-}
-
 bool ledger_peek(const char *path, struct ledger_header *header)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -287,4 +278,15 @@ const GPtrArray *ledger_stack(const Ledger *ledger, uint32_t slot)
     drop_object_system_frames(stack);
     drop_start_up_frames(stack);
     return stack;
+}
+
+const char *ledger_module_path(const Ledger *ledger, enum module_role role, const char *prefix)
+{
+    EACH_EVENT (event, ledger, RECORD_MODULE) {
+        const struct ledger_module *module = &ledger->records[ledger_slot(ledger, event)].module;
+        const char *path = module->role == role ? ledger_text(ledger, module->path) : NULL;
+        if (path && g_str_has_prefix(base_name(path), prefix))
+            return path;
+    }
+    return NULL;
 }

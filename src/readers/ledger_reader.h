@@ -72,7 +72,10 @@ const GPtrArray *ledger_frames_in(const Ledger *ledger, const char *module_path,
 
 /* Returns the class's interned name, or NULL for CLASS_NONE. */
 const char *class_name(unsigned class);
-enum object_class class_from_name(const char *name);
+
+/* Returns the interned path of the first module with this role whose file name has this prefix, or
+ * NULL. */
+const char *ledger_module_path(const Ledger *ledger, enum module_role role, const char *prefix);
 
 /* Returns about `most` addresses of a chain at the most. Each is a list of Frame: the function at
  * that address comes last, after any that were inlined into it. */

@@ -97,14 +97,14 @@ def test_sessions_without_mpi_init(user, program):
     )
 
 
-def test_the_default_audit(user):
-    audit = user.commfault("audit")
-    assert audit.status == 1, audit
+def test_the_default_audit(session_user, default_audit):
+    audit = default_audit
+    assert audit.status == 1 and len(audit.defects) <= 30, audit
     assert (
         len([s for s in audit.scenarios.values() if not s["site"] and s["outcome"] == "clean"])
         == 40
     )
-    assert len((user.folder / "commfault-out/report.md").read_text()) <= 65536
+    assert len((session_user.folder / "default/report.md").read_text()) <= 65536
 
 
 def test_a_library_of_another_name(user):

@@ -1,0 +1,61 @@
+// The evidence for one finding: its facts, object graph, stacks and history.
+import { folded, html, pagedList } from "dom.js";
+import { graph } from "graph.js";
+import { selectionLink } from "links.js";
+import { facts, frameList, heading, replay, stackList } from "parts.js";
+import { cellId, defectsById, findingsById, isGone, report, scenariosById } from "report.js";
+import { changeBadge, counted } from "words.js";
+
+const changeEntry = (change) => folded(
+  `${change.change > 0 ? "+" : ""}${change.change}, to ${change.count}, in ${change.call || "a call that is not wrapped"}` +
+    (change.folded ? "" : " (unbalanced)"),
+  () => frameList(change.stack));
+
+const history = (finding) => finding.history_note && html("div", { class: "history" },
+  html("h4", {}, "history"),
+  html("p", {}, finding.history_note),
+  finding.history && folded(`Every retain and release (${finding.history.length})`,
+    () => pagedList("plain", finding.history, changeEntry)));
+
+function scenarioLinks(finding) {
+  const scenarios = (finding.scenarios || []).map((id) => scenariosById.get(id)).filter(Boolean);
+  return report.scenarios.length > 1 && folded(`Seen in ${counted(scenarios.length, "scenario")}`, () =>
+    pagedList("plain", scenarios, ({ id }) => selectionLink("scenario", id, {}, id)));
+}
+
+// Where a scenario is shown, its own path stands above, and the finding's may be another's.
+export function evidence(finding, scenario) {
+  const pairs = finding.facts.filter(([label]) =>
+    !["history", "seen in"].includes(label) && !(scenario && label === "path"));
+  const cause = findingsById.get(finding.caused_by);
+  const causeLink = cause && selectionLink("finding", cause.id, {}, cause.title);
+  const common = facts([...pairs, ["follows from", causeLink], ["id", finding.id]]);
+  if (isGone(finding)) return [html("p", {}, "This is how the baseline recorded it."), common, stackList(finding.stacks)];
+  const first = scenariosById.get((finding.scenarios || [])[0]);
+  return [
+    scenario && first && cellId(first.call, first.site) !== cellId(scenario.call, scenario.site) &&
+      html("p", { class: "quiet" }, `Counts and stacks are from ${first.id}, the first scenario with this finding.`),
+    common,
+    finding.graph && graph(finding.graph),
+    stackList(finding.stacks),
+    history(finding),
+    scenarioLinks(finding),
+    html("p", { class: "advice" }, report.kinds[finding.kind].advice),
+  ];
+}
+
+export function defectLink(finding) {
+  const defect = defectsById.get(finding.defect);
+  return html("p", {}, "Defect: ", selectionLink("defect", defect.id, {}, `${defect.title} (${defect.place})`));
+}
+
+// The first finding is open, and the others fold.
+export const findingList = (findings, buildBody) => pagedList("findings", findings, (finding) =>
+  folded([changeBadge(finding), " ", finding.title], () => buildBody(finding), finding === findings[0] && !isGone(finding)));
+
+export const findingDetail = (finding) => [
+  heading(changeBadge(finding), " ", finding.title),
+  defectLink(finding),
+  !isGone(finding) && replay(finding.replay),
+  evidence(finding),
+];

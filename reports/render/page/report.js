@@ -1,0 +1,53 @@
+// The report's data, which page_data.c writes, and the ways to look things up in it.
+import { byId } from "dom.js";
+
+export const report = JSON.parse(byId("data").textContent);
+
+const indexed = (items) => new Map(items.map((item) => [item.id, item]));
+export const defectsById = indexed(report.defects);
+export const findingsById = indexed(report.findings);
+export const scenariosById = indexed(report.scenarios);
+
+export function grouped(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    if (!groups.has(keyOf(item))) groups.set(keyOf(item), []);
+    groups.get(keyOf(item)).push(item);
+  }
+  return groups;
+}
+
+// Whether only the baseline has this defect or finding.
+export const isGone = (item) => ["fixed", "not-compared"].includes(item.change);
+export const isWorse = (item) => ["new", "grown"].includes(item.change);
+
+const findingsByDefect = grouped(report.findings, (finding) => finding.defect);
+
+// The first is the one that the others repeat or follow from. Those that are gone come last.
+export const findingsOfDefect = (defect) => [
+  ...new Set([...defect.findings.map((id) => findingsById.get(id)), ...(findingsByDefect.get(defect.id) || [])]),
+];
+
+const kindNames = Object.keys(report.kinds);
+
+export function worstFindingsOf(scenarios) {
+  const ids = new Set(scenarios.flatMap((scenario) => scenario.findings));
+  return [...ids].map((id) => findingsById.get(id)).sort((first, second) =>
+    kindNames.indexOf(first.kind) - kindNames.indexOf(second.kind) || isWorse(second) - isWorse(first));
+}
+
+// A cell of the matrix has the scenarios of one call and site. One of them stands for the cell: one
+// that could not be judged, or else the first with the worst finding, or else one that ran.
+function cellOf(id, scenarios) {
+  const findings = worstFindingsOf(scenarios);
+  const scenario =
+    scenarios.find(({ outcome }) => outcome === "error") ||
+    scenarios.find((each) => findings.length > 0 && each.findings.includes(findings[0].id)) ||
+    scenarios.find(({ outcome }) => outcome === "clean") ||
+    scenarios[0];
+  return { id, call: scenario.call, site: scenario.site, scenario, scenarios, findings };
+}
+
+export const cellId = (call, site) => `${call}/${site}`;
+export const cellsById = indexed(
+  [...grouped(report.scenarios, ({ call, site }) => cellId(call, site))].map((entry) => cellOf(...entry)));

@@ -1,0 +1,33 @@
+// The page's words for the values in a report, and the badges that show them.
+import { html } from "dom.js";
+import { report } from "report.js";
+
+const OWNERS = { mpi: "Open MPI", application: "the program" };
+export const OUTCOMES = {
+  clean: "clean", findings: "has findings", error: "not judged", "not-reached": "not reached",
+};
+
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+export function wordsFor(facet, value) {
+  if (facet === "kind" && value in report.kinds) return report.kinds[value].words;
+  if (facet === "owner" && value in OWNERS) return OWNERS[value];
+  return facet === "change" ? value.replace("-", " ") : value;
+}
+
+// Leaks waste resources. Every other kind can corrupt or end a job.
+export const gravityOf = (kind) => (kind.endsWith("leak") ? "mild" : "grave");
+
+export const kindBadge = ({ kind }) => html("span", { class: `badge ${gravityOf(kind)}` }, wordsFor("kind", kind));
+
+export function changeBadge({ change, count, baseline_count: before = 0 }) {
+  const growth = change === "grown" && before > 0 && before !== count ? `, ${before} to ${count}` : "";
+  return change && html("span", { class: `badge ${change}` }, wordsFor("change", change) + growth);
+}
+
+export const siteWords = (site) => (site === "none" ? "no fault" : site);
+export const cellName = ({ call, site }) => (site === "none" ? `${call} with no fault` : `${call} at ${site}`);
+
+export function someOf(names, most) {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}
