@@ -85,17 +85,19 @@ static Task *new_replay(const Campaign *campaign, const Task *original, const GP
     const Finding *first = g_ptr_array_index(findings, 0);
     Task *task = task_new(campaign, text_printf("replay of %s", first->id), original->command,
                           original->scenario->rule);
-    g_autoptr(GString) watches = g_string_new(NULL);
+    g_autoptr(GPtrArray) watches = g_ptr_array_new();
     bool enters_program = false;
 
     EACH (const Finding *, finding, findings) {
+        /* Several findings may concern one object, whose changes must be recorded only once. */
         if (!why_no_history(finding))
-            g_string_append_printf(watches, "%s%d:%" G_GINT64_FORMAT, watches->len ? "," : "",
-                                   class_from_name(finding->class), finding->subject_ordinal);
+            texts_add_once(watches,
+                           text_printf("%d:%" G_GINT64_FORMAT, class_from_name(finding->class),
+                                       finding->subject_ordinal));
         enters_program |= finding->owner == OWNER_APPLICATION;
     }
     if (watches->len > 0)
-        task_set(task, VARIABLE_WATCH, watches->str);
+        task_set(task, VARIABLE_WATCH, texts_joined(watches, ","));
     /* A value that the user has set, such as "off", stays. */
     if (enters_program && !variable_value(VARIABLE_STEP))
         task_set(task, VARIABLE_STEP, "program");

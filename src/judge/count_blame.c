@@ -87,7 +87,7 @@ static struct suspect surplus(const Ledger *ledger, const Observation *observati
         return suspect_maker(ledger_stack(ledger, observation->object->stack),
                              observation->finding->class);
     struct suspect suspect = at(ledger, MISTAKE_EXTRA_RETAIN, twice ? twice : last_of(retains));
-    suspect.index = !twice && suspect.stack->len > 1 &&
+    suspect.index = !twice && suspect.stack && suspect.stack->len > 1 &&
                     ompi_retains_for_caller(frame_function(frame_at(suspect.stack, 0)));
     return suspect;
 }

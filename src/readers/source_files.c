@@ -51,7 +51,7 @@ static struct source_file locate(const struct sources *sources, const char *file
     if (is_under_root && (sources->is_root_given || !in_open_mpi))
         return (struct source_file){text_of(file + root_length + 1), file};
     /* The build was made elsewhere, so the longest end of its path that exists here is taken. */
-    for (const char *end = file; end && sources->is_root_given; end = strchr(end, '/')) {
+    for (const char *end = file; *end && sources->is_root_given; end = strchrnul(end, '/')) {
         end += strspn(end, "/");
         if (is_source_file(under_root(sources, end)))
             return (struct source_file){text_of(end), under_root(sources, end)};

@@ -46,7 +46,9 @@ def start_chromium(width, height, scheme, profile):
 def start_firefox(width, height, scheme, profile):
     # Firefox's own style sheet keeps a window wider than a phone.
     (profile / "chrome").mkdir()
-    (profile / "chrome/userChrome.css").write_text(":root { min-width: 0 !important; } toolbox { display: none; }")
+    (profile / "chrome/userChrome.css").write_text(
+        ":root { min-width: 0 !important; } toolbox { display: none; }"
+    )
     options = webdriver.FirefoxOptions()
     options.binary_location = shutil.which("firefox-esr")
     for word in ["-headless", "-profile", str(profile)]:

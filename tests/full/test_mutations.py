@@ -38,7 +38,12 @@ MUTATIONS = [
     (drop(INIT, 429), "MPI_Cart_create", NO_FAULT, [DESTRUCT, "MPI_Cart_create"]),
     (double(INIT, 434), DUP, NO_FAULT, [DESTRUCT]),
     (drop(INIT, 451), "MPI_Comm_free", NO_FAULT, [DESTRUCT, SET]),
-    (drop("group/group.c", 40), GROUPS, NO_FAULT, ["ompi_group_free", "ompi_group_allocate_plist_w_procs"]),
+    (
+        drop("group/group.c", 40),
+        GROUPS,
+        NO_FAULT,
+        ["ompi_group_free", "ompi_group_allocate_plist_w_procs"],
+    ),
     (double("group/group_init.c", 226), GROUPS, NO_FAULT, [INCREMENT]),
     (drop("group/group_init.c", 241), GROUPS, NO_FAULT, [DECREMENT, INCREMENT]),
     (double("group/group_plist.c", 259), GROUPS, NO_FAULT, ["ompi_group_difference"]),
@@ -49,7 +54,12 @@ MUTATIONS = [
         ["mca_topo_base_module_destruct", CART_CREATE],
     ),
     (drop(CART, 168), "MPI_Cart_create", "nextcid", [CART_CREATE]),
-    (drop("mpi/c/intercomm_create.c", 177), "MPI_Intercomm_create", NO_FAULT, ["MPI_Intercomm_create", DECREMENT]),
+    (
+        drop("mpi/c/intercomm_create.c", 177),
+        "MPI_Intercomm_create",
+        NO_FAULT,
+        ["MPI_Intercomm_create", DECREMENT],
+    ),
     (drop("mpi/c/intercomm_merge.c", 141), "MPI_Intercomm_merge", "activate", ["MPI_Intercomm_merge"]),
 ]
 

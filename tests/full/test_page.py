@@ -23,7 +23,8 @@ LEGIBILITY = """
     };
     const nodes = [...document.querySelectorAll("body *")].filter((node) =>
       node.getClientRects().length && [...node.childNodes].some((child) => child.data && child.data.trim()));
-    const ratios = nodes.map((node) => luminance(parts(getComputedStyle(node).color)) / luminance(behind(node)));
+    const ratios = nodes.map((node) =>
+      luminance(parts(getComputedStyle(node).color)) / luminance(behind(node)));
     return [Math.min(...ratios.map((ratio) => Math.max(ratio, 1 / ratio))),
       Math.min(...nodes.map((node) => parseFloat(getComputedStyle(node).fontSize)))];"""
 
@@ -32,9 +33,13 @@ def run_leaks(user, output, counts):
     """Runs a program in which each of the named functions leaks that many communicators."""
     source = ["#include <mpi.h>", "static MPI_Comm made;"]
     for name, count in counts.items():
-        source.append(f"void {name}(void) {{ for (int n = {count}; n--;) MPI_Comm_dup(MPI_COMM_SELF, &made); }}")
+        source.append(
+            f"void {name}(void) {{ for (int n = {count}; n--;) MPI_Comm_dup(MPI_COMM_SELF, &made); }}"
+        )
     calls = "".join(f"{name}();" for name in counts)
-    user.write("solver.c", "\n".join([*source, f"int main(void) {{ MPI_Init(0, 0); {calls} MPI_Finalize(); }}"]))
+    user.write(
+        "solver.c", "\n".join([*source, f"int main(void) {{ MPI_Init(0, 0); {calls} MPI_Finalize(); }}"])
+    )
     assert user.shell("mpicc", "-g", "solver.c", "-o", "solver").returncode == 0
     user.run(mpirun(1, "./solver"), output=output)
 
@@ -54,7 +59,17 @@ def pages(session_user, program):
     user.run(SOURCE_4.stock.job(4, program("fallible.c"), "even_ranks"), output="procs")
     flags = ["--np", 2, "--calls", "MPI_Comm_dup:inter", "--sites", "coll_select", "--history"]
     conda("5.0.11").audit(user, *flags, output="histories")
-    names = ["before", "clean", "many", "handle", "hostile", "inconclusive", "lines", "histories", "procs"]
+    names = [
+        "before",
+        "clean",
+        "many",
+        "handle",
+        "hostile",
+        "inconclusive",
+        "lines",
+        "histories",
+        "procs",
+    ]
     return {
         **{name: user.write_page(name) for name in names},
         "after": user.write_page("after", "--baseline", "before"),
@@ -90,14 +105,16 @@ def test_rows_are_distinct(page, pages, audit_page):
 def test_a_defect_shows_its_evidence(page, pages):
     page.open(pages["lines"])
     page.click(".row")
-    assert page.is_in_view("#detail h2") and page.text("#detail h2").startswith("ompi_comm_split_with_info")
+    assert page.is_in_view("#detail h2") and page.text("#detail h2").startswith(
+        "ompi_comm_split_with_info"
+    )
     marked = page.texts(".excerpt mark")
     assert "ompi_comm_activate" in marked[0] and "return rc;" in marked[-2]
     assert any("ompi_comm_free" in line for line in set(page.texts(".excerpt .line")) - set(marked))
     assert {"MPI_Comm_split", "activate"} <= set(page.texts("#detail dd"))
-    assert [text.split()[0] for text in page.texts(".stack .blamed")] == ["ompi_comm_split_with_info"] * len(
-        page.texts(".stack")
-    )
+    assert [text.split()[0] for text in page.texts(".stack .blamed")] == [
+        "ompi_comm_split_with_info"
+    ] * len(page.texts(".stack"))
     page.click(".history summary")
     assert page.texts(".history li summary")[0].startswith("+1, to 1, in MPI_Comm_split")
 
@@ -123,7 +140,9 @@ def test_a_history_or_why_there_is_none(page, pages, audit_page):
     assert page.text(".history p").startswith("None: the program took this handle once")
     assert "--history" not in page.text("#detail")
     page.open(pages["histories"], "kind=over-release")
-    assert page.text(".history summary").startswith("Every retain") and "--history" not in page.text("#detail")
+    assert page.text(".history summary").startswith("Every retain") and "--history" not in page.text(
+        "#detail"
+    )
     page.open(audit_page, "kind=leak")
     assert "Add --history" in page.text(".history p")
 
@@ -146,10 +165,16 @@ def test_the_address_holds_filter_and_selection(page, audit_page, default_audit)
     page.click(".rows li:last-child .row")
     address = page.driver.current_url
     page.driver.get("about:blank")
-    for come_back in [page.driver.back, page.driver.refresh, lambda: page.open(audit_page, address.split("#")[1])]:
+    for come_back in [
+        page.driver.back,
+        page.driver.refresh,
+        lambda: page.open(audit_page, address.split("#")[1]),
+    ]:
         come_back()
         page.wait_for("#detail h2", crashes[-1:])
-        assert page.texts(".row .title") == crashes and page.texts("[aria-pressed=true]") == [f"crash {len(crashes)}"]
+        assert page.texts(".row .title") == crashes and page.texts("[aria-pressed=true]") == [
+            f"crash {len(crashes)}"
+        ]
         assert page.is_in_view("#detail h2")
 
 
@@ -199,7 +224,9 @@ def test_what_is_fixed_is_not_growing(page, pages):
     assert page.text("#shown") == "0 defects, and 4 that only the baseline has"
     page.click(".row")
     page.click(".findings summary")
-    assert page.texts("#detail :is(.graph, .advice, .grave)") == [] and "growing" not in page.text("main")
+    assert page.texts("#detail :is(.graph, .advice, .grave)") == [] and "growing" not in page.text(
+        "main"
+    )
 
 
 def test_changes_since_the_baseline(page, pages):
@@ -221,7 +248,10 @@ def test_success_is_plain_and_doubt_has_its_reason(page, pages):
     passed = page.each("#status strong", "getComputedStyle(node).backgroundColor")
     page.open(pages["inconclusive"])
     assert page.text("#status").startswith("Inconclusive No process wrote a ledger")
-    assert page.is_in_view("#status") and page.each("#status strong", "getComputedStyle(node).backgroundColor") != passed
+    assert (
+        page.is_in_view("#status")
+        and page.each("#status strong", "getComputedStyle(node).backgroundColor") != passed
+    )
 
 
 def test_text_stays_text(page, pages):
@@ -243,16 +273,27 @@ def test_the_keyboard_copies_the_replay(page, pages):
     page.press(Keys.ESCAPE)
     assert page.focus.text.startswith("small never frees")
     page.click("#search")
-    webdriver.ActionChains(page.driver).key_down(Keys.CONTROL).send_keys("v").key_up(Keys.CONTROL).perform()
+    webdriver.ActionChains(page.driver).key_down(Keys.CONTROL).send_keys("v").key_up(
+        Keys.CONTROL
+    ).perform()
     assert page.find("#search").get_attribute("value") == command
 
 
 def test_all_is_legible_and_labelled(page, pages, audit_page):
-    for path, state in [(pages["after"], ""), (pages["after"], "view=growth"), (audit_page, "view=matrix"),
-                        (pages["inconclusive"], ""), (pages["lines"], "")]:
+    for path, state in [
+        (pages["after"], ""),
+        (pages["after"], "view=growth"),
+        (audit_page, "view=matrix"),
+        (pages["inconclusive"], ""),
+        (pages["lines"], ""),
+    ]:
         page.open(path, state)
         assert page.run("return document.documentElement.scrollWidth <= innerWidth")
         page.click("#view a")
         contrast, font_size = page.run(LEGIBILITY)
         assert contrast >= 4.5 and font_size >= 12, (path, state)
-        assert all(page.each("a, button, input, summary, [role=img]", "node.ariaLabel || node.textContent.trim()"))
+        assert all(
+            page.each(
+                "a, button, input, summary, [role=img]", "node.ariaLabel || node.textContent.trim()"
+            )
+        )

@@ -10,7 +10,8 @@ CRASHING_CELL = "[data-id='MPI_Comm_dup:inter/nextcid']"
 # A browser refuses a page that changes its address hundreds of times in a few seconds.
 CELLS_PER_LOAD = 80
 OPEN_CELLS = """
-    const [links, done] = [[...document.querySelectorAll("#matrix a")].slice(arguments[0], arguments[1]), arguments[2]];
+    const [start, end, done] = arguments;
+    const links = [...document.querySelectorAll("#matrix a")].slice(start, end);
     const text = (selector) => (document.querySelector(`#detail ${selector}`) || {}).textContent;
     const open = (link) => new Promise((resolve) => {
       addEventListener("hashchange", resolve, { once: true });
@@ -37,13 +38,17 @@ def test_every_cell_opens_its_own_worst_finding_and_replay(page, audit_page, def
         page.open(audit_page, "view=matrix")
         seen |= page.driver.execute_async_script(OPEN_CELLS, start, start + CELLS_PER_LOAD)
     gravity = {finding["id"]: WORST_FIRST.index(finding["kind"]) for finding in default_audit.findings}
-    ran = [scenario for scenario in default_audit.scenarios.values() if scenario["outcome"] != "not-reached"]
+    ran = [
+        scenario for scenario in default_audit.scenarios.values() if scenario["outcome"] != "not-reached"
+    ]
     assert len(ran) > 250 and {cell_of(scenario) for scenario in ran} <= seen.keys()
     for cell, (replay, finding) in seen.items():
         own = [scenario for scenario in default_audit.scenarios.values() if cell_of(scenario) == cell]
         scenario = next(scenario for scenario in own if scenario["replay"] == replay)
         worst = min((gravity[each] for other in own for each in other["findings"]), default=None)
-        assert gravity.get(finding) == worst and (finding is None or finding in scenario["findings"]), cell
+        assert gravity.get(finding) == worst and (
+            finding is None or finding in scenario["findings"]
+        ), cell
 
 
 @pytest.fixture(scope="session")
@@ -61,21 +66,35 @@ def test_a_crashing_cell_shows_the_crash_in_view(page, audit_page, replayed):
     assert page.text("#detail h2") == "MPI_Comm_dup:inter at nextcid: crash"
     assert page.text("#detail details[open] summary").startswith("crash")
     assert page.is_in_view("#detail h2") and page.is_in_view("#detail .replay button")
-    assert "crash" in [finding["kind"] for finding in replayed(page.text("#detail .replay pre")).findings]
+    assert "crash" in [
+        finding["kind"] for finding in replayed(page.text("#detail .replay pre")).findings
+    ]
 
 
 def test_names_stay_while_it_scrolls(page, audit_page):
     page.open(audit_page, "view=matrix")
     page.run("scrollTo(0, 1e6); document.querySelector('.scrolls').scrollTo(1e6, 1e6)")
-    for selector in ["thead th:last-child", "tbody tr:last-child th", "tbody tr:last-child td:last-child"]:
+    for selector in [
+        "thead th:last-child",
+        "tbody tr:last-child th",
+        "tbody tr:last-child td:last-child",
+    ]:
         assert page.is_in_view(f"#matrix {selector}"), selector
 
 
 def test_its_words_need_no_key(page, audit_page):
     page.open(audit_page, "view=matrix")
     assert set(page.each("#matrix td > *", "node.firstChild.textContent")) <= {
-        "clean", "not reached", "not run", "use after free", "crash", "hang", "released too often",
-        "error dropped", "leak", "reference leak",
+        "clean",
+        "not reached",
+        "not run",
+        "use after free",
+        "crash",
+        "hang",
+        "released too often",
+        "error dropped",
+        "leak",
+        "reference leak",
     }
     assert page.texts("#matrix thead th")[1:3] == ["no fault", "nextcidagreeing on an id"]
     assert all(page.texts("#matrix thead small")[2:])
@@ -83,8 +102,12 @@ def test_its_words_need_no_key(page, audit_page):
 
 def test_it_follows_the_filter(page, audit_page):
     page.open(audit_page, "view=matrix&kind=use-after-free")
-    assert "MPI_Cart_create" in page.texts("#matrix tbody th") and "MPI_Comm_free" not in page.texts("th")
-    assert set(page.each("#matrix a:not(.filtered-out)", "node.firstChild.textContent")) == {"use after free"}
+    assert "MPI_Cart_create" in page.texts("#matrix tbody th") and "MPI_Comm_free" not in page.texts(
+        "th"
+    )
+    assert set(page.each("#matrix a:not(.filtered-out)", "node.firstChild.textContent")) == {
+        "use after free"
+    }
 
 
 def test_the_keyboard_is_enough(page, audit_page):

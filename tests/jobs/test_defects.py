@@ -30,7 +30,10 @@ def own_defect(result):
 def test_a_leak_is_blamed_on_the_function_that_saw_the_error(swept):
     defect = own_defect(swept)
     assert (defect["function"], defect["line"]) == ("grid_open", line("got_row"))
-    assert defect["title"] == "grid_open loses the communicator from MPI_Comm_dup after MPI_Comm_split fails"
+    assert (
+        defect["title"]
+        == "grid_open loses the communicator from MPI_Comm_dup after MPI_Comm_split fails"
+    )
     assert "free" not in defect["sites"]
 
 
@@ -46,7 +49,11 @@ def test_the_way_out_shows_the_jump_over_the_free(swept):
 def test_a_second_free_is_blamed_on_the_one_that_the_error_path_added(user, program):
     result = sweep(user, program(SOURCE), "frees_a_row_twice")
     defect = result.defects[0]
-    assert (defect["kind"], defect["function"], defect["line"]) == ("use-after-free", "add_column", line("frees_early"))
+    assert (defect["kind"], defect["function"], defect["line"]) == (
+        "use-after-free",
+        "add_column",
+        line("frees_early"),
+    )
     assert own_defect(result) == defect
 
 
@@ -79,7 +86,10 @@ def test_an_unrelated_crash_does_not_follow_from_a_use_after_free(user, program)
 
 @pytest.mark.parametrize(
     "behaviour, env, reason",
-    [("handles_traps", {}, "handles or blocks SIGTRAP"), ("loses_a_row", {"COMMFAULT_STEP": "off"}, "is off")],
+    [
+        ("handles_traps", {}, "handles or blocks SIGTRAP"),
+        ("loses_a_row", {"COMMFAULT_STEP": "off"}, "is off"),
+    ],
 )
 def test_a_way_out_that_was_not_followed_says_why(user, program, behaviour, env, reason):
     result = user.inject("activate", mpirun(1, program(SOURCE), behaviour), env=env)
@@ -104,7 +114,9 @@ def test_sources_are_found_under_the_source_root(user):
     assert "excerpt" not in result.defect and "for their text, give --source-root" in result.out
     found = user.report("commfault-out", "--source-root", "checkout")
     assert found.defect["file"] == f"src/{SOURCE}"
-    assert "        goto out; /* mark: skips_the_free */" in [step["text"] for step in found.defect["way_out"]]
+    assert "        goto out; /* mark: skips_the_free */" in [
+        step["text"] for step in found.defect["way_out"]
+    ]
     user.write("kept.json", found.out)
     shutil.rmtree(user.folder / "checkout")
     assert user.report("kept.json").defect == found.defect
@@ -120,7 +132,10 @@ def test_a_report_cannot_make_us_quote_other_files(swept, module_user):
 def test_sarif_has_a_result_for_each_defect_with_its_way_out(swept, module_user):
     def results(*flags):
         log = json.loads(module_user.render("sarif", "swept", "--source-root", ROOT, *flags))
-        return {result["partialFingerprints"]["commfault/defect/v1"]: result for result in log["runs"][0]["results"]}
+        return {
+            result["partialFingerprints"]["commfault/defect/v1"]: result
+            for result in log["runs"][0]["results"]
+        }
 
     def place(location):
         physical = location["physicalLocation"]
@@ -140,7 +155,9 @@ def test_baselines_compare_defects_and_the_folder_keeps_the_comparison(user, pro
     sweep(user, program(SOURCE), "loses_a_row", output="before")
     result = sweep(user, program(SOURCE), "loses_a_row", 1, flags=["--baseline", "before"])
     assert result.out.startswith("Better than the baseline: 0 new defects, 1 fixed, 2 unchanged in")
-    assert [(d["change"], d["function"]) for d in result.report["gone_defects"]] == [("fixed", "grid_open")]
+    assert [(d["change"], d["function"]) for d in result.report["gone_defects"]] == [
+        ("fixed", "grid_open")
+    ]
     worse = user.render("text", "before", "--baseline", "commfault-out")
     assert worse.startswith("Worse than the baseline: 1 new defect, 2 unchanged in")
     shutil.rmtree(user.folder / "before")
@@ -160,4 +177,6 @@ def test_what_an_old_baseline_folded_into_another_finding_is_not_new(user, progr
     user.write("without.json", json.dumps(baseline))
     cause.setdefault("other_stacks", []).append({"label": label, "stack": effect["stack"]})
     user.write("with.json", json.dumps(baseline))
-    assert [user.report("before", "--baseline", name).status for name in ["with.json", "without.json"]] == [0, 1]
+    assert [
+        user.report("before", "--baseline", name).status for name in ["with.json", "without.json"]
+    ] == [0, 1]
