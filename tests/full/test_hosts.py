@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from harness import summary, unavailable, wait_until
-from open_mpis import DENSE_GROUPS, Edit, OpenMpi, build_variant, conda
+from open_mpis import DENSE_GROUPS, SOURCE_4, Edit, OpenMpi, conda
 
 ADDRESSES = {"near": "192.0.2.1", "far": "192.0.2.2"}
 OVER_THE_LINK = {"OMPI_MCA_btl_tcp_if_include": "link0", "OMPI_MCA_oob_tcp_if_include": "link0"}
@@ -117,7 +117,7 @@ def test_every_group_operations_answer_is_checked(hosts, program):
     ]
     # A build with sparse groups resolves every proc here, and would leave no sentinel.
     lookups = [Edit("group/group.c", line, "OMPI_GROUP_SPARSE", "0") for line in (563, 591)]
-    blind = build_variant(hosts.folder / "variant", comparisons + lookups)
+    blind = SOURCE_4.variant(hosts.folder / "variant", comparisons + lookups)
     hosts.environment.update(DENSE_GROUPS)
     for call in ["translate_ranks", "compare", "union", "intersection", "difference"]:
         resolve_a_proc_in(call, hosts, program, OpenMpi(DEBIAN)).assert_clean()
