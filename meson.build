@@ -36,7 +36,8 @@ shim = shared_module('commfault', shim_core_sources, shim_hook_sources, inject_s
   include_directories: root,
   dependencies: [libunwind_header, dependency('threads'), dependency('dl')],
   c_args: ['-ftls-model=initial-exec', '-fno-plt', '-fno-builtin-malloc', '-fno-builtin-free'],
-  link_args: ['-Wl,-z,now', '-Wl,--no-undefined'],
+  link_args: ['-Wl,-z,now', '-Wl,--no-undefined',
+              cc.get_supported_link_arguments('-Wl,-z,start-stop-visibility=hidden')],
   gnu_symbol_visibility: 'hidden',
   override_options: in_rank + ['optimization=3', 'b_lto=' + (cc.get_id() == 'gcc').to_string()],
   install: true,
@@ -58,6 +59,12 @@ workload = executable('workload', workload_loader_sources,
   include_directories: root,
   dependencies: dependency('dl'),
   c_args: '-fno-optimize-sibling-calls',
+  override_options: in_rank,
+  install: true,
+  install_dir: private_dir)
+
+rank_agent = executable('rank-agent', 'rank_agent/main.c',
+  include_directories: root,
   override_options: in_rank,
   install: true,
   install_dir: private_dir)

@@ -14,7 +14,8 @@ enum call_id {
 enum call_role {
     ROLE_MAKES,
     ROLE_FREES,
-    ROLE_USES,
+    ROLE_USES,  /* it may change reference counts */
+    ROLE_READS, /* its handles only have to be alive */
     ROLE_COMPLETES,
 };
 
@@ -26,6 +27,15 @@ enum call_trait {
     NAMES = 1 << 4,         /* argument 1 is the input's new name */
     RETURNS_TWO = 1 << 5,   /* the next argument is a new handle too */
     RETURNS_PARTS = 1 << 6, /* the handle argument is an array of the input datatype's parts */
+    /* Some ranks ignore some of its handles, so that only the input has to be alive. */
+    MAY_IGNORE_HANDLES = 1 << 7,
+    INPUT_IS_POINTER = 1 << 8,  /* the input argument points at the handle */
+    INPUT_IS_ARRAY = 1 << 9,    /* it points at as many handles as argument 0 says */
+    RECEIVES_MESSAGE = 1 << 10, /* it points at a message, which the call uses up */
+    HANDLE_BY_VALUE = 1 << 11,  /* the handle argument is the handle itself */
+    ONLY_IF_FLAG = 1 << 12,     /* the argument before the handle says whether one was made */
+    CHANGES_OBJECTS = 1 << 13,  /* besides making a request, it makes or retains objects */
+    ABANDONS_REQUEST = 1 << 14, /* the request may stay pending without its handle */
 };
 
 enum {
@@ -34,6 +44,7 @@ enum {
 
 struct call_spec {
     const char *name;
+    const char *types;
     enum call_role role;
     enum object_class class;
     int handle;
@@ -46,6 +57,18 @@ extern const struct call_spec call_specs[CALL_COUNT];
 static inline enum call_id call_id(const struct call_spec *spec)
 {
     return (enum call_id)(spec - call_specs);
+}
+
+/* The class that a letter of `types` stands for; CLASS_NONE for a dot and for upper case. */
+static inline enum object_class class_of_letter(char letter)
+{
+    static const enum object_class classes['z' + 1] = {
+        ['c'] = CLASS_COMMUNICATOR, ['d'] = CLASS_DATATYPE,  ['e'] = CLASS_ERRHANDLER,
+        ['f'] = CLASS_FILE,         ['g'] = CLASS_GROUP,     ['i'] = CLASS_INFO,
+        ['m'] = CLASS_MESSAGE,      ['o'] = CLASS_OPERATION, ['r'] = CLASS_REQUEST,
+        ['s'] = CLASS_SESSION,      ['w'] = CLASS_WINDOW};
+
+    return classes[(unsigned char)letter];
 }
 
 static inline bool call_can_be_failed(const struct call_spec *spec)

@@ -42,6 +42,8 @@ enum object_class {
     CLASS_OPERATION,
     CLASS_KEYVAL,
     CLASS_REQUEST,
+    CLASS_MESSAGE,
+    CLASS_MEMORY, /* from MPI_Alloc_mem */
     CLASS_COUNT,
 };
 
@@ -52,7 +54,7 @@ static inline const char *object_class_name(unsigned class)
     static const char *const names[CLASS_COUNT] = {
         NULL,       "communicator", "group",   "topology", "proc",    "errhandler",
         "window",   "file",         "session", "peer",     "contact", "info",
-        "datatype", "operation",    "keyval",  "request"};
+        "datatype", "operation",    "keyval",  "request",  "message", "memory"};
 
     return class < CLASS_COUNT ? names[class] : NULL;
 }
@@ -76,7 +78,7 @@ static inline bool class_is_counted(unsigned class)
 /* Whether the shim follows only the program's handles of this class, and not the objects. */
 static inline bool class_is_handle_only(unsigned class)
 {
-    return class >= CLASS_INFO && class <= CLASS_REQUEST;
+    return class >= CLASS_INFO && class < CLASS_COUNT;
 }
 
 enum ledger_state {
@@ -93,9 +95,18 @@ enum ledger_flag {
     LEDGER_INCOMPLETE = 1 << 0, /* the file could not grow */
     LEDGER_THREADS = 1 << 1,
     LEDGER_NO_WATCHPOINTS = 1 << 2,
-    LEDGER_CUT_SHORT = 1 << 3,  /* the trace or the history reached its limit */
-    LEDGER_HUNG = 1 << 4,       /* a forked scenario that its parent stopped */
-    LEDGER_OUT_OF_IDS = 1 << 5, /* a creation failed by itself, with most context ids in use */
+    LEDGER_CUT_SHORT = 1 << 3,      /* the trace or the history reached its limit */
+    LEDGER_HUNG = 1 << 4,           /* a forked scenario that its parent stopped */
+    LEDGER_OUT_OF_IDS = 1 << 5,     /* a creation failed by itself, with most context ids in use */
+    LEDGER_HOOKS_BYPASSED = 1 << 6, /* Open MPI made a communicator without passing any hook */
+    LEDGER_SHIM_CRASHED = 1 << 7,   /* the signal came while the shim was at work */
+    /* Each of these limits made the shim look less. */
+    LEDGER_TOO_MANY_OBJECTS = 1 << 8, /* to check them all after each call */
+    LEDGER_CALLS_OVERLAPPED = 1 << 9,
+    LEDGER_NO_QUARANTINE = 1 << 10,
+    LEDGER_TOO_MANY_MISUSES = 1 << 11,
+    LEDGER_TOO_MANY_DEATHS = 1 << 12,
+    LEDGER_CALLS_TOO_DEEP = 1 << 13,
 };
 
 struct ledger_header {
@@ -130,7 +141,12 @@ struct ledger_header {
     uint64_t fault_creation;
     uint64_t subject_serial; /* the call that made the object on which the running call works */
     uint32_t not_stepped;    /* text: why the way out of a fault could not be followed */
-    char reserved[84];
+    int32_t write_error;     /* why the ledger is incomplete, as an errno */
+    /* Signs of life. They are written without the lock, so the checksum leaves them out, and they
+     * are 0 once MPI is finalized. */
+    uint32_t call_count; /* of all MPI calls */
+    uint32_t poll_count; /* of Open MPI's polling loop; counted only while there are rules */
+    char reserved[72];
 };
 
 #define LEDGER_STACK_SIGNAL (SIGRTMAX - 3)
@@ -151,6 +167,8 @@ enum record_type {
     RECORD_WAY_OUT,      /* what one function on a fault's stack did after the fault */
     RECORD_DEATH,        /* a death that may explain another object's fate */
     RECORD_NULL_RELEASE, /* MPI_COMM_NULL was released after a fault */
+    RECORD_KEPT_ALIVE,   /* a pending request or a message still holds a freed communicator */
+    RECORD_LATE_FREE,    /* the birth of an object that was freed only inside MPI_Finalize */
     RECORD_TYPE_COUNT,
 };
 
@@ -192,6 +210,13 @@ enum {
     EDGE_COUNT = 7,
 };
 
+/* Why a handle was no longer valid when it was used. */
+enum misuse {
+    MISUSE_DESTROYED,
+    MISUSE_FREED, /* the program had freed it, whether or not the object lived on */
+    MISUSE_FINALIZED,
+};
+
 enum holder {
     HOLDER_COMMUNICATORS,
     HOLDER_GROUPS,
@@ -210,7 +235,7 @@ struct ledger_event {
     uint32_t call; /* text */
     uint32_t stack;
     union {
-        uint32_t target; /* handle, imbalance: the object */
+        uint32_t target; /* handle, imbalance, kept alive: the object */
         int32_t count;   /* object, history: references; others: repeats */
     };
     uint64_t serial;
@@ -232,7 +257,11 @@ struct ledger_event {
             uint32_t death_stack;
             uint32_t ordinal;
             uint64_t death_serial;
+            uint32_t reason; /* an enum misuse */
         } misuse;
+        struct {
+            uint32_t stack;
+        } late_free;
         struct {
             uint64_t creation; /* equal on all ranks of one collective step; 0 for a local one */
             uint32_t participants;
@@ -315,7 +344,7 @@ static inline uint64_t ledger_header_checksum(const struct ledger_header *header
     struct ledger_header copy = *header;
     uint64_t sum = LEDGER_FORMAT;
 
-    copy.checksum = 0;
+    copy.checksum = copy.call_count = copy.poll_count = 0;
     for (size_t slot = 0; slot < LEDGER_FIRST_SLOT; slot++)
         sum = ledger_checksum(sum, (const char *)&copy + slot * sizeof(union ledger_record));
     return sum;

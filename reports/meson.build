@@ -2,6 +2,7 @@ report_sources = files(
   'compare/baseline.c',
   'compare/defects.c',
   'compare/filters.c',
+  'compare/former_ids.c',
   'compare/merge.c',
   'compare/suppress.c',
   'model/frames.c',

@@ -224,7 +224,7 @@ def check_known_results(audit, rows):
         scenario_id = call if site == "none" else f"{call}/{site}"
         found = summary(audit.causes_in(scenario_id)) or [audit.scenarios[scenario_id]["outcome"]]
         if expected == "crash":  # naming the signal's cause counts too
-            is_right = any(entry.startswith(("crash", "use-after-free")) for entry in found)
+            is_right = any(f["kind"] in ("crash", "use-after-free") for f in audit.findings_of(scenario_id))
         else:
             is_right = found == sorted(expected.split())
         if not is_right:

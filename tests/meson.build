@@ -35,7 +35,8 @@ if get_option('tests').enabled()
   static_library('test-programs',
     files('programs/correct.c', 'programs/error_paths.c', 'programs/fallible.c',
       'programs/forgetful.c', 'programs/no_watchpoints.c', 'programs/profiler.c', 'programs/sessions.c',
-      'programs/threads.c', 'bench/work.c'),
+      'programs/handles.c', 'programs/mpi4.c', 'programs/plugin.c', 'programs/plugin_host.c',
+      'programs/threads.c', 'programs/unhurried.c', 'bench/work.c'),
     dependencies: mpi_header)
 endif
 
@@ -44,5 +45,5 @@ if pytest.found()
   test('jobs', pytest, args: ['--quiet', 'tests/jobs'],
     suite: 'jobs', workdir: meson.project_source_root(), is_parallel: false, timeout: 900,
     env: {'COMMFAULT_BUILD': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'},
-    depends: [command, shim, workload, workload_cases])
+    depends: [command, shim, rank_agent, workload, workload_cases])
 endif

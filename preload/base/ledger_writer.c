@@ -66,6 +66,7 @@ static void continue_in_memory(int error)
 {
     shim_warn("cannot extend %s: %s; it is incomplete from here on", file_path, strerror(error));
     ledger.header->flags |= LEDGER_INCOMPLETE;
+    ledger.header->write_error = error;
     has_file = false;
     for (size_t chunk = 0; ledger.chunks[chunk]; chunk++) {
         void *copy = memcpy(arena_alloc(CHUNK_SIZE), ledger.chunks[chunk], used_bytes(chunk));
@@ -256,6 +257,8 @@ uint32_t ledger_call_name(const struct call_spec *spec)
 
 __attribute__((cold, noinline)) void ledger_seal(void)
 {
+    if (ledger.header->state == LEDGER_FINALIZED)
+        ledger.header->call_count = ledger.header->poll_count = 0;
     /* Readers use the checksum only while `progress` equals `sealed_progress`. `progress` is stored
      * last, so that a process killed in here leaves no checksum that is half written. */
     struct ledger_header sealed = *ledger.header;

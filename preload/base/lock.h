@@ -9,7 +9,8 @@
  * - dl_iterate_phdr, which takes a lock of the loader. The loader calls free while it holds that
  *   lock, so the shim's free must not wait for ours (see keep_block in checks/quarantine.c).
  * - fork and every registered fork handler, in faults/forking.c. The parent keeps the lock until
- *   the child has ended. */
+ *   the child has ended. The shim is off while the handlers run, and never forks under
+ * MPI_THREAD_MULTIPLE. */
 #pragma once
 
 #include "preload/base/state.h"

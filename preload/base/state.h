@@ -28,12 +28,14 @@ extern struct shim_state {
     enum phase phase;
     const struct call_spec *finalizing_call; /* NULL unless MPI is being finalized */
     uint64_t finalize_serial;                /* the serial number of that call */
+    uint32_t finalize_stack;                 /* and its stack */
     uint32_t own_job;                        /* Open MPI's number for the job of this process */
 } shim;
 
-/* What the hooks on malloc and free must know about the thread that calls them. */
+/* What code that can run at any moment, such as free, must know about its thread. */
 extern _Thread_local struct thread_state {
     bool holds_lock;           /* set by base/lock.c */
+    bool is_in_signal_handler; /* set by faults/signals.c */
     bool is_finding_symbols;   /* set by base/symbols.c: dlsym's allocations are not Open MPI's */
     const void *expected_free; /* set by checks/quarantine.c: the object that has just died */
 } this_thread;

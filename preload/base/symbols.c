@@ -14,6 +14,14 @@ struct library_search {
     char path[PATH_MAX];
 };
 
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker defines these */
+extern struct next_symbol __start_next_symbols[] __attribute__((weak, visibility("hidden")));
+extern struct next_symbol __stop_next_symbols[] __attribute__((weak, visibility("hidden")));
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+/* The library through which MPI was found, if it is out of RTLD_NEXT's sight. */
+static void *local_mpi_library;
+
 static int copy_path(struct dl_phdr_info *info, size_t size, void *context)
 {
     struct library_search *search = context;
@@ -36,20 +44,26 @@ static void *search_local_libraries(const char *name)
         if (!library)
             continue;
         void *symbol = dlsym(library, name);
-        if (symbol && !address_is_in_shim(symbol))
+        if (symbol && !address_is_in_shim(symbol)) {
+            if (!local_mpi_library)
+                local_mpi_library = library;
             return symbol; /* the library stays open, because callers keep the address */
+        }
         dlclose(library);
     }
 }
 
-static void *find(void *scope, const char *name)
+static void *find(void *scope, const char *name, bool searches_everywhere)
 {
     int error = errno;
 
     this_thread.is_finding_symbols = true;
     void *symbol = dlsym(scope, name);
     if (!symbol) {
-        symbol = search_local_libraries(name);
+        if (searches_everywhere)
+            symbol = search_local_libraries(name);
+        else if (local_mpi_library)
+            symbol = dlsym(local_mpi_library, name);
         /* Clears the error, so that the program's own dlerror does not report our failed
          * lookups. */
         dlerror();
@@ -61,10 +75,21 @@ static void *find(void *scope, const char *name)
 
 void *symbol_next(const char *name)
 {
-    return find(RTLD_NEXT, name);
+    return find(RTLD_NEXT, name, true);
+}
+
+void *symbol_next_in_mpi(const char *name)
+{
+    return find(RTLD_NEXT, name, false);
+}
+
+void symbols_find_all_next(void)
+{
+    for (struct next_symbol *next = __start_next_symbols; next < __stop_next_symbols; next++)
+        __atomic_store_n(&next->address, symbol_next_in_mpi(next->name), __ATOMIC_RELAXED);
 }
 
 void *symbol_variable(const char *name)
 {
-    return find(RTLD_DEFAULT, name);
+    return find(RTLD_DEFAULT, name, true);
 }

@@ -11,20 +11,33 @@ void *symbol_next(const char *name);
  * program, this is that copy, which is the one in use. */
 void *symbol_variable(const char *name);
 
-static inline void *symbol_next_cached(void **cache, const char *name)
-{
-    void *symbol = __atomic_load_n(cache, __ATOMIC_RELAXED);
+/* Like symbol_next, but quick for a name that is missing: it looks only where earlier searches have
+ * found MPI. */
+void *symbol_next_in_mpi(const char *name);
 
-    if (!symbol) {
-        symbol = symbol_next(name);
-        __atomic_store_n(cache, symbol, __ATOMIC_RELAXED);
+struct next_symbol {
+    const char *name;
+    void *address;
+};
+
+/* Looks up every function that is named in a NEXT. A later lookup could wait for ever for the
+ * loader's lock, which a library's constructor may hold while it waits for us. */
+void symbols_find_all_next(void);
+
+static inline void *symbol_next_cached(struct next_symbol *next)
+{
+    void *address = __atomic_load_n(&next->address, __ATOMIC_RELAXED);
+
+    if (!address) {
+        address = symbol_next(next->name);
+        __atomic_store_n(&next->address, address, __ATOMIC_RELAXED);
     }
-    return symbol;
+    return address;
 }
 
 /* For use inside a hook: the real function that the hook replaces. */
 #define NEXT(function)                                                                             \
     ({                                                                                             \
-        static void *next_;                                                                        \
-        (__typeof__(function) *)symbol_next_cached(&next_, #function);                             \
+        static struct next_symbol next_ __attribute__((section("next_symbols"))) = {#function};    \
+        (__typeof__(function) *)symbol_next_cached(&next_);                                        \
     })

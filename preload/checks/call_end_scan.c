@@ -114,9 +114,12 @@ void scan_at_call_end(const struct active_call *call)
     if (thread_calls.depth > 1)
         return;
     if (shim.phase != PHASE_RUNNING || !call_ran_alone(call)) {
+        ledger.header->flags |= shim.phase == PHASE_RUNNING ? LEDGER_CALLS_OVERLAPPED : 0;
         refcount_skip_check();
         return;
     }
+    if (shim.sites_are_on && objects_listed() > MAX_OBJECTS_FOR_FULL_CHECK)
+        ledger.header->flags |= LEDGER_TOO_MANY_OBJECTS;
     if (shim.sites_are_on && objects_listed() <= MAX_OBJECTS_FOR_FULL_CHECK)
         read_all();
     else if (call->spec->class != CLASS_GROUP)

@@ -62,8 +62,11 @@ void context_ids_count(int change)
               call ? call->length : 8, call ? call->text : "Open MPI", caller, ledger_folder());
 }
 
-void context_ids_note_failed_creation(void)
+bool context_ids_note_failed_creation(void)
 {
-    if (live_communicators > layout_context_id_limit() / 2)
-        ledger.header->flags |= LEDGER_OUT_OF_IDS;
+    if (live_communicators <= layout_context_id_limit() / 2 ||
+        ledger.header->flags & LEDGER_OUT_OF_IDS)
+        return false;
+    ledger.header->flags |= LEDGER_OUT_OF_IDS;
+    return true;
 }

@@ -13,8 +13,10 @@ static void record_death(const struct object *dying, const struct object *held, 
     static unsigned death_count;
     const struct active_call *program_call = current_program_call();
 
-    if (death_count == MAX_DEATHS)
+    if (death_count == MAX_DEATHS) {
+        ledger.header->flags |= LEDGER_TOO_MANY_DEATHS;
         return;
+    }
     death_count++;
     ledger_add_event(RECORD_DEATH,
                      &(struct ledger_event){

@@ -14,6 +14,7 @@
 #include "preload/base/warn.h"
 #include "preload/ompi/launcher.h"
 #include "preload/stacks/modules.h"
+#include "rank_agent/agent.h"
 
 static const char *const options[] = {
     "--tool=memcheck",
@@ -40,7 +41,7 @@ __attribute__((constructor)) static void restart_under_valgrind(int argc, char *
     char host[HOST_NAME_MAX + 1] = "";
 
     if (!valgrind || RUNNING_ON_VALGRIND || !launcher_started_rank() ||
-        !realpath("/proc/self/exe", program))
+        !realpath("/proc/self/exe", program) || strcmp(basename(program), RANK_AGENT_FILE) == 0)
         return;
     const char **command = calloc(COUNT_OF(options) + (size_t)argc + 2, sizeof *command);
     if (!command)

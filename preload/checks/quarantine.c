@@ -2,14 +2,13 @@
 
 #include "preload/base/lock.h"
 #include "preload/base/real_heap.h"
-#include "preload/model/active_calls.h"
+#include "preload/checks/misuses.h"
 #include "preload/ompi/layout.h"
 #include "preload/stacks/stacks.h"
 
 enum {
     MAX_OBJECTS = 256,
     MAX_BLOCKS = 1024,
-    MAX_MISUSES = 1024,
 };
 
 struct quarantined_block {
@@ -20,6 +19,7 @@ struct quarantined_block {
 /* The object at this_thread.expected_free, or NULL if that one is in the quarantine already. */
 static _Thread_local struct object *expected_object;
 static _Thread_local bool thread_keeps_blocks;
+long quarantine_class_offset = -1;
 static bool is_enabled;
 static struct object *quarantined_objects[MAX_OBJECTS];
 static unsigned next_index;
@@ -28,13 +28,21 @@ static struct quarantined_block quarantined_blocks[MAX_BLOCKS];
 void quarantine_start(bool sees_every_free)
 {
     is_enabled = sees_every_free;
+    if (is_enabled)
+        quarantine_class_offset = layout_class_offset();
+    else if (!shim.under_valgrind)
+        ledger.header->flags |= LEDGER_NO_QUARANTINE;
 }
 
 bool quarantine_admits(struct object *object)
 {
-    if (is_enabled && class_is_counted(object_class(object)) &&
-        !object_has(object, FLAG_PREDEFINED))
+    enum object_class class = object_class(object);
+
+    if (is_enabled && (class_is_counted(class) || class_is_handle_only(class)) &&
+        !object_has(object, FLAG_PREDEFINED)) {
+        object_set_dead_handle(object, object->is_dead_handle || class_is_counted(class));
         return true;
+    }
     object_unlist(object);
     object_unpin(object);
     return false;
@@ -46,49 +54,28 @@ void quarantine_expect_free(struct object *object, void *address)
     this_thread.expected_free = address;
 }
 
-static void record_misuse(const void *function, struct ledger_event *event)
+static void record_late_release(const void *address)
 {
-    static unsigned misuse_count;
-    const struct active_call *program_call = current_program_call();
-
-    if (misuse_count == MAX_MISUSES)
+    if (!shim.is_on || this_thread.holds_lock)
         return;
-    misuse_count++;
-    event->call = ledger_call_name(program_call ? program_call->spec : shim.finalizing_call);
-    event->stack = function ? stack_capture_entering(function) : stack_capture(NULL)->slot;
-    event->serial = program_call ? program_call->serial : ledger.header->serial;
-    ledger_add_event(RECORD_MISUSE, event);
-}
-
-void quarantine_record_misuse(struct object *dead, bool by_program, const void *function)
-{
-    if (dead->was_misused)
-        return;
-    dead->was_misused = true;
-    record_misuse(function, &(struct ledger_event){
-                                .kind = dead->record->kind,
-                                .flags = by_program ? FLAG_BY_PROGRAM : 0,
-                                .misuse = {dead->record->stack, dead->death_stack,
-                                           dead->record->object.ordinal, dead->death_serial}});
+    lock_acquire();
+    struct object *dead = object_find(CLASS_NONE, address);
+    if (dead)
+        misuse_record(dead, MISUSE_DESTROYED, (struct use){0});
+    lock_release();
 }
 
 /* Releases are inlined and cannot be hooked. A dead object is therefore given one reference and a
  * class of ours, so that the next release destroys it again, and calls this. */
 static void on_release_of_dead_object(void *address)
 {
-    if (shim.is_on) {
-        lock_acquire();
-        struct object *dead = object_find(CLASS_NONE, address);
-        if (dead)
-            quarantine_record_misuse(dead, false, NULL);
-        lock_release();
-    }
+    record_late_release(address);
     quarantine_expect_free(NULL, address);
 }
 
 static object_hook *tombstone_destructors[] = {on_release_of_dead_object, NULL};
-static struct opal_class tombstone = {.name = "commfault_dead_object",
-                                      .destructors = tombstone_destructors};
+struct opal_class quarantine_tombstone = {.name = "commfault_dead_object",
+                                          .destructors = tombstone_destructors};
 
 static void keep_object(struct object *object)
 {
@@ -102,6 +89,8 @@ static void keep_object(struct object *object)
         object_unpin(evicted);
     }
     lock_release();
+    if (evicted_memory)
+        layout_revive(evicted_memory, NULL);
     real_free(evicted_memory);
 }
 
@@ -122,7 +111,7 @@ static bool keep_block(void *block)
         !lock_try_acquire())
         return is_quarantined;
     if (is_quarantined) {
-        record_misuse(NULL, &(struct ledger_event){.misuse.death_stack = entry->free_stack});
+        misuse_record_double_free(entry->free_stack);
     } else {
         evicted = entry->address;
         *entry = (struct quarantined_block){block, stack_capture(NULL)->slot};
@@ -132,12 +121,25 @@ static bool keep_block(void *block)
     return true;
 }
 
+static bool holds_object_at(const void *block)
+{
+    for (unsigned index = 0; quarantine_may_hold(block) && index < MAX_OBJECTS; index++) {
+        if (quarantined_objects[index] && object_address(quarantined_objects[index]) == block)
+            return true;
+    }
+    return false;
+}
+
 bool quarantine_takes(void *block)
 {
+    if (block != this_thread.expected_free && holds_object_at(block)) {
+        record_late_release(block);
+        return true;
+    }
     if (block != this_thread.expected_free)
         return keep_block(block);
     this_thread.expected_free = NULL;
-    layout_revive(block, &tombstone);
+    layout_revive(block, &quarantine_tombstone);
     if (expected_object)
         keep_object(expected_object);
     return true;

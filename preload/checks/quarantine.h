@@ -3,6 +3,7 @@
 #pragma once
 
 #include "preload/model/objects.h"
+#include "preload/ompi/layout.h"
 
 /* The quarantine works only if the job's calls to free reach quarantine_takes. */
 void quarantine_start(bool sees_every_free);
@@ -14,9 +15,18 @@ bool quarantine_admits(struct object *object);
 /* Tells the shim's free to keep this address when this thread frees it. Needs no lock. */
 void quarantine_expect_free(struct object *object, void *address);
 
-/* Records a use of a dead object, once for each object. `function` is the real function that a hook
- * is about to pass the object to, or NULL. */
-void quarantine_record_misuse(struct object *dead, bool by_program, const void *function);
+/* The class that objects in the quarantine are given, and where in an object that is; -1 while the
+ * quarantine is off. */
+extern struct opal_class quarantine_tombstone;
+extern long quarantine_class_offset;
+
+/* Needs no lock, and is quick enough for every call to free. No heap block is too small for this
+ * read. */
+static inline bool quarantine_may_hold(const void *block)
+{
+    return block && quarantine_class_offset >= 0 &&
+           *(void *const *)((const char *)block + quarantine_class_offset) == &quarantine_tombstone;
+}
 
 /* While this is on, from a fault to the end of its call, every block that this thread frees is
  * quarantined too, so that a double free in the error path is seen. */

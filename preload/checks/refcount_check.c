@@ -137,6 +137,19 @@ static void record_imbalance(struct object *object, int32_t excess, int32_t requ
     object->imbalances = entry->slot;
 }
 
+/* Whether a release that no known holder explains may be that of a holder we cannot see. It is not
+ * if the program has freed a handle that it does not hold. Nor does an error path have reason to
+ * drop a reference that an earlier call took. */
+static bool may_be_hidden_holder(const struct object *object, const struct active_call *call)
+{
+    bool was_taken_earlier =
+        object->imbalances && ledger_event(object->imbalances)->serial != call->serial;
+
+    return !retain_rules_of(object_class(object))->has_only_known_holders &&
+           !(call->lacks_handle && call->subject == object) &&
+           !(call->went_wrong && was_taken_earlier);
+}
+
 static void blame(struct object *object, int32_t excess, int32_t requests,
                   const struct active_call *call)
 {
@@ -146,8 +159,7 @@ static void blame(struct object *object, int32_t excess, int32_t requests,
     /* A change may only undo a temporary difference that was recorded earlier. With threads, a
      * difference of either sign can be temporary. Without them, only a surplus can, while a holder
      * that we cannot see exists, such as an open RMA epoch. Procs have no such holders. */
-    if (layout_threads_run() ||
-        (excess < 0 && !retain_rules_of(object_class(object))->has_only_known_holders)) {
+    if (layout_threads_run() || (excess < 0 && may_be_hidden_holder(object, call))) {
         excess = cancel(object, excess);
         if (earlier_excess > 0 && object->reported_excess >= 0 && excess < 0)
             /* This undoes a surplus that has no imbalance record, because the object had no holder
@@ -172,8 +184,13 @@ static void check(struct object *object, const struct active_call *call, bool *h
         confirm_contacts(object);
         excess = new_excess(object);
     } else if (object_class(object) == CLASS_COMMUNICATOR) {
+        /* Counting is slow when there are many requests, so an unchanged number is taken on trust.
+         */
         if (excess > 0)
-            requests = MIN(excess, pending_requests_on(object_address(object)));
+            requests = excess == object->pending_requests
+                           ? excess
+                           : pending_requests_on(object_address(object), excess);
+        object->pending_requests = requests;
         excess -= requests;
         object->record->flags =
             (object->record->flags & ~FLAG_HELD_BY_REQUEST) | (requests ? FLAG_HELD_BY_REQUEST : 0);
@@ -221,8 +238,9 @@ void refcount_accept_initial(bool returns_session)
             continue;
         if (class == CLASS_PROC)
             confirm_contacts(object);
-        int32_t requests =
-            class == CLASS_COMMUNICATOR ? pending_requests_on(object_address(object)) : 0;
+        int32_t requests = class == CLASS_COMMUNICATOR
+                               ? pending_requests_on(object_address(object), INT32_MAX)
+                               : 0;
         object->holder_counts[HOLDER_LIBRARY] += new_excess(object) - requests;
         object->record->count = actual_count(object);
         if (always_checked_count < MAX_ALWAYS_CHECKED &&

@@ -124,13 +124,18 @@ bool forking_split(const char *call, uint32_t nth)
 {
     char name[128];
 
+    /* The program's fork handlers run under our lock, and might wait for a thread that wants it. */
+    if (layout_threads_run())
+        return false;
     snprintf(name, sizeof name, FORKED_LEDGER_NAME, call, nth);
     int file = ledger_copy(name);
     if (file < 0)
         return false;
-    is_child = true; /* set before the fork, because the handler in hooks/lifecycle.c reads it */
+    shim.is_on = false; /* so that MPI calls in those handlers pass straight through */
     pid_t child = fork();
+    shim.is_on = true;
     if (child == 0) {
+        is_child = true;
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         detach_files(file);
         ledger_move_to(file);
@@ -138,7 +143,6 @@ bool forking_split(const char *call, uint32_t nth)
         layout_skip_final_fence();
         return true;
     }
-    is_child = false;
     if (child > 0) {
         int child_handle = (int)syscall(SYS_pidfd_open, child, 0);
         if (child_handle >= 0)

@@ -8,22 +8,38 @@
 #include "preload/base/ledger_writer.h"
 #include "preload/base/lock.h"
 #include "preload/faults/forking.h"
+#include "preload/faults/other_ranks.h"
 #include "preload/stacks/stacks.h"
 
 static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
 static struct sigaction earlier_actions[NSIG];
 
-void wait_for_other_faults(void)
+/* The thread that has the lock may be waiting for this one, so a handler gives up after a while. */
+static bool lock_acquire_in_handler(void)
 {
     enum {
-        GRACE_MS = 100,
-        VALGRIND_GRACE_S = 3
+        ATTEMPTS = 200,
+        PAUSE_NS = 1000000
     };
 
-    if (ledger.header->fired_rules && ledger.header->size > 1)
-        nanosleep(
-            &(struct timespec){shim.under_valgrind ? VALGRIND_GRACE_S : 0, GRACE_MS * 1000000L},
-            NULL);
+    for (int attempt = 0; !this_thread.holds_lock && attempt < ATTEMPTS; attempt++) {
+        if (lock_try_acquire())
+            return true;
+        nanosleep(&(struct timespec){0, PAUSE_NS}, NULL);
+    }
+    return false;
+}
+
+/* Returns whether it could. */
+static bool record_stack(uint32_t *field)
+{
+    if (!lock_acquire_in_handler())
+        return false;
+    this_thread.is_in_signal_handler = true;
+    *field = stack_capture_interrupted(true);
+    this_thread.is_in_signal_handler = false;
+    lock_release();
+    return true;
 }
 
 static void record_crash(int signal_number)
@@ -31,14 +47,11 @@ static void record_crash(int signal_number)
     if (!shim.is_on || ledger.header->signal)
         return;
     ledger.header->signal = (uint32_t)signal_number;
-    if (!this_thread.holds_lock) {
-        lock_acquire();
-        ledger.header->signal_stack = stack_capture_interrupted(true);
-        lock_release();
-    }
+    ledger.header->flags |= this_thread.holds_lock ? LEDGER_SHIM_CRASHED : 0;
+    record_stack(&ledger.header->signal_stack);
     if (forking_is_child())
         _exit(128 + signal_number);
-    wait_for_other_faults();
+    other_ranks_wait_for_faults();
 }
 
 static void on_crash(int signal_number, siginfo_t *info, void *context)
@@ -62,13 +75,15 @@ static void on_crash(int signal_number, siginfo_t *info, void *context)
         ledger.header->signal = 0;
 }
 
+/* The sender kills the process next. Returning would cut a sleep short, and let the program do
+ * things that it would not have done yet. */
 static void on_stack_request(int signal_number)
 {
     (void)signal_number;
-    if (shim.is_on && !this_thread.holds_lock && lock_try_acquire()) {
-        ledger.header->waiting_stack = stack_capture_interrupted(true);
-        lock_release();
-    }
+    if (!shim.is_on || !record_stack(&ledger.header->waiting_stack))
+        return;
+    while (true)
+        pause();
 }
 
 /* The handler needs a stack of its own to record a stack overflow. */

@@ -4,6 +4,7 @@
 #include "preload/checks/call_end_scan.h"
 #include "preload/checks/context_ids.h"
 #include "preload/checks/deaths.h"
+#include "preload/checks/kept_alive.h"
 #include "preload/checks/quarantine.h"
 #include "preload/checks/refcount_check.h"
 #include "preload/checks/refcount_history.h"
@@ -85,7 +86,10 @@ static void mark_dead(struct object *object)
     handles_forget(object);
     if (!object_has(object, FLAG_PREDEFINED) && !retain_rules_of(class)->is_held_by_library) {
         object->holder_counts[HOLDER_LIBRARY] = 0;
-        refcount_withdraw_surpluses(object);
+        /* If the program has freed it once too often, that and no hidden holder took the surplus.
+         */
+        if (!(call && call->subject == object && call->lacks_handle))
+            refcount_withdraw_surpluses(object);
     }
     if (class_is_counted(class)) {
         object->death_stack =
@@ -117,6 +121,8 @@ void object_dying(void *address, object_hook *destructor)
     bool is_predefined_communicator =
         object && finalize_frees_properly_under(object_class(object), is_predefined);
     predefined_communicators_dying += is_predefined_communicator;
+    if (is_predefined_communicator && shim.phase == PHASE_FINALIZING)
+        kept_alive_record();
     if (object)
         history_stop_watching(object);
     if (object && object_has(object, FLAG_INITIAL))
@@ -140,6 +146,26 @@ void object_dying(void *address, object_hook *destructor)
     if (destructor)
         destructor(address);
     predefined_communicators_dying -= is_predefined_communicator;
+    if (object)
+        quarantine_expect_free(object, address);
+}
+
+void handle_object_dying(enum object_class class, void *address, object_hook *destructor)
+{
+    lock_acquire();
+    struct object *object = object_find(class, address);
+    /* A second pin shows that the program is freeing it. Otherwise a handle that it still has is
+     * being swept up by MPI_Finalize. */
+    if (object && !object->is_destroyed && (object_has(object, FLAG_DEAD) || object->pins > 1)) {
+        object->is_destroyed = true;
+        object = quarantine_admits(object) ? object : NULL;
+    } else {
+        object = NULL;
+    }
+    lock_release();
+
+    if (destructor)
+        destructor(address);
     if (object)
         quarantine_expect_free(object, address);
 }

@@ -8,3 +8,6 @@ void object_born(enum object_class class, void *address);
 
 /* Records the death, and then runs the real destructor, if there is one, without the lock. */
 void object_dying(void *address, object_hook *destructor);
+
+/* Likewise, for a class of which only handles are followed. */
+void handle_object_dying(enum object_class class, void *address, object_hook *destructor);

@@ -30,9 +30,9 @@ static void construct(enum object_class class, const struct real_hooks *real, vo
 {
     if (real->construct)
         real->construct(object);
-    if (shim.is_on && class != CLASS_REQUEST) {
+    if (shim.is_on && !class_is_handle_only(class)) {
         object_born(class, object);
-    } else if (shim.is_on && !is_on_stack(object)) {
+    } else if (shim.is_on && class == CLASS_REQUEST && !is_on_stack(object)) {
         lock_acquire();
         pending_requests_add(object);
         lock_release();
@@ -42,7 +42,10 @@ static void construct(enum object_class class, const struct real_hooks *real, vo
 static void destruct(enum object_class class, const struct real_hooks *real, void *object)
 {
     if (shim.is_on && class != CLASS_REQUEST) {
-        object_dying(object, real->destruct);
+        if (class_is_handle_only(class))
+            handle_object_dying(class, object, real->destruct);
+        else
+            object_dying(object, real->destruct);
         return;
     }
     if (shim.is_on) {

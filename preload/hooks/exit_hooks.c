@@ -6,7 +6,7 @@
 #include "preload/base/symbols.h"
 #include "preload/checks/memcheck.h"
 #include "preload/faults/forking.h"
-#include "preload/faults/signals.h"
+#include "preload/faults/other_ranks.h"
 #include "preload/faults/way_out.h"
 #include "preload/hooks/object_calls.h"
 #include "preload/hooks/request_calls.h"
@@ -55,7 +55,7 @@ EXPORT int ompi_mpi_abort(void *communicator, int error)
         end_as(LEDGER_ABORTED);
         if (forking_is_child())
             _exit(error);
-        wait_for_other_faults();
+        other_ranks_wait_for_faults();
     }
     return NEXT(ompi_mpi_abort)(communicator, error);
 }
@@ -64,6 +64,8 @@ EXPORT int ompi_mpi_abort(void *communicator, int error)
  * their own destructors. */
 __attribute__((destructor(101))) static void at_exit(void)
 {
-    if (shim.is_on && !this_thread.holds_lock)
-        end_as(LEDGER_EXITED);
+    if (!shim.is_on || this_thread.holds_lock)
+        return;
+    end_as(LEDGER_EXITED);
+    other_ranks_wait_for_finalize();
 }

@@ -3,23 +3,26 @@
 #include "preload/base/lock.h"
 #include "preload/base/symbols.h"
 #include "preload/model/handles.h"
+#include "preload/model/holders.h"
+#include "preload/ompi/classes.h"
 #include "preload/ompi/constants.h"
-
-static void *handle_in(enum object_class class, const void *variable)
-{
-    if (!variable)
-        return NULL;
-    return class == CLASS_KEYVAL ? (void *)(uintptr_t) * (const unsigned *)variable
-                                 : *(void *const *)variable;
-}
+#include "preload/ompi/layout.h"
 
 void handle_call_begin(struct interception *interception)
 {
     const struct call_spec *spec = interception->spec;
 
     interception->serial = __atomic_load_n(&ledger.header->serial, __ATOMIC_RELAXED) + 1;
-    if (spec->role == ROLE_FREES)
-        interception->handle = handle_in(spec->class, interception->arguments[spec->handle]);
+    if (spec->role != ROLE_FREES)
+        return;
+    /* By the end of the call, the address may belong to another thread's new object. */
+    lock_acquire();
+    interception->object =
+        object_pin(object_find(spec->class, handle_to_free(spec, interception->arguments)));
+    if (interception->object && !class_has_hooked_destructor(spec->class) &&
+        interception->object->holder_counts[HOLDER_HANDLES] == 1)
+        object_unlist(interception->object);
+    lock_release();
 }
 
 static int PMPI_Type_get_envelope(void *type, int *integers, int *addresses, int *types, int *kind)
@@ -53,14 +56,19 @@ static void acquire_result(const struct interception *interception, const void *
     void *value = handle_in(spec->class, variable);
     bool may_exist = spec->traits & (RETURNS_TWO | RETURNS_PARTS);
 
-    if (may_exist && is_predefined_datatype(value))
+    if ((may_exist && is_predefined_datatype(value)) || (spec->class == CLASS_MEMORY && !value) ||
+        (spec->class == CLASS_MESSAGE && layout_is_predefined_message(value)))
         return;
     lock_acquire();
     ledger.header->serial++;
-    handle_acquire_untracked(
+    struct object *object = handle_acquire_untracked(
         spec->class, value,
         &(struct acquisition){spec, may_exist ? ledger.header->serial : interception->serial,
                               variable, interception->caller});
+    if (object && spec->class == CLASS_MESSAGE)
+        holders_set_possible_owner(
+            object, EDGE_PARENT,
+            object_find_exact(CLASS_COMMUNICATOR, interception->arguments[spec->input]));
     lock_release();
 }
 
@@ -70,25 +78,40 @@ static void acquire_results(const struct interception *interception)
     void *const *arguments = interception->arguments;
     int count = spec->traits & RETURNS_PARTS ? count_parts(arguments[spec->input]) : 1;
 
+    if (spec->traits & ONLY_IF_FLAG && !*(const int *)arguments[spec->handle - 1])
+        return;
     for (int index = 0; index < count; index++)
         acquire_result(interception, (void *const *)arguments[spec->handle] + index);
     if (spec->traits & RETURNS_TWO)
         acquire_result(interception, arguments[spec->handle + 1]);
 }
 
+static void release(const struct interception *interception)
+{
+    struct object *object = interception->object;
+
+    if (!handle_release_untracked(object, interception->arguments[interception->spec->handle]) &&
+        object_has(object, FLAG_DEAD))
+        return;
+    if (class_has_hooked_destructor(object_class(object))) {
+        object->was_freed_by_mpi |= stack_capture(interception->caller)->called_by_mpi;
+        handles_note_last_release(object, interception->caller);
+    }
+}
+
 void handle_call_end(const struct interception *interception, int result)
 {
-    const struct call_spec *spec = interception->spec;
+    struct object *object = interception->object;
 
-    if (result != 0)
-        return;
-    if (spec->role == ROLE_MAKES) {
+    if (result == 0 && interception->spec->role == ROLE_MAKES)
         acquire_results(interception);
+    if (!object)
         return;
-    }
     lock_acquire();
-    struct object *object = object_find(spec->class, interception->handle);
-    if (object)
-        handle_release_untracked(object, interception->arguments[spec->handle]);
+    if (result == 0)
+        release(interception);
+    else if (!object->is_listed && !object->is_destroyed && !object_has(object, FLAG_DEAD))
+        object_list(object, object_address(object));
+    object_unpin(object);
     lock_release();
 }

@@ -103,7 +103,7 @@ EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
 
 EXPORT void free(void *ptr)
 {
-    if (__builtin_expect(ptr == this_thread.expected_free, false))
+    if (__builtin_expect(ptr == this_thread.expected_free || quarantine_may_hold(ptr), false))
         checked_free(ptr);
     else
         CHOSEN(free)(ptr);

@@ -8,6 +8,7 @@ struct interception {
     const struct call_spec *spec;
     void *const *arguments;
     const void *caller;
-    uint64_t serial; /* 0: the call is not being followed */
-    void *handle;    /* the handle being freed, as it was before the call */
+    uint64_t serial;       /* 0: the call is not being followed */
+    void *handle;          /* the handle being freed, as it was before the call */
+    struct object *object; /* its object, pinned, for a class of which only handles are followed */
 };

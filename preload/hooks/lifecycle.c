@@ -10,16 +10,18 @@
 #include "preload/base/warn.h"
 #include "preload/checks/call_end_scan.h"
 #include "preload/checks/context_ids.h"
+#include "preload/checks/global_holders.h"
 #include "preload/checks/quarantine.h"
 #include "preload/checks/refcount_check.h"
 #include "preload/checks/refcount_history.h"
 #include "preload/faults/faults.h"
-#include "preload/faults/forking.h"
+#include "preload/faults/other_ranks.h"
 #include "preload/faults/signals.h"
 #include "preload/faults/way_out.h"
 #include "preload/hooks/heap_hooks.h"
 #include "preload/hooks/site_hooks.h"
 #include "preload/model/handles.h"
+#include "preload/ompi/functions.h"
 #include "preload/ompi/launcher.h"
 #include "preload/ompi/layout.h"
 #include "preload/ompi/retain_rules.h"
@@ -43,11 +45,10 @@ static void refuse(const char *prefix, const char *reason)
 }
 
 /* A child that the program forks shares the parent's ledger, and must not write to it. The shim's
- * own children get a copy, and stay on. */
+ * own children get a copy, and switch it on again. */
 static void after_fork_in_child(void)
 {
-    if (!forking_is_child())
-        shim.is_on = false;
+    shim.is_on = false;
 }
 
 static void record_what_runs(void)
@@ -81,6 +82,7 @@ static void start(void)
         quarantine_start(!shim.under_valgrind && address_is_in_shim(symbol_variable("free")));
         heap_hooks_start();
         way_out_start();
+        other_ranks_start();
         shim.sites_are_on = history_start() || faults_use_any_site();
         pthread_atfork(NULL, NULL, after_fork_in_child);
         shim.is_on = true;
@@ -140,6 +142,14 @@ static void name_predefined_objects(void)
     }
 }
 
+/* Lets the command tell a rank that waits in MPI from one that runs the program's own code. */
+static int count_poll(void)
+{
+    if (shim.is_on && shim.phase != PHASE_FINALIZED)
+        ledger.header->poll_count++;
+    return 0;
+}
+
 void lifecycle_after_start(const struct call_spec *spec, bool succeeded)
 {
     struct world_position position;
@@ -164,17 +174,22 @@ void lifecycle_after_start(const struct call_spec *spec, bool succeeded)
     lock_acquire();
     begin_observing(&position, spec->class == CLASS_SESSION);
     lock_release();
+    if (faults_have_rules())
+        NEXT(opal_progress_register)(count_poll);
 }
 
 bool lifecycle_before_end(struct active_call *call)
 {
     if (shim.phase != PHASE_RUNNING || thread_calls.depth > 1 || instances > 1)
         return false;
+    modules_add_all_to_ledger();
     scan_everything();
+    global_holders_find();
     refcount_check(call);
     shim.phase = PHASE_FINALIZING;
     shim.finalizing_call = call->spec;
     shim.finalize_serial = call->serial;
+    shim.finalize_stack = stack_capture(call->caller)->slot;
     if (call->subject)
         handle_release(call->subject, NULL);
     /* Delete callbacks run from here on. Popping this call makes theirs outermost calls of the

@@ -4,13 +4,15 @@
 #include "preload/checks/call_end_scan.h"
 #include "preload/checks/context_ids.h"
 #include "preload/checks/group_check.h"
+#include "preload/checks/kept_alive.h"
+#include "preload/checks/late_frees.h"
 #include "preload/checks/memcheck.h"
-#include "preload/checks/quarantine.h"
 #include "preload/checks/refcount_check.h"
 #include "preload/checks/refcount_history.h"
 #include "preload/faults/faults.h"
 #include "preload/faults/nonblocking.h"
 #include "preload/hooks/lifecycle.h"
+#include "preload/hooks/site_hooks.h"
 #include "preload/model/handles.h"
 #include "preload/model/holders.h"
 #include "preload/ompi/retain_rules.h"
@@ -26,8 +28,9 @@ static void note_failure(const struct active_call *call)
 
     if (had_fault && call->spec->role == ROLE_FREES && call->subject && call->program_call == call)
         call->subject->record->flags |= FLAG_FREE_REFUSED;
-    if (!had_fault && call->spec->role == ROLE_MAKES && call->spec->class == CLASS_COMMUNICATOR)
-        context_ids_note_failed_creation();
+    if (!had_fault && call->spec->role == ROLE_MAKES && call->spec->class == CLASS_COMMUNICATOR &&
+        context_ids_note_failed_creation())
+        kept_alive_record();
 }
 
 static void end_innermost_call(int result, bool is_nonblocking)
@@ -66,6 +69,12 @@ static struct active_call *open_call(const struct interception *interception)
         call->subject = object_pin(object_find_exact(spec->class, interception->handle));
     else if (spec->input != NO)
         call->subject = object_pin(object_find(CLASS_NONE, interception->arguments[spec->input]));
+    /* The program may free the parent communicator and predefined handles without having acquired
+     * them through a wrapped call. Those references were counted as the library's. */
+    call->lacks_handle = spec->role == ROLE_FREES && call->subject &&
+                         !call->subject->holder_counts[HOLDER_HANDLES] &&
+                         call->subject->holder_counts[HOLDER_LIBRARY] <= 0 &&
+                         !object_has(call->subject, FLAG_FREE_REFUSED);
     if (thread_calls.depth == 1)
         ledger.header->subject_serial = call->subject ? call->subject->record->serial : 0;
     return call;
@@ -75,18 +84,14 @@ void object_call_begin(struct interception *interception)
 {
     const struct call_spec *spec = interception->spec;
 
-    if (spec->role == ROLE_FREES) {
-        void *const *variable = interception->arguments[spec->handle];
-        interception->handle = variable ? *variable : NULL;
-    }
+    if (spec->role == ROLE_FREES)
+        interception->handle = handle_to_free(spec, interception->arguments);
     lock_acquire();
     if (spec->traits & STARTS_MPI)
         lifecycle_before_start(spec);
     struct active_call *call = open_call(interception);
     interception->serial = call ? call->serial : 0;
     history_sample();
-    if (call && call->subject && object_has(call->subject, FLAG_DEAD))
-        quarantine_record_misuse(call->subject, !stack_capture(NULL)->called_by_mpi, NULL);
     bool ends_mpi = call && spec->traits & ENDS_MPI && lifecycle_before_end(call);
     lock_release();
     if (ends_mpi)
@@ -105,6 +110,8 @@ static bool acquire_result(const struct interception *interception, const struct
                     !retain_rules_of(spec->class)->predefined_result_is_retained))
         return false;
     handle_acquire(object, &acquisition);
+    if (spec->class == CLASS_COMMUNICATOR && !site_hooks_have_run())
+        ledger.header->flags |= LEDGER_HOOKS_BYPASSED;
     object_mark_for_check(object);
     if (spec->class == CLASS_COMMUNICATOR && !object_has(object, FLAG_INTERNAL)) {
         holders_set_possible_owner(object, EDGE_PARENT, NULL);
@@ -119,18 +126,22 @@ static bool acquire_result(const struct interception *interception, const struct
     return request != NULL;
 }
 
-static void release_subject(const struct interception *interception, struct active_call *call)
+static void release_subject(const struct interception *interception, const struct active_call *call)
 {
     struct object *object = call->subject;
+    void *const *variable = interception->arguments[call->spec->handle];
 
-    if (!object || handle_release(object, interception->arguments[call->spec->handle]))
+    if (!object)
         return;
-    /* The program may free the parent communicator and predefined handles without having acquired
-     * them through a wrapped call. Those references were counted as the library's. */
-    if (object->holder_counts[HOLDER_LIBRARY] > 0)
-        object->holder_counts[HOLDER_LIBRARY]--;
-    else
-        call->lacks_handle = true;
+    late_frees_note(object, call->caller);
+    if (!handle_release(object, variable)) {
+        object->holder_counts[HOLDER_LIBRARY] -= object->holder_counts[HOLDER_LIBRARY] > 0;
+    } else if (*variable == interception->handle) {
+        /* The call has swallowed an error and left the handle, so the program may try again. */
+        object->record->flags |= FLAG_FREE_REFUSED;
+    } else {
+        handles_note_last_release(object, call->caller);
+    }
 }
 
 static void rename_subject(const struct active_call *call, const char *name)
@@ -159,7 +170,7 @@ static void end_call(const struct interception *interception, int result)
     struct active_call *call = is_open ? innermost_call() : open_call(interception);
     if (!call)
         return;
-    if (result == 0 && spec->role == ROLE_MAKES)
+    if (result == 0 && spec->role == ROLE_MAKES && spec->class != CLASS_REQUEST)
         is_nonblocking = acquire_result(interception, call);
     else if (result == 0 && spec->role == ROLE_FREES)
         release_subject(interception, call);

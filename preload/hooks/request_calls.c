@@ -1,5 +1,8 @@
 #include "preload/hooks/request_calls.h"
 
+#include <errno.h>
+
+#include "preload/checks/kept_alive.h"
 #include "preload/faults/nonblocking.h"
 
 _Thread_local struct running_completion running_completion;
@@ -22,6 +25,7 @@ __attribute__((noinline)) void completion_allocate(struct completion *completion
     if (completion->before)
         return;
     __atomic_or_fetch(&ledger.header->flags, LEDGER_INCOMPLETE, __ATOMIC_RELAXED);
+    ledger.header->write_error = ENOMEM;
     completion->count = 0;
 }
 
@@ -34,6 +38,14 @@ __attribute__((noinline)) void request_release_from_table(const void *request, c
     uint64_t creation_serial = object->is_nonblocking ? object->record->serial : 0;
     if (handle_release_untracked(object, variable) && creation_serial)
         nonblocking_complete(creation_serial);
+}
+
+void request_abandoning(void *const *variable)
+{
+    lock_acquire();
+    if (variable)
+        kept_alive_note_abandoned(*variable);
+    lock_release();
 }
 
 void completion_fail_early(const char *function, int error)

@@ -8,6 +8,9 @@
 
 void request_made(const struct call_spec *spec, void *const *variable, const void *caller);
 
+/* Call this before MPI_Request_free. */
+void request_abandoning(void *const *variable);
+
 /* A wait, a test or MPI_Request_free. Lives in the wrapper's stack frame. */
 struct completion {
     void *const *variables;

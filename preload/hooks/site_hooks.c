@@ -3,7 +3,7 @@
 #include "preload/base/lock.h"
 #include "preload/base/symbols.h"
 #include "preload/checks/call_end_scan.h"
-#include "preload/checks/quarantine.h"
+#include "preload/checks/misuses.h"
 #include "preload/faults/faults.h"
 #include "preload/faults/way_out.h"
 #include "preload/ompi/functions.h"
@@ -14,6 +14,7 @@
 static _Thread_local const void *blocking_subject[SITE_COUNT];
 static _Thread_local const void *being_enabled;
 static _Thread_local unsigned communicators_being_set;
+static bool have_run;
 static int (*real_add_comm)(void *communicator);
 
 static struct object *live_communicator(const void *address)
@@ -23,8 +24,16 @@ static struct object *live_communicator(const void *address)
     return object && object_is_readable(object) ? object : NULL;
 }
 
+bool site_hooks_have_run(void)
+{
+    return have_run;
+}
+
 static int fault_on(enum site site, const void *communicator)
 {
+    /* Open MPI's components reach some hooks even where libmpi binds its own calls. */
+    if (site == SITE_NEXTCID || site == SITE_ACTIVATE)
+        have_run = true;
     if (!shim.is_on || !shim.sites_are_on)
         return 0;
     lock_acquire();
@@ -104,6 +113,7 @@ static int begin_set(const void *parent, void *const groups[SET_GROUP_CANDIDATES
 {
     int error = 0;
 
+    have_run = true;
     if (shim.is_on) {
         lock_acquire();
         error = fault_at(SITE_COMM_SET, creation_begin(parent, groups, SET_GROUP_CANDIDATES,
@@ -188,7 +198,7 @@ static int begin_free(const void *communicator, const void *free_function)
     struct object *object = object_find_exact(CLASS_COMMUNICATOR, communicator);
 
     if (object && object_has(object, FLAG_DEAD))
-        quarantine_record_misuse(object, false, free_function);
+        misuse_record(object, MISUSE_DESTROYED, (struct use){.function = free_function});
     if (faults_await_result())
         way_out_note_release(communicator, free_function);
     if (!object || !object_is_readable(object) || shim.phase == PHASE_STARTING)

@@ -1,16 +1,12 @@
 /* Defines MPI_X and PMPI_X for every row of inject/calls.def. The work is done in PMPI_X, which the
  * Fortran bindings and other profiling tools call too. All arguments are integers or pointers, so
  * they are passed on as words. */
-#include "preload/base/lock.h"
-#include "preload/base/symbols.h"
-#include "preload/base/warn.h"
+#include "preload/checks/dead_handles.h"
 #include "preload/hooks/handle_calls.h"
 #include "preload/hooks/lifecycle.h"
 #include "preload/hooks/object_calls.h"
+#include "preload/hooks/real_functions.h"
 #include "preload/hooks/request_calls.h"
-#include "preload/ompi/constants.h"
-
-#include <dlfcn.h>
 
 #define PARAMETERS_0 void
 #define PARAMETERS_1 void *a0
@@ -41,107 +37,160 @@
 #define ARGUMENTS_12 ARGUMENTS_11, a11
 #define ARGUMENTS_13 ARGUMENTS_12, a12
 
-static void *real_functions[CALL_COUNT];
+#define CALL(name, count, ...) static int wrap_##name(PARAMETERS_##count);
+#include "inject/calls.def"
 
-static int unsupported(void)
+static void *const wrappers[CALL_COUNT] = {
+#define CALL(name, ...) wrap_##name,
+#include "inject/calls.def"
+};
+
+static inline void *real_function(enum call_id id)
 {
-    return MPI_ERR_UNSUPPORTED_OPERATION;
+    void *real = __atomic_load_n(&real_functions.pmpi[id], __ATOMIC_RELAXED);
+
+    return __builtin_expect(real != NULL, true) ? real : real_function_find(id, wrappers);
 }
 
-__attribute__((cold)) static void *find_real(enum call_id id, const char *name)
-{
-    void *real = symbol_next(name);
+/* The part of a row of the table that decides what its wrapper does. The wrappers pass it as a
+ * constant, so the compiler keeps one branch of each condition on it. */
+struct row {
+    const char *types;
+    enum call_role role;
+    enum object_class class;
+    int handle;
+    int input;
+    unsigned traits;
+};
 
-    if (!real) {
-        shim_warn("this MPI library has no %s", name + 1);
-        return unsupported;
+#define INLINE __attribute__((always_inline)) static inline
+
+/* Counts the call, and returns whether its arguments need a closer look. This is all that a
+ * blocking send or receive pays. */
+INLINE bool is_suspect(struct row row, void *const *arguments)
+{
+    bool may_be_dead = row.traits & (INPUT_IS_POINTER | INPUT_IS_ARRAY | RECEIVES_MESSAGE);
+
+    if (!shim.is_on)
+        return false;
+    if (shim.phase == PHASE_FINALIZED)
+        return true;
+    ledger.header->call_count++;
+    if (row.role == ROLE_FREES && !(row.traits & HANDLE_BY_VALUE))
+        may_be_dead |= handle_may_be_dead(handle_in(row.class, arguments[row.handle]));
+#pragma GCC unroll 13
+    for (size_t index = 0; index < __builtin_strlen(row.types); index++) {
+        if (class_of_letter(row.types[index]))
+            may_be_dead |= handle_may_be_dead(arguments[index]);
     }
-    lifecycle_first_call();
-    __atomic_store_n(&real_functions[id], real, __ATOMIC_RELEASE);
-    return real;
+    return __builtin_expect(may_be_dead, false);
 }
 
-/* Chooses where MPI_X jumps to. If a profiling tool loaded after the shim defines MPI_X, the tool
- * gets the call, and reaches our wrapper when it calls PMPI_X. */
-__attribute__((cold)) static void *find_entry(const char *name, void *wrapper)
+INLINE bool follows_objects(struct row row)
 {
-    void *next = symbol_next(name + 1);
-    void *real = symbol_next(name);
-    Dl_info next_library;
-    Dl_info real_library;
-    bool is_tool = next && real && next != real && dladdr(next, &next_library) &&
-                   dladdr(real, &real_library) && next_library.dli_fbase != real_library.dli_fbase;
-
-    return is_tool ? next : wrapper;
+    return !class_is_handle_only(row.class) || row.traits & CHANGES_OBJECTS;
 }
 
-static inline void *real_function(enum call_id id, const char *name)
+INLINE void begin(struct interception *interception, struct row row)
 {
-    void *real = __atomic_load_n(&real_functions[id], __ATOMIC_ACQUIRE);
-
-    return real ? real : find_real(id, name);
-}
-
-static inline void begin(struct interception *interception, enum call_id id,
-                         enum object_class class, void *const *arguments, const void *caller)
-{
-    *interception = (struct interception){&call_specs[id], arguments, caller};
+    if (!shim.is_on)
+        lifecycle_first_call();
     if (shim.is_on)
-        (class_is_handle_only(class) ? handle_call_begin : object_call_begin)(interception);
+        (follows_objects(row) ? object_call_begin : handle_call_begin)(interception);
+    if (is_suspect(row, interception->arguments))
+        dead_handles_check(interception->spec, interception->arguments);
 }
 
-static inline int end(const struct interception *interception, enum object_class class, int result)
+INLINE int end(const struct interception *interception, struct row row, int result)
 {
     if (interception->serial && shim.is_on)
-        (class_is_handle_only(class) ? handle_call_end : object_call_end)(interception, result);
+        (follows_objects(row) ? object_call_end : handle_call_end)(interception, result);
+    if (row.class == CLASS_REQUEST && result == 0 && shim.is_on)
+        request_made(interception->spec, interception->arguments[row.handle], interception->caller);
     return result;
 }
 
-/* The conditions on `role` and `class` are constants, so the compiler keeps one branch in each
- * wrapper. Requests have branches of their own, because those run for every message. */
-#define DEFINE_WRAPPERS(name, count, role, class, handle, input)                                   \
+/* An array needs an element even for a function without arguments. */
+#define ARGUMENT_ARRAY(count) ((void *const[]){NULL, ARGUMENTS_##count} + 1)
+
+/* The slow paths are functions of their own, so that the usual path saves no registers. */
+#define COLD __attribute__((cold, noinline)) static
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+
+/* A call that only reads its handles is passed on with a jump. */
+#define DEFINE_READER(name, count)                                                                 \
+    COLD int read_slowly_##name(PARAMETERS_##count)                                                \
+    {                                                                                              \
+        __typeof__(wrap_##name) *real = real_function(CALL_##name);                                \
+        if (shim.is_on)                                                                            \
+            dead_handles_check(&call_specs[CALL_##name], ARGUMENT_ARRAY(count));                   \
+        return real(ARGUMENTS_##count);                                                            \
+    }                                                                                              \
+    INLINE int read_##name(PARAMETERS_##count)                                                     \
+    {                                                                                              \
+        __typeof__(wrap_##name) *real = LOAD(real_functions.pmpi[CALL_##name]);                    \
+        if (is_suspect(row_##name, ARGUMENT_ARRAY(count)) || !real)                                \
+            real = read_slowly_##name;                                                             \
+        return real(ARGUMENTS_##count);                                                            \
+    }
+
+/* Requests have branches of their own, because those run for every message. */
+#define DEFINE_WRAPPER(name, count)                                                                \
     static int wrap_##name(PARAMETERS_##count)                                                     \
     {                                                                                              \
-        __typeof__(wrap_##name) *real = real_function(CALL_##name, "P" #name);                     \
-        void *const padded_arguments[] = {NULL, ARGUMENTS_##count};                                \
-        if (role == ROLE_COMPLETES && !shim.is_on)                                                 \
-            return real(ARGUMENTS_##count);                                                        \
-        if (role == ROLE_COMPLETES) {                                                              \
-            struct completion completion;                                                          \
-            completion_begin(&completion, #name, padded_arguments[handle + 1],                     \
-                             input == NO ? 1 : integer_argument(padded_arguments[input + 1]));     \
-            int result = real(ARGUMENTS_##count);                                                  \
-            completion_end(&completion);                                                           \
-            return result;                                                                         \
+        const struct row row = row_##name;                                                         \
+        const struct call_spec *spec = &call_specs[CALL_##name];                                   \
+        if (row.role == ROLE_READS)                                                                \
+            return read_##name(ARGUMENTS_##count);                                                 \
+        __typeof__(wrap_##name) *real = real_function(CALL_##name);                                \
+        if (row.class != CLASS_REQUEST || follows_objects(row)) {                                  \
+            struct interception interception = {spec, ARGUMENT_ARRAY(count),                       \
+                                                __builtin_return_address(0)};                      \
+            begin(&interception, row);                                                             \
+            return end(&interception, row, real(ARGUMENTS_##count));                               \
         }                                                                                          \
-        if (class == CLASS_REQUEST) {                                                              \
+        if (!shim.is_on)                                                                           \
+            return real(ARGUMENTS_##count);                                                        \
+        if (is_suspect(row, ARGUMENT_ARRAY(count)))                                                \
+            dead_handles_check(spec, ARGUMENT_ARRAY(count));                                       \
+        void *const *variable = ARGUMENT_ARRAY(count)[row.handle];                                 \
+        if (row.role == ROLE_MAKES) {                                                              \
             int result = real(ARGUMENTS_##count);                                                  \
             if (result == 0 && shim.is_on)                                                         \
-                request_made(&call_specs[CALL_##name], padded_arguments[handle + 1],               \
-                             __builtin_return_address(0));                                         \
+                request_made(spec, variable, __builtin_return_address(0));                         \
             return result;                                                                         \
         }                                                                                          \
-        struct interception interception;                                                          \
-        begin(&interception, CALL_##name, class, padded_arguments + 1,                             \
-              __builtin_return_address(0));                                                        \
-        return end(&interception, class, real(ARGUMENTS_##count));                                 \
+        if (row.traits & ABANDONS_REQUEST)                                                         \
+            request_abandoning(variable);                                                          \
+        struct completion completion;                                                              \
+        completion_begin(&completion, #name, variable,                                             \
+                         row.input == NO ? 1                                                       \
+                                         : integer_argument(ARGUMENT_ARRAY(count)[row.input]));    \
+        int result = real(ARGUMENTS_##count);                                                      \
+        completion_end(&completion);                                                               \
+        return result;                                                                             \
     }                                                                                              \
-    EXPORT __attribute__((alias("wrap_" #name))) int P##name(PARAMETERS_##count);                  \
-    DEFINE_ENTRY(name, count)
+    EXPORT __attribute__((alias("wrap_" #name))) int P##name(PARAMETERS_##count);
 
-/* The first call of MPI_X finds its target. After that, MPI_X is a single jump. */
 #define DEFINE_ENTRY(name, count)                                                                  \
-    static __typeof__(wrap_##name) first_##name, *entry_##name = first_##name;                     \
-    __attribute__((cold)) static int first_##name(PARAMETERS_##count)                              \
+    COLD int enter_slowly_##name(PARAMETERS_##count)                                               \
     {                                                                                              \
-        __atomic_store_n(&entry_##name, find_entry("P" #name, wrap_##name), __ATOMIC_RELAXED);     \
-        return entry_##name(ARGUMENTS_##count);                                                    \
+        return ((__typeof__(wrap_##name) *)real_entry_find(CALL_##name, wrappers))(                \
+            ARGUMENTS_##count);                                                                    \
     }                                                                                              \
     EXPORT int name(PARAMETERS_##count)                                                            \
     {                                                                                              \
-        return __atomic_load_n(&entry_##name, __ATOMIC_RELAXED)(ARGUMENTS_##count);                \
+        __typeof__(wrap_##name) *entry = LOAD(real_functions.entries[CALL_##name]);                \
+        if (__builtin_expect(entry == wrap_##name, true))                                          \
+            return row_##name.role == ROLE_READS ? read_##name(ARGUMENTS_##count)                  \
+                                                 : wrap_##name(ARGUMENTS_##count);                 \
+        return (entry ? entry : enter_slowly_##name)(ARGUMENTS_##count);                           \
     }
 
-#define CALL(name, count, role, class, handle, input, traits)                                      \
-    DEFINE_WRAPPERS(name, count, ROLE_##role, CLASS_##class, (handle), (input))
+#define CALL(name, count, types, role, class, handle, input, traits)                               \
+    static const struct row row_##name = {                                                         \
+        types, ROLE_##role, CLASS_##class, handle, input, traits};                                 \
+    DEFINE_READER(name, count)                                                                     \
+    DEFINE_WRAPPER(name, count)                                                                    \
+    DEFINE_ENTRY(name, count)
 #include "inject/calls.def"

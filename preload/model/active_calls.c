@@ -30,8 +30,10 @@ struct active_call *call_push(const struct call_spec *spec, const void *caller,
 {
     struct active_call *outer = innermost_call();
 
-    if (thread_calls.depth == MAX_CALL_DEPTH)
+    if (thread_calls.depth == MAX_CALL_DEPTH) {
+        ledger.header->flags |= LEDGER_CALLS_TOO_DEEP;
         return NULL;
+    }
     struct active_call *call = &thread_calls.stack[thread_calls.depth++];
     *call = (struct active_call){.spec = spec,
                                  .caller = caller,

@@ -1,5 +1,8 @@
 #include "preload/model/handles.h"
 
+#include "preload/model/holders.h"
+#include "preload/ompi/classes.h"
+
 static void add_further_handle(struct object *object, const struct acquisition *acquisition,
                                const struct stack *stack)
 {
@@ -31,6 +34,8 @@ static void remove_further_handle(struct object *object, const struct object *ha
 static void count_handle(struct object *object, const struct acquisition *acquisition)
 {
     object->holder_counts[HOLDER_HANDLES]++;
+    object->release_stack = 0;
+    object_set_dead_handle(object, object_has(object, FLAG_DEAD));
     ledger.header->last_handle_serial = acquisition->serial;
 }
 
@@ -56,12 +61,19 @@ handle_acquire_untracked(enum object_class class, const void *value,
     if (stack->called_by_mpi)
         return NULL;
     struct object *object = object_find(class, value);
+    if (object && object_has(object, FLAG_DEAD)) {
+        /* The program has been given a datatype again that it had freed, as a part of another. */
+        object_unlist(object);
+        object_unpin(object->is_destroyed || !class_has_hooked_destructor(class) ? NULL : object);
+        object = NULL;
+    }
     if (object && class != CLASS_REQUEST && object->record->serial >= acquisition->serial)
         return object; /* a deprecated function has passed the call on to its successor */
     if (object) {
         add_further_handle(object, acquisition, stack);
     } else {
         object = object_reserve(class);
+        object->pins = class_has_hooked_destructor(class); /* until the object is destroyed */
         object->variable = variable_hash(acquisition->variable);
         object->record->flags = FLAG_HAS_HANDLE;
         object->record->call = ledger_call_name(acquisition->spec);
@@ -117,8 +129,19 @@ bool handle_release_untracked(struct object *object, const void *variable)
     if (!handle_release(object, variable) || object->holder_counts[HOLDER_HANDLES] > 0)
         return false;
     object->record->flags |= FLAG_DEAD;
+    if (object_class(object) == CLASS_MESSAGE)
+        holders_set_possible_owner(object, EDGE_PARENT, NULL);
     object_unpin(object_pin(object));
     return true;
+}
+
+void handles_note_last_release(struct object *object, const void *caller)
+{
+    if (object->holder_counts[HOLDER_HANDLES] > 0 || object_has(object, FLAG_PREDEFINED) ||
+        !object->is_listed || object->is_dead_handle || object->was_freed_by_mpi)
+        return;
+    object->release_stack = stack_capture(caller)->slot;
+    object_set_dead_handle(object, true);
 }
 
 void handles_forget(struct object *object)

@@ -18,6 +18,22 @@ static inline uint32_t variable_hash(const void *variable)
     return (uint32_t)((uintptr_t)variable >> 2);
 }
 
+/* Reads a handle from the program's variable, which may be NULL. */
+static inline void *handle_in(enum object_class class, const void *variable)
+{
+    if (!variable)
+        return NULL;
+    return class == CLASS_KEYVAL ? (void *)(uintptr_t) * (const unsigned *)variable
+                                 : *(void *const *)variable;
+}
+
+static inline void *handle_to_free(const struct call_spec *spec, void *const *arguments)
+{
+    void *argument = arguments[spec->handle];
+
+    return spec->traits & HANDLE_BY_VALUE ? argument : handle_in(spec->class, argument);
+}
+
 void handle_acquire(struct object *object, const struct acquisition *acquisition);
 
 /* For a class of which only handles are followed. Returns NULL when Open MPI's own code made the
@@ -30,8 +46,12 @@ struct object *handle_acquire_untracked(enum object_class class, const void *val
 bool handle_release(struct object *object, const void *variable);
 
 /* For a class of which only handles are followed. Returns true when that was the last handle, in
- * which case the object has been removed. */
+ * which case the object is dead, and is removed unless it is pinned. */
 bool handle_release_untracked(struct object *object, const void *variable);
+
+/* Call this when the program has freed a handle. If it was the last, the address is a dead handle
+ * from now on, even if the object lives. */
+void handles_note_last_release(struct object *object, const void *caller);
 
 /* Removes the records of a dead object's further handles. The number of handles is kept, so that
  * the check of its count still sees them. */

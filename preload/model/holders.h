@@ -15,5 +15,6 @@ void holders_drop(struct object *holder);
 void holders_scan_unresolved_groups(void);
 
 /* Notes a possible owner: an object that may hold the communicator through a field that the shim
- * cannot see. `edge` is EDGE_PARENT or EDGE_CONTAINER. A NULL owner clears it. */
+ * cannot see. `edge` is EDGE_PARENT or EDGE_CONTAINER. A NULL owner clears it. For a message,
+ * EDGE_PARENT is its communicator. */
 void holders_set_possible_owner(struct object *communicator, unsigned edge, struct object *owner);

@@ -95,10 +95,33 @@ void object_list(struct object *object, const void *address)
         double_buckets();
 }
 
+struct object *object_find_unlisted(enum object_class class, const void *address)
+{
+    for (uint32_t slot = LEDGER_FIRST_SLOT; slot < ledger.header->slots; slot++) {
+        if (ledger_record(slot)->type == RECORD_OBJECT &&
+            object_table.chunks[slot / LEDGER_CHUNK_SLOTS] && ledger_event(slot)->kind == class &&
+            object_at(slot)->key == key_of(class, address))
+            return object_at(slot);
+    }
+    return NULL;
+}
+
+void object_set_dead_handle(struct object *object, bool is_dead)
+{
+    if (!object->is_listed || object->is_dead_handle == is_dead)
+        return;
+    uint8_t *counter = dead_handle_counter(object_address(object));
+    object->is_dead_handle = is_dead;
+    /* A counter that has overflowed stays at its maximum. */
+    if (*counter < UINT8_MAX)
+        *counter += is_dead ? 1 : -1;
+}
+
 void object_unlist(struct object *object)
 {
     if (!object->is_listed)
         return;
+    object_set_dead_handle(object, false);
     struct object **link = bucket_of(object->key);
     while (*link != object)
         link = &(*link)->next_in_bucket;

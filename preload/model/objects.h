@@ -7,7 +7,8 @@
 #include "preload/base/ledger_writer.h"
 
 enum {
-    STORED_HOLDER_KINDS = HOLDER_LIBRARY + 1
+    STORED_HOLDER_KINDS = HOLDER_LIBRARY + 1,
+    DEAD_HANDLE_BITS = 15,
 };
 
 struct object {
@@ -18,14 +19,19 @@ struct object {
     uint32_t slot;
     uint32_t pins; /* the shim's own references: a dead object is kept while there are any */
     int32_t holder_counts[STORED_HOLDER_KINDS];
-    int32_t reported_excess;      /* count minus holders, as already accounted for */
-    int32_t unconfirmed_contacts; /* a proc's first contacts, each of which may have retained it */
-    uint32_t variable;            /* a hash of where the program received the handle */
-    uint32_t handles;             /* the newest further handle; they form a ring */
-    uint32_t imbalances;          /* the newest imbalance record; they form a chain */
-    uint32_t older;               /* for a handle or an imbalance: its neighbours */
+    int32_t reported_excess; /* count minus holders, as already accounted for */
+    union {
+        int32_t
+            unconfirmed_contacts; /* a proc's first contacts, each of which may have retained it */
+        int32_t pending_requests; /* on a communicator, at its last check */
+    };
+    uint32_t variable;   /* a hash of where the program received the handle */
+    uint32_t handles;    /* the newest further handle; they form a ring */
+    uint32_t imbalances; /* the newest imbalance record; they form a chain */
+    uint32_t older;      /* for a handle or an imbalance: its neighbours */
     uint32_t newer;
     uint32_t next_to_check;
+    uint32_t release_stack; /* where the program freed its last handle; 0 while it has one */
     union {
         /* While it is queued for a scan: the number of the thread whose call queued it, or 0 if
          * that happened outside any call. */
@@ -39,6 +45,11 @@ struct object {
     bool is_nonblocking : 1;    /* part of a nonblocking creation that is under way */
     bool is_frozen : 1;         /* its record is final */
     bool was_misused : 1;
+    bool is_kept_alive : 1;  /* it has a RECORD_KEPT_ALIVE */
+    bool is_dead_handle : 1; /* the program must not pass its address to MPI */
+    /* These two are for the classes of which only handles are followed. */
+    bool is_destroyed : 1;
+    bool was_freed_by_mpi : 1; /* so the number of the program's handles is not certain */
     union {
         struct unresolved_group *unresolved_group;
         struct creation *creation;
@@ -50,9 +61,22 @@ struct object {
 };
 
 extern struct object_table {
-    struct object *first;                     /* of the listed objects */
-    struct object *chunks[LEDGER_MAX_CHUNKS]; /* all objects, by their slot in the ledger */
+    struct object *first;                        /* of the listed objects */
+    struct object *chunks[LEDGER_MAX_CHUNKS];    /* all objects, by their slot in the ledger */
+    uint8_t dead_handles[1 << DEAD_HANDLE_BITS]; /* how many have each hash of an address */
 } object_table;
+
+static inline uint8_t *dead_handle_counter(const void *handle)
+{
+    return &object_table
+                .dead_handles[(uintptr_t)handle * GOLDEN_MULTIPLIER >> (64 - DEAD_HANDLE_BITS)];
+}
+
+/* Needs no lock. It is true for every dead handle, and for a few others. */
+static inline bool handle_may_be_dead(const void *handle)
+{
+    return __atomic_load_n(dead_handle_counter(handle), __ATOMIC_RELAXED);
+}
 
 #define EACH_OBJECT(object)                                                                        \
     for (struct object *object = object_table.first; object; object = object->next)
@@ -87,6 +111,12 @@ struct object *object_reserve(enum object_class class);
 /* Makes the object findable by this address, replacing any object that was listed under it. */
 void object_list(struct object *object, const void *address);
 void object_unlist(struct object *object);
+
+/* Has no effect on an object that is not listed. */
+void object_set_dead_handle(struct object *object, bool is_dead);
+
+/* Finds an object that MPI_Finalize has taken off the list, by searching the whole ledger. */
+struct object *object_find_unlisted(enum object_class class, const void *address);
 
 /* Returns NULL for an unknown address. The result may be dead. `class` matters only where just
  * handles are followed: the other classes share one key space, so any of them finds an object of

@@ -78,3 +78,13 @@ bool request_cache_release(const void *request)
     __atomic_store_n(&entry->record->type, RECORD_FREE, __ATOMIC_RELEASE);
     return true;
 }
+
+const struct ledger_event *request_record(const void *request)
+{
+    const struct entry *entry = entry_for(request);
+
+    if (entry->disguised_request == ~(uintptr_t)request)
+        return entry->record;
+    const struct object *object = object_find(CLASS_REQUEST, request);
+    return object ? object->record : NULL;
+}

@@ -11,3 +11,6 @@ bool request_cache_acquire(const struct call_spec *spec, void *const *variable, 
 
 /* Returns false when the request is not in the cache. */
 bool request_cache_release(const void *request);
+
+/* The record of a request that the program holds, in the cache or in the table; or NULL. */
+const struct ledger_event *request_record(const void *request);

@@ -2,6 +2,8 @@
  * A subclass of one of these is followed too. Names that a release lacks do no harm. */
 #pragma once
 
+#include "ledger/format.h"
+
 /* clang-format off */
 #define HOOKED_CLASSES(X)                                                                          \
     X(ompi_communicator_t, COMMUNICATOR)                                                           \
@@ -18,7 +20,17 @@
     X(mca_pml_ob1_comm_proc_t, PEER)                                                               \
     X(mca_bml_base_endpoint_t, CONTACT)                                                            \
     X(mca_btl_tcp_proc_t, CONTACT)                                                                 \
+    X(ompi_datatype_t, DATATYPE)                                                                   \
+    X(ompi_op_t, OPERATION)                                                                        \
+    X(ompi_info_t, INFO)                                                                           \
     X(mca_pml_base_request_t, REQUEST)                                                             \
     X(mca_pml_cm_request_t, REQUEST)                                                               \
     X(mca_part_persist_request_t, REQUEST)
 /* clang-format on */
+
+/* Of the classes whose handles alone are followed, these have objects that Open MPI destroys and
+ * frees. The others are numbers, plain memory, or reused from a list. */
+static inline bool class_has_hooked_destructor(enum object_class class)
+{
+    return class == CLASS_DATATYPE || class == CLASS_OPERATION || class == CLASS_INFO;
+}

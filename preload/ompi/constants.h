@@ -8,6 +8,7 @@ enum {
     MPI_IDENT = 0,
     MPI_SIMILAR = 2,
     MPI_UNEQUAL = 3,
+    OMPI_IN_PLACE = 1, /* MPI_IN_PLACE, as an address */
     MPI_PROC_NULL = -2,
     MPI_UNDEFINED = -32766,
     MPI_ERR_UNSUPPORTED_OPERATION = 52,

@@ -35,6 +35,16 @@ static const char *const ompi_error_names[] = {
 /* Calls the error handler. A fatal handler ends the job from there, without tidying up. */
 #define OMPI_ERROR_HANDLER_FUNCTION "ompi_errhandler_invoke"
 
+/* The variables that make the launcher start each rank through another program: up to 4.1, and
+ * from 5.0. */
+#define OMPI_FORK_AGENT_VARIABLES                                                                  \
+    {                                                                                              \
+        "OMPI_MCA_orte_fork_agent", "PRTE_MCA_odls_base_exec_agent"                                \
+    }
+
+/* Where mpirun's --path option leaves its folders for the ranks. */
+#define OMPI_EXEC_PATH_VARIABLE "OMPI_exec_path"
+
 /* The polling loop, in which a rank spends its time while it waits. */
 #define OMPI_PROGRESS_FUNCTION "opal_progress"
 
@@ -115,6 +125,17 @@ static inline bool ompi_waits_for_caller(const char *function)
                                    "mca_coll_*", "mca_pml_*", "mca_btl_*", "ompi_comm_nextcid*",
                                    "ompi_comm_activate*", NULL});
 }
+
+/* Functions that call the program back: for an attribute, an error, a request or a reduction. */
+static inline bool ompi_runs_callbacks(const char *function)
+{
+    return ompi_function_is_among(
+        function, (const char *[]){"ompi_attr_*", "ompi_errhandler_*", "ompi_grequest_*",
+                                   "ompi_op_*", "mca_coll_*reduce*", "ompi_coll_*reduce*", NULL});
+}
+
+/* It runs a thread for Open MPI, on whose stack there is no frame of Open MPI's. */
+#define OMPI_PMIX_LIBRARY "libpmix"
 
 /* Functions that retain what they are told to. If that was wrong, the mistake is their caller's. */
 static inline bool ompi_retains_for_caller(const char *function)

@@ -40,6 +40,9 @@ EXPORT int ompi_comm_free(void **communicator);
 EXPORT void *ompi_proc_lookup(struct proc_name name);
 void *ompi_proc_for_name(struct proc_name name);
 
+/* Has the polling loop call the function in every round. It is not hooked. */
+int opal_progress_register(int (*callback)(void));
+
 /* Every class passes through it before its first use. */
 EXPORT void opal_class_initialize(struct opal_class *class);
 

@@ -57,6 +57,8 @@ static const bool *threads_run;
 static bool *skips_final_fence;
 static void **pml;
 static const void *null_communicator;
+static const void *null_message;
+static const void *no_proc_message;
 static int (*translate_ranks)(const void *from, int count, const int *ranks, const void *to,
                               int *results);
 static const struct opal_class *topology_module_class;
@@ -81,6 +83,11 @@ static int int_at(const void *object, size_t offset)
 int32_t *layout_count_address(const void *object)
 {
     return (int32_t *)((const char *)object + offsets.count);
+}
+
+long layout_class_offset(void)
+{
+    return (long)(offsets.count - WORD);
 }
 
 struct opal_class *layout_class_of(const void *object)
@@ -212,6 +219,11 @@ const void *layout_null_communicator(void)
     return null_communicator;
 }
 
+bool layout_is_predefined_message(const void *message)
+{
+    return message == null_message || message == no_proc_message;
+}
+
 bool layout_threads_run(void)
 {
     return threads_run && *threads_run;
@@ -255,6 +267,8 @@ const char *layout_learn_before_start(void)
     if (offsets.header != PLAIN_HEADER_SIZE && offsets.header != DEBUG_HEADER_SIZE)
         return "unknown layout: Open MPI's object header has an unexpected size";
     offsets.count = offsets.header == DEBUG_HEADER_SIZE ? 2 * WORD : WORD;
+    null_message = symbol_variable("ompi_message_null");
+    no_proc_message = symbol_variable("ompi_message_no_proc");
     translate_ranks = symbol_next("ompi_group_translate_ranks");
     threads_run = symbol_variable("opal_uses_threads");
     return NULL;

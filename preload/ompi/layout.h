@@ -58,6 +58,7 @@ static inline int32_t layout_count(const void *object)
     return __atomic_load_n(layout_count_address(object), __ATOMIC_RELAXED);
 }
 
+long layout_class_offset(void);
 struct opal_class *layout_class_of(const void *object);
 
 /* Makes a dead object look alive, with one reference, and of another class. */
@@ -83,6 +84,7 @@ struct proc_name layout_member_name(const void *group, int rank);
 void *layout_request_communicator(const void *request);
 
 const void *layout_null_communicator(void);
+bool layout_is_predefined_message(const void *message);
 bool layout_threads_run(void);
 void **layout_add_comm_slot(void);
 uint32_t layout_context_id_limit(void);

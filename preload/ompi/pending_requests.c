@@ -1,16 +1,10 @@
 #include "preload/ompi/pending_requests.h"
 
-#include "preload/base/arena.h"
 #include "preload/ompi/layout.h"
-
-struct known_request {
-    uintptr_t disguised_address; /* inverted, to hide it from Memcheck */
-    UT_hash_handle hh;
-};
 
 static struct known_request *known_requests;
 
-static struct known_request *find(const void *request)
+struct known_request *pending_requests_find(const void *request)
 {
     uintptr_t key = ~(uintptr_t)request;
     struct known_request *known;
@@ -21,7 +15,7 @@ static struct known_request *find(const void *request)
 
 void pending_requests_add(const void *request)
 {
-    if (find(request))
+    if (pending_requests_find(request))
         return;
     struct known_request *known = arena_alloc(sizeof *known);
     known->disguised_address = ~(uintptr_t)request;
@@ -30,7 +24,7 @@ void pending_requests_add(const void *request)
 
 void pending_requests_remove(const void *request)
 {
-    struct known_request *known = find(request);
+    struct known_request *known = pending_requests_find(request);
 
     if (known) {
         HASH_DELETE(hh, known_requests, known);
@@ -38,11 +32,21 @@ void pending_requests_remove(const void *request)
     }
 }
 
-int32_t pending_requests_on(const void *communicator)
+const struct known_request *pending_requests_first(void)
+{
+    return known_requests;
+}
+
+int32_t pending_requests_on(const void *communicator, int32_t most)
 {
     int32_t count = 0;
 
-    for (const struct known_request *known = known_requests; known; known = known->hh.next)
-        count += layout_request_communicator((void *)~known->disguised_address) == communicator;
+    if (!known_requests)
+        return 0;
+    /* When requests pile up, the newest communicator's is among the newest. */
+    for (const struct known_request *known =
+             ELMT_FROM_HH(known_requests->hh.tbl, known_requests->hh.tbl->tail);
+         known && count < most; known = known->hh.prev)
+        count += layout_request_communicator(known_request_address(known)) == communicator;
     return count;
 }

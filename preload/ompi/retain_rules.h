@@ -15,7 +15,8 @@ struct retain_rules {
     /* A call that returns a predefined one, such as MPI_GROUP_EMPTY, retains it. For the other
      * classes, the only predefined result is the null handle, which is no reference. */
     bool predefined_result_is_retained;
-    /* The program may keep using it after MPI has been finalized. */
+    /* The program may keep using it after MPI has been finalized, in releases that have sessions.
+     */
     bool outlives_finalize;
 };
 
@@ -33,6 +34,7 @@ static inline const struct retain_rules *retain_rules_of(enum object_class class
         [CLASS_SESSION] = {HOLDER_OTHERS},
         [CLASS_PEER] = {HOLDER_TRANSPORTS},
         [CLASS_CONTACT] = {HOLDER_TRANSPORTS, .retains_on_some_paths = true},
+        [CLASS_INFO] = {.outlives_finalize = true},
     };
 
     return &rules[class];

@@ -19,11 +19,6 @@ enum {
 static struct module modules[MAX_MODULES];
 static unsigned module_count;
 
-static bool contains(const struct module *module, const void *address)
-{
-    return (uintptr_t)address >= module->start && (uintptr_t)address < module->end;
-}
-
 /* The role is judged by the module's symbols, because library names change between versions. */
 static enum module_role role_from_symbols(const ElfW(Dyn) * dynamic, uintptr_t bias)
 {
@@ -66,6 +61,10 @@ static void describe(struct module *module, const struct dl_phdr_info *info)
         if (segment->p_type == PT_LOAD) {
             module->start = MIN(module->start, start);
             module->end = MAX(module->end, start + segment->p_memsz);
+            if (segment->p_flags & PF_W) {
+                module->data_start = (void *const *)roundup(start, sizeof(void *));
+                module->data_end = (void *const *)(start + segment->p_memsz);
+            }
         } else if (segment->p_type == PT_DYNAMIC) {
             module->role = role_from_symbols((const void *)start, info->dlpi_addr);
         } else if (segment->p_type == PT_NOTE) {
@@ -75,7 +74,7 @@ static void describe(struct module *module, const struct dl_phdr_info *info)
     module->is_loader = info->dlpi_addr && info->dlpi_addr == getauxval(AT_BASE);
     if (!*info->dlpi_name)
         module->role = MODULE_PROGRAM;
-    else if (module->is_loader || contains(module, gnu_get_libc_version()))
+    else if (module->is_loader || module_contains(module, gnu_get_libc_version()))
         module->role = MODULE_SYSTEM;
 }
 
@@ -102,7 +101,14 @@ static int note_module(struct dl_phdr_info *info, size_t size, void *context)
     return 0;
 }
 
-static void modules_refresh(void)
+struct module *modules_next(const struct module *previous)
+{
+    size_t index = previous ? previous->number : 0;
+
+    return index < module_count ? &modules[index] : NULL;
+}
+
+void modules_refresh(void)
 {
     for (unsigned index = 0; index < module_count; index++)
         modules[index].is_loaded = false;
@@ -112,7 +118,7 @@ static void modules_refresh(void)
 struct module *module_at(const void *address)
 {
     for (struct module *module = modules; module < modules + module_count; module++) {
-        if (module->is_loaded && contains(module, address))
+        if (module->is_loaded && module_contains(module, address))
             return module;
     }
     return NULL;
@@ -141,7 +147,9 @@ struct module *module_of_code(const void *address)
 static void add_to_ledger(struct module *module)
 {
     char absolute[PATH_MAX];
-    uint32_t path = ledger_add_text(realpath(module->path, absolute) ? absolute : module->path);
+    /* realpath may call malloc, in which the thread may just have crashed. */
+    bool is_resolved = !this_thread.is_in_signal_handler && realpath(module->path, absolute);
+    uint32_t path = ledger_add_text(is_resolved ? absolute : module->path);
     uint32_t slot = ledger_reserve();
     struct ledger_module *record = &ledger_record(slot)->module;
 
@@ -174,5 +182,6 @@ uint64_t module_encode_frame(const void *address)
         return 0;
     if (!module->is_in_ledger)
         add_to_ledger(module);
+    module->is_in_stacks = true;
     return (uint64_t)module->number << LEDGER_MODULE_SHIFT | ((uintptr_t)address - module->bias);
 }

@@ -11,21 +11,35 @@ struct module {
     uintptr_t start;
     uintptr_t end;
     uintptr_t bias;
+    void *const *data_start; /* of its global variables */
+    void *const *data_end;
     const char *path;
     enum module_role role;
     bool is_loaded;
     bool is_loader;
+    bool is_in_stacks; /* a stored stack has an address in it */
     uint16_t number;
     const void *build_id;
     size_t build_id_length;
     bool is_in_ledger;
 };
 
+static inline bool module_contains(const struct module *module, const void *address)
+{
+    return (uintptr_t)address >= module->start && (uintptr_t)address < module->end;
+}
+
 /* Searches the list as it was at its last refresh. Returns NULL for the heap and for stacks. */
 struct module *module_at(const void *address);
 
 /* Like module_at, but slower: it first refreshes the list if libraries were loaded or unloaded. */
 struct module *module_of_code(const void *address);
+
+/* Returns the first module for NULL, and NULL after the last. Modules that were unloaded stay in
+ * the list. */
+struct module *modules_next(const struct module *previous);
+
+void modules_refresh(void);
 
 /* Adds every loaded module, and not only those on recorded stacks: reports name the program and its
  * libmpi, and Valgrind's stacks may pass through any module. */

@@ -27,6 +27,45 @@ struct stack_position {
 
 static const struct stack_position *recent[RECENT_SETS][RECENT_WAYS];
 static struct stack *stacks;
+static bool has_unloads;
+
+void stacks_note_unload(void)
+{
+    __atomic_store_n(&has_unloads, true, __ATOMIC_RELAXED);
+}
+
+static void forget_stacks_through(struct module *module)
+{
+    struct stack *stack;
+    struct stack *following;
+
+    HASH_ITER (hh, stacks, stack, following) {
+        unsigned index = 0;
+        while (index < stack->depth && !module_contains(module, stack->addresses[index]))
+            index++;
+        if (index < stack->depth)
+            HASH_DELETE(hh, stacks, stack);
+    }
+    module->is_in_stacks = false;
+    memset(recent, 0, sizeof recent);
+    unwinder_forget_code();
+}
+
+__attribute__((cold, noinline)) static void forget_unloaded(void)
+{
+    __atomic_store_n(&has_unloads, false, __ATOMIC_RELAXED);
+    modules_refresh();
+    for (struct module *module = NULL; (module = modules_next(module));) {
+        if (module->is_in_stacks && !module->is_loaded)
+            forget_stacks_through(module);
+    }
+}
+
+static inline void catch_up_with_unloads(void)
+{
+    if (__atomic_load_n(&has_unloads, __ATOMIC_RELAXED))
+        forget_unloaded();
+}
 
 static struct stack *add_stack(void *const *addresses, unsigned depth)
 {
@@ -41,10 +80,10 @@ static struct stack *add_stack(void *const *addresses, unsigned depth)
         if (address_is_in_shim(addresses[index]))
             continue;
         frames[frame_count++] = module_encode_frame(addresses[index]);
-        if (frame_count == 1) {
-            const struct module *module = module_at(addresses[index]);
-            stack->called_by_mpi = module && module->role == MODULE_MPI;
-        }
+        const struct module *module = module_at(addresses[index]);
+        stack->has_mpi_frame |= module && module->role == MODULE_MPI;
+        if (frame_count == 1)
+            stack->called_by_mpi = stack->has_mpi_frame;
     }
     stack->slot = ledger_add_frames(frames, frame_count);
     HASH_ADD_KEYPTR(hh, stacks, stack->addresses, size, stack);
@@ -101,6 +140,7 @@ __attribute__((noinline)) const struct stack *stack_capture(const void *hint)
     uint64_t hash = ((uintptr_t)base * 31 + (uintptr_t)hint) * GOLDEN_MULTIPLIER;
     const struct stack_position **ways = recent[(hash >> 40) % RECENT_SETS];
 
+    catch_up_with_unloads();
     for (unsigned way = 0; way < RECENT_WAYS && ways[way]; way++) {
         if (matches_current_stack(ways[way], base))
             return ways[way]->stack;
@@ -120,8 +160,9 @@ __attribute__((noinline)) const struct stack *stack_capture(const void *hint)
 uint32_t stack_capture_entering(const void *function)
 {
     void *addresses[MAX_DEPTH];
-    int found = unwinder_backtrace()(addresses, MAX_DEPTH);
 
+    catch_up_with_unloads();
+    int found = unwinder_backtrace()(addresses, MAX_DEPTH);
     /* This replaces our own frame. One is added because readers look one byte back from a frame. */
     addresses[0] = (char *)function + 1;
     return intern(addresses, found > 0 ? (unsigned)found : 1)->slot;
@@ -130,9 +171,10 @@ uint32_t stack_capture_entering(const void *function)
 uint32_t stack_capture_interrupted(bool stopped_before_instruction)
 {
     void *addresses[MAX_DEPTH];
-    int found = unwinder_backtrace()(addresses, MAX_DEPTH);
     int first = 0;
 
+    catch_up_with_unloads();
+    int found = unwinder_backtrace()(addresses, MAX_DEPTH);
     while (first < found && address_is_in_shim(addresses[first]))
         first++;
     if (++first >= found) /* skips the signal's return trampoline */

@@ -7,11 +7,16 @@
 struct stack {
     uint32_t slot;      /* in the ledger, without the shim's frames */
     bool called_by_mpi; /* the first frame outside the shim is Open MPI's own code */
+    bool has_mpi_frame; /* that or any other frame is */
     unsigned depth;
     struct stack_position *positions;
     UT_hash_handle hh;
     void *addresses[];
 };
+
+/* Call this after a library may have been unloaded, since another can then get its addresses. Needs
+ * no lock. */
+void stacks_note_unload(void);
 
 /* `hint` is any address that tends to differ between callers. It affects only speed. */
 const struct stack *stack_capture(const void *hint);

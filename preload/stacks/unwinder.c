@@ -9,10 +9,17 @@
 #define QUOTE(name) #name
 #define EXPANDED_NAME(name) QUOTE(name)
 
+union context {
+    ucontext_t libc;
+    unw_context_t libunwind;
+};
+
 static backtrace_function *backtrace;
 static __typeof__(unw_init_local) *init_cursor;
 static __typeof__(unw_step) *step_cursor;
 static __typeof__(unw_get_reg) *read_register;
+static __typeof__(unw_flush_cache) *flush_cache;
+static unw_addr_space_t *address_space;
 
 const char *unwinder_load(void)
 {
@@ -24,9 +31,34 @@ const char *unwinder_load(void)
     init_cursor = dlsym(library, EXPANDED_NAME(unw_init_local));
     step_cursor = dlsym(library, EXPANDED_NAME(unw_step));
     read_register = dlsym(library, EXPANDED_NAME(unw_get_reg));
-    if (!backtrace || !init_cursor || !step_cursor || !read_register)
+    flush_cache = dlsym(library, EXPANDED_NAME(unw_flush_cache));
+    address_space = dlsym(library, EXPANDED_NAME(unw_local_addr_space));
+    if (!backtrace || !init_cursor || !step_cursor || !read_register || !flush_cache ||
+        !address_space)
         return "libunwind.so.8 lacks a function that the shim needs";
     return NULL;
+}
+
+static int backtrace_by_steps(void **addresses, int most)
+{
+    union context context;
+    unw_cursor_t cursor;
+
+    if (getcontext(&context.libc) != 0 || init_cursor(&cursor, &context.libunwind) != 0)
+        return 0;
+    int found = 0;
+    for (unw_word_t address; found < most && step_cursor(&cursor) > 0; found++) {
+        read_register(&cursor, UNW_REG_IP, &address);
+        addresses[found] = (void *)address;
+    }
+    return found;
+}
+
+void unwinder_forget_code(void)
+{
+    flush_cache(*address_space, 0, 0);
+    /* unw_backtrace has a further cache, which cannot be flushed. */
+    backtrace = backtrace_by_steps;
 }
 
 backtrace_function *unwinder_backtrace(void)
@@ -36,10 +68,7 @@ backtrace_function *unwinder_backtrace(void)
 
 bool unwinder_locate(void *const *addresses, unsigned count, const char *base, uint32_t *offsets)
 {
-    union {
-        ucontext_t libc;
-        unw_context_t libunwind;
-    } context;
+    union context context;
     unw_cursor_t cursor;
     unsigned found = 0;
 

@@ -14,3 +14,6 @@ backtrace_function *unwinder_backtrace(void);
 
 /* Finds how far above `base` the running stack stores each of the return addresses. */
 bool unwinder_locate(void *const *addresses, unsigned count, const char *base, uint32_t *offsets);
+
+/* Drops what is known about code addresses, after a library has been unloaded. */
+void unwinder_forget_code(void);

@@ -31,6 +31,8 @@ static const Scenario *scenario_that_could_show(const struct side *side, const c
 
     if (!scenario || scenario->outcome == OUTCOME_ERROR || scenario->outcome == OUTCOME_NOT_REACHED)
         return NULL;
+    if (scenario->is_aborted && finding->owner == OWNER_APPLICATION && finding->kind >= KIND_LEAK)
+        return NULL;
     return finding_is_fatal(finding) || !scenario->is_cut_short ? scenario : NULL;
 }
 
@@ -122,6 +124,14 @@ static GHashTable *surviving_defects(const Report *baseline, const struct side *
     return ids;
 }
 
+static void compare_warnings(const Report *report, const Report *baseline)
+{
+    g_autoptr(GHashTable) known = findings_by_id(baseline->warnings);
+
+    EACH (Finding *, warning, report->warnings)
+        warning->change = g_hash_table_contains(known, warning->id) ? CHANGE_UNCHANGED : CHANGE_NEW;
+}
+
 void report_compare(Report *report, const Report *baseline)
 {
     __attribute__((cleanup(side_clear))) struct side now = side_of(report);
@@ -158,6 +168,7 @@ void report_compare(Report *report, const Report *baseline)
             gone->defect = g_hash_table_lookup(survivors, earlier->defect);
         g_ptr_array_add(report->gone, gone);
     }
+    compare_warnings(report, baseline);
     g_ptr_array_sort(report->findings, by_change);
     g_ptr_array_sort(report->gone, by_change);
 }

@@ -2,6 +2,7 @@
 
 #include "reports/compare/baseline.h"
 #include "reports/compare/defects.h"
+#include "reports/compare/former_ids.h"
 #include "reports/compare/suppress.h"
 
 void report_filters_clear(ReportFilters *filters)
@@ -15,6 +16,7 @@ void report_filters_complete(ReportFilters *filters, const ReportFilters *defaul
 {
     if (!filters->suppressions && defaults->suppressions)
         filters->suppressions = g_ptr_array_ref(defaults->suppressions);
+    filters->fails_on_warnings |= defaults->fails_on_warnings;
     if (!filters->owner)
         filters->owner = defaults->owner;
     if (!filters->baseline && defaults->baseline)
@@ -27,7 +29,10 @@ void report_filters_apply(const ReportFilters *filters, Report *report)
         report_suppress(report, filters->suppressions);
     if (filters->owner)
         report_keep_owner(report, filters->owner);
-    if (filters->baseline)
-        report_compare(report, filters->baseline);
+    if (filters->baseline) {
+        g_autoptr(Report) baseline = baseline_with_ids_of(filters->baseline, report);
+        report_compare(report, baseline);
+    }
+    report->fails_on_warnings |= filters->fails_on_warnings;
     report_gather_defects(report);
 }

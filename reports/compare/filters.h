@@ -7,6 +7,7 @@ typedef struct {
     GPtrArray *suppressions; /* or NULL */
     const char *owner;       /* one of `owner_names`, or NULL for both */
     Report *baseline;        /* or NULL */
+    bool fails_on_warnings;
 } ReportFilters;
 
 void report_filters_clear(ReportFilters *filters);

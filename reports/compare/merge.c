@@ -8,7 +8,16 @@ struct merger {
     GHashTable *findings; /* by dedup key */
     /* The dedup keys of findings that a run without a fault showed in the very call it tests. */
     GHashTable *reported_by_own_case;
+    GHashTable *warnings; /* their dedup keys */
 };
+
+/* Open MPI may lose the same object on its success path and on its error path, for reasons that
+ * need different edits. */
+static bool is_on_mpi_error_path(const Finding *finding)
+{
+    return finding->owner == OWNER_MPI && finding_blame(finding) &&
+           finding_blame(finding)->is_on_error_path;
+}
 
 static bool is_known_without_fault(const struct merger *merger, const Scenario *scenario,
                                    const Finding *finding)
@@ -19,7 +28,7 @@ static bool is_known_without_fault(const struct merger *merger, const Scenario *
         return false;
     EACH (const Finding *, known, fault_free_run->findings) {
         if (known->dedup_key == finding->dedup_key)
-            return finding->most_per_rank <= known->most_per_rank;
+            return finding->most_per_rank <= known->most_per_rank && !is_on_mpi_error_path(finding);
     }
     return false;
 }
@@ -69,6 +78,18 @@ static void add_finding(struct merger *merger, Scenario *scenario, const Finding
     g_array_append_val(scenario->most_per_rank, finding->most_per_rank);
 }
 
+/* A warning is listed once, for the first scenario that had it. */
+static void add_warnings(struct merger *merger, const Report *result)
+{
+    EACH (const Finding *, warning, result->warnings) {
+        if (!g_hash_table_add(merger->warnings, (char *)warning->dedup_key))
+            continue;
+        Finding *merged = entity_copy(warning);
+        merged->replay = result_scenario(result)->replay;
+        g_ptr_array_add(merger->report->warnings, merged);
+    }
+}
+
 static void add_result(struct merger *merger, const Report *result)
 {
     Scenario *scenario = entity_copy(result_scenario(result));
@@ -84,6 +105,9 @@ static void add_result(struct merger *merger, const Report *result)
     if (scenario->outcome == OUTCOME_FINDINGS && scenario->findings->len == 0)
         scenario->outcome = OUTCOME_CLEAN;
     entity_append_all(merger->report->live, result->live);
+    add_warnings(merger, result);
+    EACH (const char *, limit, result->limits)
+        texts_add_once(merger->report->limits, limit);
     if (!merger->report->mpi_version)
         merger->report->mpi_version = result->mpi_version;
     if (!merger->report->mpi_library)
@@ -109,8 +133,9 @@ Report *report_merge(const GPtrArray *results)
     g_autoptr(GHashTable) by_scenario = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_dedup_key = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) reported_by_own_case = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) warnings = g_hash_table_new(NULL, NULL);
     struct merger merger = {entity_new(&report_schema), by_scenario, by_dedup_key,
-                            reported_by_own_case};
+                            reported_by_own_case, warnings};
 
     EACH (Report *, result, results) {
         const Scenario *scenario = result_scenario(result);
@@ -124,6 +149,7 @@ Report *report_merge(const GPtrArray *results)
         add_result(&merger, result);
     findings_assign_ids(merger.report->findings);
     findings_assign_ids(merger.report->live);
+    findings_assign_ids(merger.report->warnings);
     EACH (Scenario *, scenario, merger.report->scenarios) {
         EACH (const char *, dedup_key, scenario->findings) {
             const Finding *finding = g_hash_table_lookup(by_dedup_key, dedup_key);

@@ -30,7 +30,9 @@ static bool matches(const Suppression *entry, const Finding *finding)
     return has_frame && has_library && fits(entry->kind, kind_names[finding->kind]) &&
            fits(entry->class, finding->class) && fits(entry->owner, owner_names[finding->owner]) &&
            fits(entry->call, finding->call) &&
-           (fits(entry->id, finding->id) || (finding->defect && entry->id == finding->defect));
+           (fits(entry->id, finding->id) ||
+            (finding->former_id && fits(entry->id, finding->former_id)) ||
+            (finding->defect && entry->id == finding->defect));
 }
 
 static void remove_from_scenario(Scenario *scenario, GHashTable *removed, const char *note)
@@ -83,32 +85,47 @@ void report_keep_owner(Report *report, const char *owner)
         if (!finding->caused_by && !g_str_equal(owner_names[finding->owner], owner))
             g_hash_table_insert(others, (char *)finding->id, finding);
     }
+    for (guint index = report->warnings->len; index-- > 0;) {
+        if (!g_str_equal(
+                owner_names[((Finding *)g_ptr_array_index(report->warnings, index))->owner], owner))
+            g_ptr_array_remove_index(report->warnings, index);
+    }
     move_findings(report, others, report->set_aside,
                   "Its findings have the other owner, and are set aside.");
+}
+
+/* Counts a use for every entry that matches, not only the first, so that an entry is called stale
+ * only if it matches nothing. */
+static bool apply_entries(const GPtrArray *entries, Finding *finding)
+{
+    finding->suppressed_for = NULL;
+    EACH (Suppression *, entry, entries) {
+        if (!matches(entry, finding))
+            continue;
+        entry->uses++;
+        if (!finding->suppressed_for)
+            finding->suppressed_for = entry->reason;
+    }
+    return finding->suppressed_for != NULL;
 }
 
 void report_suppress(Report *report, const GPtrArray *suppressions)
 {
     g_autoptr(GHashTable) matched = g_hash_table_new(NULL, NULL);
-    guint first_new = report->suppressions->len;
+    g_autoptr(GPtrArray) entries = entity_list_new();
 
     EACH (const Suppression *, entry, suppressions)
-        g_ptr_array_add(report->suppressions, entity_copy(entry));
+        g_ptr_array_add(entries, entity_copy(entry));
+    entity_append_all(report->suppressions, entries);
     EACH (Finding *, finding, report->findings) {
-        finding->suppressed_for = NULL;
-        /* Count a use for every entry that matches, not only the first, so that an entry is called
-         * stale only if it matches nothing. */
-        EACH (Suppression *, entry, report->suppressions) {
-            if (index_entry < first_new || !matches(entry, finding))
-                continue;
-            entry->uses++;
-            if (!finding->suppressed_for)
-                finding->suppressed_for = entry->reason;
-        }
-        if (finding->suppressed_for)
+        if (apply_entries(entries, finding))
             g_hash_table_insert(matched, (char *)finding->id, finding);
     }
     move_findings(report, matched, report->suppressed, "All of its findings are suppressed.");
+    for (guint index = report->warnings->len; index-- > 0;) {
+        if (apply_entries(entries, g_ptr_array_index(report->warnings, index)))
+            g_ptr_array_remove_index(report->warnings, index);
+    }
 }
 
 Suppression *suppression_for(const Finding *finding)

@@ -85,3 +85,22 @@ const char *editable_file(const char *file)
                               link + strlen(OMPI_PROFILE_LINK))
                 : file;
 }
+
+bool stack_runs_own_code(const GPtrArray *stack)
+{
+    const Frame *library = NULL;
+
+    EACH (const Frame *, frame, stack) {
+        if (frame_is_in_workload(frame))
+            return false;
+        if (frame->origin == ORIGIN_PROGRAM)
+            return true;
+        if (frame->origin == ORIGIN_LIBRARY)
+            library = frame;
+        if (frame->origin != ORIGIN_MPI && frame->origin != ORIGIN_BINDING)
+            continue;
+        if (!library || frame->is_exported)
+            return library && ompi_runs_callbacks(frame_function(frame));
+    }
+    return library && !g_str_has_prefix(base_name(library->module), OMPI_PMIX_LIBRARY);
+}

@@ -35,3 +35,7 @@ const char *first_function_name(const GPtrArray *stack);
 
 /* The source file to edit: the given one, unless Open MPI's build generated that as a link. */
 const char *editable_file(const char *file);
+
+/* Whether the innermost frames are the program's or its libraries', and not Open MPI's or those of
+ * a library that Open MPI has called. */
+bool stack_runs_own_code(const GPtrArray *stack);

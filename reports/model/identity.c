@@ -38,6 +38,15 @@ static void append_mpi_function(GString *fingerprint, const GPtrArray *stack)
     }
 }
 
+/* Functions of different programs may have the same name. A static library that many programs link
+ * is told from their own code by its source file. */
+static const char *unit_of(const Frame *frame)
+{
+    const char *file = frame->line ? base_name(frame->file) : NULL;
+
+    return text_of(file && !g_str_has_prefix(file, "main.") ? file : base_name(frame->module));
+}
+
 void finding_identify(Finding *finding, const char *discriminator, bool spans_calls)
 {
     const Frame *caller = first_frame_outside_mpi(finding->stack);
@@ -53,6 +62,9 @@ void finding_identify(Finding *finding, const char *discriminator, bool spans_ca
     if (finding->owner == OWNER_APPLICATION) {
         append_caller(fingerprint, place, program);
         append_caller(fingerprint, place, caller == program ? NULL : caller);
+        finding->unit = program && caller == program ? unit_of(program) : NULL;
+        if (finding->unit)
+            g_string_append_printf(place, "|%s", finding->unit);
     } else if (finding->kind != KIND_HANG && finding->kind != KIND_SWALLOWED_ERROR &&
                finding->kind != KIND_OVER_RELEASE && finding->kind != KIND_REF_LEAK) {
         /* The kinds excluded above have a stack that shows where the problem was noticed. That
@@ -71,20 +83,31 @@ static int by_dedup_key(const void *left, const void *right)
     return g_strcmp0((*(Finding *const *)left)->dedup_key, (*(Finding *const *)right)->dedup_key);
 }
 
+/* Findings with the same key are numbered in the order in which they ask for an id. */
+static const char *next_id(GHashTable *counts, const char *key)
+{
+    guint twin = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key));
+
+    g_hash_table_insert(counts, (char *)key, GUINT_TO_POINTER(twin + 1));
+    return twin ? short_hash(text_printf("%s/%u", key, twin)) : key;
+}
+
 void findings_assign_ids(GPtrArray *findings)
 {
     g_autoptr(GPtrArray) sorted = entity_list_new();
-    const char *previous = NULL;
-    guint twin = 0;
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
 
     entity_append_all(sorted, findings);
     g_ptr_array_sort(sorted, by_dedup_key);
     EACH (Finding *, finding, sorted) {
         if (!finding->fingerprint)
             continue;
-        twin = finding->fingerprint == previous ? twin + 1 : 0;
-        previous = finding->fingerprint;
-        finding->id = twin ? short_hash(text_printf("%s/%u", previous, twin)) : previous;
+        finding->id = next_id(counts, finding->fingerprint);
+        if (finding->unit) {
+            finding->former_id = finding->id;
+            finding->id = next_id(
+                counts, short_hash(text_printf("%s|%s", finding->fingerprint, finding->unit)));
+        }
     }
 }
 

@@ -29,6 +29,8 @@ const char *const mistake_names[] = {"",
                                      "ends-process",
                                      "hang",
                                      "wrong-answer",
+                                     "keeps-alive",
+                                     "after-finalize",
                                      NULL};
 
 /* clang-format off */
@@ -126,6 +128,8 @@ const struct schema finding_schema = SCHEMA(
     OPTIONAL(baseline_count, NUMBER, NULL),
     NAMED("cause", dedup_key, TEXT, false, NULL),
     OPTIONAL(fingerprint, TEXT, NULL),
+    OPTIONAL(unit, TEXT, NULL),
+    OPTIONAL(former_id, TEXT, NULL),
     OPTIONAL(subject_rank, NUMBER, NULL),
     OPTIONAL(subject_ordinal, NUMBER, NULL),
     OPTIONAL(subject_serial, NUMBER, NULL));
@@ -183,6 +187,7 @@ const struct schema scenario_schema = SCHEMA(
     NAMED("unharmed", fault_free_run, TEXT, false, NULL),
     OPTIONAL(must_fire, FLAG, NULL),
     FLAG(cut_short),
+    FLAG(aborted),
     OPTIONAL(path, TEXT, NULL),
     OPTIONAL(note, TEXT, NULL),
     OPTIONAL(output, TEXT, NULL),
@@ -211,7 +216,10 @@ const struct schema report_schema = SCHEMA(
     OPTIONAL(defects, ENTITIES, &defect_schema),
     REQUIRED(findings, ENTITIES, &finding_schema),
     OPTIONAL(live, ENTITIES, &finding_schema),
+    OPTIONAL(warnings, ENTITIES, &finding_schema),
+    OPTIONAL(fails_on_warnings, FLAG, NULL),
     OPTIONAL(problems, TEXTS, NULL),
+    OPTIONAL(limits, TEXTS, NULL),
     OPTIONAL(has_baseline, FLAG, NULL),
     OPTIONAL(gone, ENTITIES, &finding_schema),
     OPTIONAL(gone_defects, ENTITIES, &defect_schema),
@@ -234,7 +242,7 @@ json_t *report_to_json(const Report *report)
 static const char *broken_reference(const Report *report)
 {
     const GPtrArray *lists[] = {report->findings, report->gone, report->suppressed,
-                                report->set_aside};
+                                report->set_aside, report->warnings};
 
     for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
         EACH (const Finding *, finding, lists[list]) {
@@ -348,6 +356,10 @@ enum exit_status report_exit_status(const Report *report)
         if (finding_fails(finding))
             return EXIT_FINDINGS;
     }
+    EACH (const Finding *, warning, report->warnings) {
+        if (report->fails_on_warnings && finding_fails(warning))
+            return EXIT_FINDINGS;
+    }
     return EXIT_CLEAN;
 }
 
@@ -357,6 +369,8 @@ const char *why_no_history(const Finding *finding)
         return "None: this finding is not about a reference count.";
     if (!class_is_counted(class_from_name(finding->class)))
         return "None: only the handles of this class are followed, not its reference counts.";
+    if (finding->holders->len > 0 && finding->kind == KIND_LEAK)
+        return "None: the stacks show what holds it.";
     if (finding->owner == OWNER_APPLICATION &&
         (finding->kind == KIND_LEAK || finding->kind == KIND_REF_LEAK))
         return "None: the program took this handle once, where its stack shows, and never freed "

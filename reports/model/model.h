@@ -121,6 +121,8 @@ enum mistake {
     MISTAKE_ENDS_PROCESS,
     MISTAKE_HANG,
     MISTAKE_WRONG_ANSWER,
+    MISTAKE_KEEPS_ALIVE, /* a request or a message that it made holds a freed communicator */
+    MISTAKE_AFTER_FINALIZE,
 };
 
 /* The place that has to change for a finding to go away, as one scenario or several showed it. */
@@ -177,6 +179,10 @@ typedef struct {
     /* Tells findings apart within one build. Its name in JSON is "cause". */
     const char *dedup_key;
     const char *fingerprint; /* stays the same across rebuilds; the id is made from it */
+    /* The source file or the executable of the program's code, which is part of the id too. */
+    const char *unit;
+    const char
+        *former_id; /* the id without the unit, as older baselines and suppressions have it */
     /* The subject is the object to watch in a replay for --history. It is given by its rank, its
      * number among the births of its class, and the serial number of the call to blame. */
     gint64 subject_rank;
@@ -200,6 +206,7 @@ typedef struct {
     const char *fault_free_run;
     bool must_fire;
     bool is_cut_short; /* a crash or a hang ended the job before leaks could show */
+    bool is_aborted;   /* the job ended at the error, so the program's clean-up did not run */
     const char *path;
     const char *note;
     const char *output;
@@ -261,7 +268,10 @@ typedef struct {
     /* The live objects of a job that has not finalized. They are stored as Finding, but do not
      * count as findings. */
     GPtrArray *live;
+    GPtrArray *warnings; /* of Finding: what deserves a look, but is not certainly wrong */
+    bool fails_on_warnings;
     GPtrArray *problems;
+    GPtrArray *limits; /* sentences on what made commfault look less than it usually does */
     bool has_baseline;
     GPtrArray *gone; /* the baseline's findings that are fixed or were not compared */
     GPtrArray *suppressed;

@@ -9,6 +9,8 @@ static const char *predicate(const Finding *finding)
 
     switch (finding->kind) {
     case KIND_LEAK:
+        if (is_own && finding->holders->len > 0)
+            return text_printf("%s freed but kept alive, from", class);
         return text_printf(is_own ? "%s never freed by the program, from" : "%s lost in", class);
     case KIND_REF_LEAK:
         return text_printf(is_own ? "%s handle never freed by the program, from"
@@ -17,6 +19,8 @@ static const char *predicate(const Finding *finding)
     case KIND_OVER_RELEASE:
         return text_printf("%s released once too often in", class);
     case KIND_USE_AFTER_FREE:
+        if (finding_blame(finding) && finding_blame(finding)->mistake == MISTAKE_AFTER_FINALIZE)
+            return text_printf("%s used after MPI_Finalize in", class);
         return text_printf("%s used after its release in", class);
     case KIND_SWALLOWED_ERROR:
         return "failure reported as success by";
@@ -36,7 +40,17 @@ static const char *predicate(const Finding *finding)
 const char *finding_title(const Finding *finding)
 {
     return text_printf("%s: %s %s", kind_names[finding->kind], predicate(finding),
-                       finding->call ? finding->call : "a call that is not wrapped");
+                       finding->call ? finding->call : "an unknown call");
+}
+
+const char *warning_title(const Finding *warning)
+{
+    const char *class = warning->class ? warning->class : "object";
+    const char *call = warning->call ? warning->call : "Open MPI";
+
+    if (warning->holders->len > 0)
+        return text_printf("%s from %s may be kept alive by a send", class, call);
+    return text_printf("%ss from %s pile up until MPI_Finalize", class, call);
 }
 
 /* A C++ function's parameters would make the sentence too long. */
@@ -109,6 +123,10 @@ static const char *wrongdoing(const Blame *blame, const Finding *finding)
         return "waits for ever";
     case MISTAKE_WRONG_ANSWER:
         return text_printf("makes %s give a wrong answer", call);
+    case MISTAKE_KEEPS_ALIVE:
+        return "leaves a request or a message pending, which keeps a freed communicator alive";
+    case MISTAKE_AFTER_FINALIZE:
+        return text_printf("passes the %s to %s after MPI_Finalize", class, call);
     default:
         return NULL;
     }
@@ -120,7 +138,7 @@ const char *blame_title(const Blame *blame, const Finding *finding, const char *
 
     if (!deed)
         return text_printf("%s %s", predicate(finding),
-                           finding->call ? finding->call : "a call that is not wrapped");
+                           finding->call ? finding->call : "an unknown call");
     if (!blame->is_on_error_path || blame->mistake == MISTAKE_WRONG_ANSWER)
         return text_printf("%s %s", blamed_function(blame, finding), deed);
     return text_printf("%s %s after %s fails", blamed_function(blame, finding), deed,

@@ -4,6 +4,7 @@
 #include "reports/model/model.h"
 
 const char *finding_title(const Finding *finding);
+const char *warning_title(const Finding *warning);
 
 /* One sentence that says what the code at the blamed place does wrong. `failure` names what has
  * to fail first, such as "activate", or is NULL on a path without a fault. */

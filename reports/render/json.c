@@ -18,8 +18,10 @@ void render_json(GString *out, const Report *report, const struct render_options
     g_autoptr(json_t) json = report_to_json(report);
 
     (void)options;
-    /* Unlike a journal, report.json has this list even when it is empty. */
+    /* Unlike a journal, report.json has these lists even when they are empty. */
     if (report->defects->len == 0)
         json_object_set_new(json, "defects", json_array());
+    if (report->warnings->len == 0)
+        json_object_set_new(json, "warnings", json_array());
     append_json(out, json, JSON_INDENT(1));
 }

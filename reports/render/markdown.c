@@ -175,6 +175,21 @@ static void write_problem(const struct document *document, const void *problem)
     g_string_append_printf(document->out, "\n**Problem:** %s\n", markdown_prose(problem));
 }
 
+static void write_limit(const struct document *document, const void *limit)
+{
+    g_string_append_printf(document->out, "\n**Limit:** %s\n", markdown_prose(limit));
+}
+
+static void write_warning(const struct document *document, const void *item)
+{
+    const Finding *warning = item;
+
+    g_string_append_printf(
+        document->out, "\n**Warning:** %s: %s, made at %s (%s)\n",
+        markdown_prose(warning_title(warning)), counted(warning->count, "object"),
+        markdown_code(warning->location ? warning->location : "?"), markdown_code(warning->id));
+}
+
 static void write_live_objects(const struct document *document, const void *objects)
 {
     g_string_append_printf(document->out, "- %s\n", markdown_prose(live_objects_text(objects)));
@@ -277,6 +292,8 @@ void render_markdown(GString *out, const Report *report, const struct render_opt
     gsize notes_limit = out->len + NOTES_ROOM;
     write_open(&document, report->problems, write_problem, "problem", notes_limit);
     write_open(&document, noted, write_scenario, "scenario note", notes_limit);
+    write_open(&document, report->limits, write_limit, "limit", notes_limit);
+    write_open(&document, report->warnings, write_warning, "warning", notes_limit);
     if (matrix)
         write_matrix(&document, matrix);
     write_open(&document, failing, write_defect, "full entry", document.limit - BASELINE_ROOM);

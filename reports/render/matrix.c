@@ -38,6 +38,7 @@ static void fill_cell(const Matrix *matrix, const Scenario *scenario, GHashTable
         return;
     struct cell *cell = (struct cell *)matrix_cell(matrix, row - 1, column - 1);
     cell->outcomes |= 1U << scenario->outcome;
+    cell->has_abort |= scenario->is_aborted;
     EACH (const char *, id, scenario->findings) {
         const Finding *finding = g_hash_table_lookup(findings, id);
         cell->kinds |= 1U << finding->kind;
@@ -102,6 +103,8 @@ const char *cell_text(const struct cell *cell)
         return text_printf("%s%s%s", cell->is_worse ? "!" : "",
                            kind_help[g_bit_nth_lsf(cell->kinds, -1)].cell,
                            cell->kinds & (cell->kinds - 1) ? "…" : "");
+    if (cell->has_abort)
+        return "aborted";
     return cell->outcomes & 1U << OUTCOME_CLEAN ? "ok" : "-";
 }
 

@@ -7,7 +7,8 @@
 struct cell {
     guint kinds;    /* a bit for each enum kind that was found */
     guint outcomes; /* a bit for each enum outcome that occurred */
-    bool is_worse;  /* some finding is new or has grown since the baseline */
+    bool has_abort;
+    bool is_worse; /* some finding is new or has grown since the baseline */
 };
 
 typedef struct {

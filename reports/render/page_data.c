@@ -163,8 +163,8 @@ static json_t *header_view(const Report *report)
 json_t *page_data(const Report *report, const struct render_options *options)
 {
     const struct context plain = {options, NULL};
-    json_t *data =
-        json_pack("{s[] s[] s[] s[] s[]}", "defects", "findings", "live", "scenarios", "notes");
+    json_t *data = json_pack("{s[] s[] s[] s[] s[] s[]}", "defects", "findings", "warnings", "live",
+                             "scenarios", "notes");
     json_t *notes = json_object_get(data, "notes");
 
     json_object_update_new(data, header_view(report));
@@ -180,6 +180,11 @@ json_t *page_data(const Report *report, const struct render_options *options)
         json_array_append_new(json_object_get(data, "scenarios"), scenario_view(scenario, &plain));
     EACH (const char *, problem, report->problems)
         json_array_append_new(notes, json_string(problem));
+    EACH (const char *, limit, report->limits)
+        json_array_append_new(notes, json_string(limit));
+    EACH (const Finding *, warning, report->warnings)
+        json_array_append_new(json_object_get(data, "warnings"),
+                              finding_view(warning, warning_title(warning), &plain));
     EACH (const Suppression *, entry, report->suppressions)
         json_array_append_new(notes, json_sprintf("Suppression %s", suppression_text(entry)));
     return data;

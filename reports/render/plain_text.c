@@ -77,7 +77,8 @@ static void write_matrix(const struct page *page, const Matrix *matrix)
         for (guint column = 0; column < matrix->sites->len; column++) {
             const char *text = cell_text(matrix_cell(matrix, index_call, column));
             const char *style = g_str_equal(text, "ok") ? GREEN : RED;
-            write_cell(page, g_str_equal(text, "-") ? PLAIN : style, text, widths[column]);
+            write_cell(page, g_str_equal(text, "-") || g_str_equal(text, "aborted") ? PLAIN : style,
+                       text, widths[column]);
         }
     }
     g_string_append_c(page->out, '\n');
@@ -215,6 +216,14 @@ static void write_scenario_notes(const struct page *page, const Report *report)
     }
 }
 
+static void write_warnings(const struct page *page, const Report *report)
+{
+    EACH (const Finding *, warning, report->warnings) {
+        write_heading(page, text_printf("Warning: %s [%s]", warning_title(warning), warning->id));
+        render_finding_text(page->out, warning);
+    }
+}
+
 static void write_live_objects(const struct page *page, const Report *report)
 {
     if (report->live->len)
@@ -236,7 +245,12 @@ void render_text(GString *out, const Report *report, const struct render_options
     if (matrix)
         write_matrix(&page, matrix);
     write_defects(&page, report);
+    write_warnings(&page, report);
     write_live_objects(&page, report);
+    if (report->limits->len)
+        write_heading(&page, "Limits of this result");
+    EACH (const char *, limit, report->limits)
+        write_line(out, 4, limit);
     if (report->suppressions->len)
         write_heading(&page, "Suppressions");
     EACH (const Suppression *, entry, report->suppressions)

@@ -15,6 +15,15 @@ static guint count_defects(const GPtrArray *defects, enum change change)
     return count;
 }
 
+static guint count_aborted(const Report *report)
+{
+    guint count = 0;
+
+    EACH (const Scenario *, scenario, report->scenarios)
+        count += scenario->is_aborted;
+    return count;
+}
+
 static const char *comparison(const Report *report)
 {
     guint new = count_defects(report->defects, CHANGE_NEW);
@@ -46,6 +55,10 @@ const char *report_tally(const Report *report)
 
     append_part(parts, report_count_outcomes(report, OUTCOME_ERROR), "in error");
     append_part(parts, not_reached, "not reached");
+    append_part(parts, count_aborted(report), "aborted");
+    if (report->warnings->len)
+        g_string_append_printf(parts, "%s%s", parts->len ? ", " : "",
+                               counted(report->warnings->len, "warning"));
     if (report->suppressed->len)
         g_string_append_printf(parts, "%s%s suppressed", parts->len ? ", " : "",
                                counted(report->suppressed->len, "finding"));

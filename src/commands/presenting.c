@@ -12,6 +12,7 @@ bool report_filters_load(ReportFilters *filters, const Campaign *campaign, GErro
     g_auto(ReportFilters) unused = {0};
 
     filters->owner = campaign->owner;
+    filters->fails_on_warnings = campaign->fails_on_warnings;
     filters->suppressions = campaign->suppressions ? entity_list_new() : NULL;
     if (campaign->suppressions &&
         !suppressions_load(campaign->suppressions, filters->suppressions, error))

@@ -2,6 +2,8 @@
 
 #include <glib/gstdio.h>
 
+#include "src/readers/ledger_reader.h"
+
 const char *campaign_identity(const Campaign *campaign)
 {
     const GPtrArray *lists[] = {campaign->command, campaign->environment, campaign->rules,
@@ -32,4 +34,38 @@ const char *programs_identity(const GPtrArray *first_runs)
                                    status.st_mtim.tv_nsec);
     }
     return short_hash(text->str);
+}
+
+GPtrArray *files_of_launch(const Task *task, const char *folder)
+{
+    g_autoptr(GPtrArray) ledgers = ledger_paths_in(folder);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    GPtrArray *files = g_ptr_array_new();
+
+    EACH (const char *, word, task->command) {
+        g_autofree char *path = realpath(word, NULL);
+        if (path && (g_str_has_suffix(word, ".py") || g_str_has_suffix(word, ".sh")))
+            g_ptr_array_add(files, (char *)text_of(path));
+    }
+    EACH (const char *, path, ledgers) {
+        g_autoptr(Ledger) ledger = ledger_load(path, NULL);
+        for (const struct ledger_event *module = NULL;
+             ledger && (module = ledger_next(ledger, module, RECORD_MODULE));) {
+            const char *file =
+                ledger_text(ledger, ledger->records[ledger_slot(ledger, module)].module.path);
+            if (file && g_path_is_absolute(file) && g_hash_table_add(seen, (char *)file))
+                g_ptr_array_add(files, (char *)file);
+        }
+    }
+    return files;
+}
+
+const char *file_stamp(const char *path)
+{
+    GStatBuf status;
+
+    if (g_stat(path, &status) != 0)
+        return NULL;
+    return text_printf("%ld %ld.%ld", (long)status.st_size, (long)status.st_mtim.tv_sec,
+                       status.st_mtim.tv_nsec);
 }

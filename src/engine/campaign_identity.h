@@ -10,3 +10,10 @@ const char *programs_identity(const GPtrArray *first_runs);
 /* Returns a hash of the settings that decide the scenarios and their results. Results may be
  * combined only if their campaigns have the same hash. */
 const char *campaign_identity(const Campaign *campaign);
+
+/* Returns the interned paths of the programs and libraries in the ledgers of a launch, and of the
+ * scripts in its command. */
+GPtrArray *files_of_launch(const Task *task, const char *folder);
+
+/* An interned text that changes when the file does; NULL if there is no such file. */
+const char *file_stamp(const char *path);

@@ -34,6 +34,10 @@ static bool store_launched(const struct launch_end *end, void *data)
     struct engine *engine = data;
     g_autoptr(Report) result = launch_judge(engine->campaign, end);
 
+    if (!end->task->scenario->fault_free_run && result_scenario(result)->outcome != OUTCOME_ERROR) {
+        g_autoptr(GPtrArray) files = files_of_launch(end->task, end->folder);
+        journal_add_files(engine->journal, files);
+    }
     return store(engine, result, end->seconds);
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "src/engine/campaign_identity.h"
 #include "src/engine/output_folder.h"
 #include "src/input/input_file.h"
 
@@ -21,6 +22,7 @@ static Journal *journal_new(const char *folder)
                          .results = g_hash_table_new_full(NULL, NULL, NULL, entity_unref),
                          .durations = g_hash_table_new(NULL, NULL),
                          .histories = g_hash_table_new_full(NULL, NULL, NULL, entity_unref),
+                         .files = g_hash_table_new(NULL, NULL),
                          .file = -1};
     return journal;
 }
@@ -32,6 +34,7 @@ void journal_free(Journal *journal)
     g_hash_table_unref(journal->results);
     g_hash_table_unref(journal->durations);
     g_hash_table_unref(journal->histories);
+    g_hash_table_unref(journal->files);
     g_clear_error(&journal->write_error);
     if (journal->file >= 0)
         close(journal->file);
@@ -67,6 +70,7 @@ static bool read_filters(ReportFilters *filters, const json_t *line, GError **er
     report_filters_clear(filters);
     filters->suppressions = entity_list_new();
     filters->owner = text_of(json_string_value(json_object_get(line, "owner")));
+    filters->fails_on_warnings = json_is_true(json_object_get(line, "fails_on_warnings"));
     if (filters->owner && !g_strv_contains(owner_names, filters->owner))
         return refuse_input(error, "'owner' has a bad value");
     return read_entities(filters->suppressions, &suppression_schema,
@@ -127,6 +131,17 @@ static bool read_result(Journal *journal, const json_t *line, GError **error)
     return true;
 }
 
+static bool read_files(const Journal *journal, json_t *files)
+{
+    const char *path;
+    const json_t *stamp;
+
+    json_object_foreach (files, path, stamp)
+        g_hash_table_insert(journal->files, (char *)text_of(path),
+                            (char *)text_of(json_string_value(stamp)));
+    return true;
+}
+
 static bool read_line(Journal *journal, const char *text, size_t length, GError **error)
 {
     json_error_t problem;
@@ -138,6 +153,8 @@ static bool read_line(Journal *journal, const char *text, size_t length, GError 
         return read_start(journal, line, error);
     if (json_object_get(line, "plan"))
         return read_plan(journal, line, error);
+    if (json_object_get(line, "files"))
+        return read_files(journal, json_object_get(line, "files"));
     if (!json_object_get(line, "history"))
         return read_result(journal, line, error);
     Finding *finding = entity_from_json(&finding_schema, json_object_get(line, "history"), error);
@@ -211,6 +228,18 @@ static json_t *entities_to_json(const GPtrArray *entities)
     return array;
 }
 
+static const char *changed_file(const Journal *journal)
+{
+    GHashTableIter files;
+
+    g_hash_table_iter_init(&files, journal->files);
+    for (void *path, *stamp; g_hash_table_iter_next(&files, &path, &stamp);) {
+        if (file_stamp(path) != stamp)
+            return path;
+    }
+    return NULL;
+}
+
 /* Reads the existing journal, and checks that it is from the same campaign and programs. `*kept`
  * receives the size of its complete lines. */
 static Journal *resume(const Campaign *campaign, const char *identity, const char *programs,
@@ -229,11 +258,10 @@ static Journal *resume(const Campaign *campaign, const char *identity, const cha
                      campaign->output);
         return NULL;
     }
-    if (journal->programs && journal->programs != programs) {
-        refuse_input(
-            error,
-            "the program or Open MPI has changed since the results in %s; leave out --resume",
-            campaign->output);
+    const char *changed = changed_file(journal);
+    if (changed || (journal->programs && journal->programs != programs)) {
+        refuse_input(error, "%s has changed since the results in %s; leave out --resume",
+                     changed ? changed : "the program or Open MPI", campaign->output);
         return NULL;
     }
     *kept = whole_lines(bytes);
@@ -264,11 +292,11 @@ Journal *journal_begin(const Campaign *campaign, const char *identity, const cha
     journal->shard = campaign->shard;
     journal->shard_count = campaign->shard_count;
     append(journal,
-           json_pack("{si ss ss s[ii] so ss* so*}", "journal", JOURNAL_FORMAT, "campaign", identity,
-                     "programs", programs, "shard", campaign->shard, campaign->shard_count,
-                     "suppressions", entities_to_json(filters->suppressions), "owner",
-                     filters->owner, "baseline",
-                     filters->baseline ? report_to_json(filters->baseline) : NULL));
+           json_pack("{si ss ss s[ii] so ss* sb so*}", "journal", JOURNAL_FORMAT, "campaign",
+                     identity, "programs", programs, "shard", campaign->shard,
+                     campaign->shard_count, "suppressions", entities_to_json(filters->suppressions),
+                     "owner", filters->owner, "fails_on_warnings", filters->fails_on_warnings,
+                     "baseline", filters->baseline ? report_to_json(filters->baseline) : NULL));
     return journal;
 }
 
@@ -289,6 +317,19 @@ void journal_add_result(Journal *journal, const Report *result, double seconds)
 
     keep_result(journal, result, milliseconds);
     append(journal, json_pack("{so si}", "result", report_to_json(result), "ms", milliseconds));
+}
+
+void journal_add_files(Journal *journal, const GPtrArray *paths)
+{
+    json_t *files = json_object();
+
+    EACH (const char *, path, paths) {
+        const char *stamp = g_hash_table_contains(journal->files, path) ? NULL : file_stamp(path);
+        if (stamp)
+            json_object_set_new(files, path, json_string(stamp));
+    }
+    read_files(journal, files);
+    append(journal, json_pack("{so}", "files", files));
 }
 
 void journal_add_history(Journal *journal, const Finding *finding)

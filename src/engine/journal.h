@@ -18,6 +18,7 @@ typedef struct {
     GHashTable *results;   /* Report, by scenario id */
     GHashTable *durations; /* milliseconds, by scenario id */
     GHashTable *histories; /* Finding as a replay showed it, by dedup key */
+    GHashTable *files;     /* what the runs without a fault loaded: a file_stamp, by path */
     int file;
     GError *write_error; /* the first failed write; later writes are skipped */
 } Journal;
@@ -34,6 +35,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Journal, journal_free)
 
 void journal_add_plan(Journal *journal, const GPtrArray *scenarios, bool is_complete);
 void journal_add_result(Journal *journal, const Report *result, double seconds);
+void journal_add_files(Journal *journal, const GPtrArray *paths);
 void journal_add_history(Journal *journal, const Finding *finding);
 
 /* Every shard runs all the scenarios without a fault, because it plans the faults from them. The

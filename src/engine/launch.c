@@ -1,19 +1,20 @@
 #include "src/engine/launch.h"
 
 #include <gio/gio.h>
-#include <glib-unix.h>
 #include <sys/prctl.h>
 
 #include "audit_workload/workload.h"
 #include "src/engine/output_folder.h"
 #include "src/engine/preloading.h"
 #include "src/engine/processes.h"
+#include "src/engine/signal_watch.h"
 #include "src/engine/standstill.h"
 #include "src/readers/ledger_reader.h"
 
 enum {
     TICK_MS = 50,
-    GRACE_TICKS = 40
+    GRACE_TICKS = 40,
+    RUN_LEFTOVER_TICKS = 200,
 };
 
 struct pool {
@@ -28,12 +29,12 @@ struct launch {
     struct pool *pool;
     struct launch_end end;
     GSubprocess *process;
-    pid_t pid;
-    char *token;
+    struct launch_processes processes;
     gint64 start;
     gint64 next_look;
     struct standstill standstill;
     guint ticks_since_stop; /* 0 until the launch is told to stop */
+    guint ticks_since_exit; /* 0 until the launcher has exited */
 };
 
 /* Stops a launch. With a `reason`, the ranks are killed first and all together, so that none
@@ -44,34 +45,92 @@ static void stop(struct launch *launch, const char *reason)
     launch->ticks_since_stop = 1;
     launch->end.ending = ENDING_STOPPED;
     launch->end.ending_text = reason;
-    if (!reason || !processes_stop_ranks(launch->pid, launch->token, launch->end.folder))
+    if (!reason || !processes_stop_ranks(&launch->processes))
         g_subprocess_send_signal(launch->process, SIGTERM);
 }
 
-static void check_launch(struct launch *launch)
+static void finish(struct launch *launch)
+{
+    struct pool *pool = launch->pool;
+
+    if (!pool->is_stopping && !pool->done(&launch->end, pool->context))
+        pool->is_stopping = true;
+    g_ptr_array_remove(pool->running, launch);
+    g_clear_object(&launch->process);
+    standstill_clear(&launch->standstill);
+    g_free((char *)launch->end.folder);
+    g_free(launch->processes.token);
+    g_free(launch);
+}
+
+/* A job's script may leave work in the background, such as a compressor for its log. After a single
+ * run, that is the user's business. A campaign must not collect such processes launch by launch. */
+static void wait_for_leftovers(struct launch *launch)
+{
+    bool is_run = launch->pool->campaign->mode == MODE_RUN;
+    bool is_time_up = ++launch->ticks_since_exit > (is_run ? RUN_LEFTOVER_TICKS : GRACE_TICKS);
+    unsigned count = processes_signal(&launch->processes, 0);
+
+    if (count > 0 && !is_time_up && !launch->pool->is_stopping)
+        return;
+    if (count > 0)
+        g_printerr("commfault: %s %u of the job's processes, which outlived its launch command\n",
+                   is_run ? "not waiting for" : "ending", count);
+    if (count > 0 && !is_run)
+        processes_kill_all(&launch->processes);
+    finish(launch);
+}
+
+static void look_at_ranks(struct launch *launch, gint64 now)
 {
     enum {
         LOOK_TO_PAUSE_RATIO = 20
     };
+    g_autoptr(GArray) headers = read_headers(launch->end.folder);
+
+    if (standstill_is_reached(&launch->standstill, headers))
+        stop(launch, text_of(STOOD_STILL));
+    launch->next_look = now + (g_get_monotonic_time() - now) * LOOK_TO_PAUSE_RATIO;
+}
+
+static void check_launch(struct launch *launch)
+{
     const Task *task = launch->end.task;
     gint64 now = g_get_monotonic_time();
 
-    if (launch->ticks_since_stop) {
+    if (launch->ticks_since_exit) {
+        wait_for_leftovers(launch);
+    } else if (launch->ticks_since_stop) {
         if (++launch->ticks_since_stop == GRACE_TICKS / 2 && launch->end.ending_text)
             g_subprocess_send_signal(launch->process, SIGTERM);
         if (launch->ticks_since_stop > GRACE_TICKS)
-            processes_kill_all(launch->pid, launch->token);
+            processes_kill_all(&launch->processes);
     } else if (launch->pool->is_stopping) {
         stop(launch, NULL);
     } else if (task->timeout > 0 &&
                (double)(now - launch->start) > task->timeout * G_USEC_PER_SEC) {
         launch->end.has_timed_out = true;
+        launch->end.was_busy = standstill_sees_calls(&launch->standstill);
         stop(launch, text_of("The job was stopped at its timeout."));
-    } else if (task->scenario->rule && !task->is_fork_parent && now >= launch->next_look) {
-        g_autoptr(GArray) headers = read_headers(launch->end.folder);
-        if (standstill_is_reached(&launch->standstill, headers))
-            stop(launch, text_of(STOOD_STILL));
-        launch->next_look = now + (g_get_monotonic_time() - now) * LOOK_TO_PAUSE_RATIO;
+    } else if ((task->scenario->rule || task->timeout > 0) && !task->is_fork_parent &&
+               now >= launch->next_look) {
+        look_at_ranks(launch, now);
+    }
+}
+
+/* Stops the jobs and commfault together, until the shell lets it go on. That time does not count.
+ */
+static void pause_all(const struct pool *pool)
+{
+    gint64 before = g_get_monotonic_time();
+
+    EACH (struct launch *, launch, pool->running)
+        processes_signal(&launch->processes, SIGSTOP);
+    raise(SIGSTOP);
+    EACH (struct launch *, launch, pool->running) {
+        processes_signal(&launch->processes, SIGCONT);
+        launch->start += g_get_monotonic_time() - before;
+        launch->standstill.last_work = g_get_monotonic_time();
     }
 }
 
@@ -79,39 +138,12 @@ static gboolean on_tick(void *data)
 {
     const struct pool *pool = data;
 
-    EACH (struct launch *, launch, pool->running)
-        check_launch(launch);
+    if (signal_watch_take_pause())
+        pause_all(pool);
+    /* Backwards, because a launch that finishes leaves the list. */
+    for (guint index = pool->running->len; index-- > 0;)
+        check_launch(g_ptr_array_index(pool->running, index));
     return G_SOURCE_CONTINUE;
-}
-
-static gboolean on_interrupt(void *pool)
-{
-    ((struct pool *)pool)->is_stopping = true;
-    return G_SOURCE_CONTINUE;
-}
-
-/* Treats SIGHUP as an interruption, and returns the id of its event source. If SIGHUP is ignored,
- * as under nohup, it stays ignored and the result is 0. */
-static guint watch_hangup(struct pool *pool)
-{
-    struct sigaction current;
-
-    sigaction(SIGHUP, NULL, &current);
-    return current.sa_handler == SIG_IGN ? 0 : g_unix_signal_add(SIGHUP, on_interrupt, pool);
-}
-
-static void finish(struct launch *launch)
-{
-    struct pool *pool = launch->pool;
-
-    launch->end.seconds = (double)(g_get_monotonic_time() - launch->start) / G_USEC_PER_SEC;
-    if (!pool->is_stopping && !pool->done(&launch->end, pool->context))
-        pool->is_stopping = true;
-    g_ptr_array_remove(pool->running, launch);
-    g_clear_object(&launch->process);
-    g_free((char *)launch->end.folder);
-    g_free(launch->token);
-    g_free(launch);
 }
 
 static void on_exit_of_launcher(GObject *source, GAsyncResult *result, void *data)
@@ -120,7 +152,8 @@ static void on_exit_of_launcher(GObject *source, GAsyncResult *result, void *dat
     GSubprocess *process = G_SUBPROCESS(source);
 
     g_subprocess_wait_finish(process, result, NULL);
-    processes_kill_all(launch->pid, launch->token);
+    launch->processes.launcher = 0;
+    launch->end.seconds = (double)(g_get_monotonic_time() - launch->start) / G_USEC_PER_SEC;
     if (!launch->ticks_since_stop && g_subprocess_get_if_exited(process)) {
         int status = launch->end.exit_status = g_subprocess_get_exit_status(process);
         launch->end.ending = status ? ENDING_FAILURE : ENDING_SUCCESS;
@@ -129,15 +162,22 @@ static void on_exit_of_launcher(GObject *source, GAsyncResult *result, void *dat
         launch->end.ending_text = text_printf("The launch command died of signal %d.",
                                               g_subprocess_get_term_sig(process));
     }
-    finish(launch);
+    if (launch->end.exit_status >= 0 && !launch->pool->is_stopping &&
+        !task_runs_workload(launch->end.task)) {
+        wait_for_leftovers(launch);
+    } else {
+        processes_kill_all(&launch->processes);
+        finish(launch);
+    }
 }
 
-/* Runs in the child before the exec. The new session lets us find the launch's processes. The
- * SIGTERM makes the launcher end its ranks even if commfault itself dies of SIGKILL. */
-static void prepare_child(void *unused)
+/* Runs in the child before the exec. Only a job whose output is shown stays in the terminal's
+ * foreground. The SIGTERM makes the launcher end its ranks even if commfault itself dies of
+ * SIGKILL. */
+static void prepare_child(void *is_in_foreground)
 {
-    (void)unused;
-    setsid();
+    if (!is_in_foreground)
+        setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
@@ -147,8 +187,9 @@ static GSubprocess *spawn(const struct launch *launch, bool shares_machine, GErr
     const Task *task = launch->end.task;
     bool shows_output = campaign->mode == MODE_RUN && task->settings->len == 0;
     g_autofree char *log = g_build_filename(launch->end.folder, LAUNCH_LOG, NULL);
-    g_auto(Invocation) invocation =
-        invocation_for(campaign, task, launch->end.folder, launch->token, shares_machine);
+    g_autoptr(GPtrArray) argv = g_ptr_array_copy(task->command, NULL, NULL);
+    g_auto(GStrv) environment = launch_environment(campaign, task, launch->end.folder,
+                                                   launch->processes.token, shares_machine);
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(
         shows_output ? G_SUBPROCESS_FLAGS_STDIN_INHERIT : G_SUBPROCESS_FLAGS_STDERR_MERGE);
 
@@ -156,9 +197,11 @@ static GSubprocess *spawn(const struct launch *launch, bool shares_machine, GErr
         return NULL;
     if (!shows_output)
         g_subprocess_launcher_set_stdout_file_path(launcher, log);
-    g_subprocess_launcher_set_environ(launcher, invocation.environment);
-    g_subprocess_launcher_set_child_setup(launcher, prepare_child, NULL, NULL);
-    return g_subprocess_launcher_spawnv(launcher, (const char *const *)invocation.argv, error);
+    g_subprocess_launcher_set_environ(launcher, environment);
+    g_subprocess_launcher_set_child_setup(launcher, prepare_child, GINT_TO_POINTER(shows_output),
+                                          NULL);
+    g_ptr_array_add(argv, NULL);
+    return g_subprocess_launcher_spawnv(launcher, (const char *const *)argv->pdata, error);
 }
 
 static void start(struct pool *pool, const Task *task, bool shares_machine)
@@ -175,10 +218,11 @@ static void start(struct pool *pool, const Task *task, bool shares_machine)
         .pool = pool,
         .end = {task, launch_folder(campaign->output, task->scenario->id), ENDING_FAILURE,
                 .exit_status = -1},
-        .token = g_uuid_string_random(),
+        .processes.token = g_uuid_string_random(),
         .start = g_get_monotonic_time(),
         .standstill = {(is_workload ? 0.2 : 1) * (campaign->uses_valgrind ? VALGRIND_SLOWDOWN : 1),
                        is_workload}};
+    launch->processes.folder = launch->end.folder;
     g_ptr_array_add(pool->running, launch);
     launch->process = spawn(launch, shares_machine, &error);
     if (!launch->process) {
@@ -187,9 +231,8 @@ static void start(struct pool *pool, const Task *task, bool shares_machine)
         return;
     }
     const char *pid = g_subprocess_get_identifier(launch->process);
-    /* GLib has no pid for a process that has already ended. -2 matches no session, whereas -1 would
-     * match a failed getsid. */
-    launch->pid = pid ? (pid_t)g_ascii_strtoll(pid, NULL, 10) : -2;
+    /* GLib has no pid for a process that has already ended. */
+    launch->processes.launcher = pid ? (pid_t)g_ascii_strtoll(pid, NULL, 10) : 0;
     g_subprocess_wait_async(launch->process, NULL, on_exit_of_launcher, launch);
 }
 
@@ -219,10 +262,10 @@ bool launch_all(const Campaign *campaign, const GPtrArray *tasks, launch_callbac
 {
     g_autoptr(GPtrArray) running = g_ptr_array_new();
     struct pool pool = {campaign, done, context, running, false};
-    guint sources[] = {g_timeout_add(TICK_MS, on_tick, &pool),
-                       g_unix_signal_add(SIGINT, on_interrupt, &pool),
-                       g_unix_signal_add(SIGTERM, on_interrupt, &pool), watch_hangup(&pool)};
+    guint ticker = g_timeout_add(TICK_MS, on_tick, &pool);
+    struct signal_watch watch;
 
+    signal_watch_begin(&watch, &pool.is_stopping);
     for (guint next = 0; running->len > 0 || (next < tasks->len && !pool.is_stopping);) {
         const Task *task =
             next < tasks->len && !pool.is_stopping ? g_ptr_array_index(tasks, next) : NULL;
@@ -233,8 +276,8 @@ bool launch_all(const Campaign *campaign, const GPtrArray *tasks, launch_callbac
             g_main_context_iteration(NULL, true);
         }
     }
-    for (size_t index = 0; index < G_N_ELEMENTS(sources); index++)
-        g_clear_handle_id(&sources[index], g_source_remove);
+    signal_watch_end(&watch);
+    g_source_remove(ticker);
     return !pool.is_stopping;
 }
 
@@ -244,7 +287,8 @@ Report *launch_judge(const Campaign *campaign, const struct launch_end *end)
     g_autoptr(GPtrArray) paths = ledger_paths_in(end->folder);
     Report *result =
         judge_scenario(planned, &(struct evidence){paths, end->ending, end->ending_text,
-                                                   campaign->uses_valgrind ? end->folder : NULL});
+                                                   campaign->uses_valgrind ? end->folder : NULL,
+                                                   end->has_timed_out, end->was_busy});
     Scenario *scenario = result_scenario(result);
 
     if (campaign->mode == MODE_AUDIT && end->exit_status == WORKLOAD_UNAVAILABLE) {

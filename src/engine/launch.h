@@ -12,6 +12,7 @@ struct launch_end {
     const char *ending_text;
     int exit_status; /* -1 unless the launcher exited by itself */
     bool has_timed_out;
+    bool was_busy; /* its ranks were still making MPI calls then */
     double seconds;
 };
 

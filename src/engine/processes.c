@@ -26,17 +26,53 @@ static bool is_running(pid_t pid)
     return readlink(path, &first, 1) > 0;
 }
 
-static GArray *processes_of_launch(pid_t session, const char *token)
+static pid_t parent_of(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
+    g_autofree char *status = NULL;
+    /* The parent follows the name, which may have any characters, and a letter for the state. */
+    const char *name_end =
+        g_file_get_contents(path, &status, NULL, NULL) ? strrchr(status, ')') : NULL;
+
+    return name_end && strlen(name_end) > 4 ? (pid_t)g_ascii_strtoll(name_end + 4, NULL, 10) : 0;
+}
+
+static bool belongs_to(const struct launch_processes *launch, pid_t pid, GHashTable *answers)
+{
+    void *answer;
+
+    if (pid <= 1 || pid == getpid())
+        return false;
+    if (g_hash_table_lookup_extended(answers, GINT_TO_POINTER(pid), NULL, &answer))
+        return answer;
+    g_hash_table_insert(answers, GINT_TO_POINTER(pid), NULL);
+    bool belongs = pid == launch->launcher || carries_token(pid, launch->token) ||
+                   belongs_to(launch, parent_of(pid), answers);
+    g_hash_table_insert(answers, GINT_TO_POINTER(pid), GINT_TO_POINTER(belongs));
+    return belongs;
+}
+
+static GArray *processes_of_launch(const struct launch_processes *launch)
 {
     GArray *processes = g_array_new(false, false, sizeof(pid_t));
+    g_autoptr(GHashTable) answers = g_hash_table_new(NULL, NULL);
     g_autoptr(GDir) listing = g_dir_open("/proc", 0, NULL);
 
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         pid_t pid = (pid_t)g_ascii_strtoll(name, NULL, 10);
-        if (pid > 0 && is_running(pid) && (getsid(pid) == session || carries_token(pid, token)))
+        if (pid > 0 && is_running(pid) && belongs_to(launch, pid, answers))
             g_array_append_val(processes, pid);
     }
     return processes;
+}
+
+unsigned processes_signal(const struct launch_processes *launch, int signal_number)
+{
+    g_autoptr(GArray) processes = processes_of_launch(launch);
+
+    for (guint index = 0; index < processes->len; index++)
+        kill(g_array_index(processes, pid_t, index), signal_number);
+    return processes->len;
 }
 
 static bool processes_include(const GArray *processes, pid_t pid)
@@ -66,13 +102,14 @@ static bool signal_ranks(const GArray *processes, const char *folder, int signal
     return has_signalled;
 }
 
-bool processes_stop_ranks(pid_t session, const char *token, const char *folder)
+bool processes_stop_ranks(const struct launch_processes *launch)
 {
     enum {
         ATTEMPTS = 100,
         PAUSE_US = 10000
     };
-    g_autoptr(GArray) processes = processes_of_launch(session, token);
+    g_autoptr(GArray) processes = processes_of_launch(launch);
+    const char *folder = launch->folder;
 
     for (int attempt = 0;
          attempt < ATTEMPTS && signal_ranks(processes, folder, LEDGER_STACK_SIGNAL); attempt++)
@@ -80,19 +117,13 @@ bool processes_stop_ranks(pid_t session, const char *token, const char *folder)
     return signal_ranks(processes, folder, SIGKILL);
 }
 
-void processes_kill_all(pid_t session, const char *token)
+void processes_kill_all(const struct launch_processes *launch)
 {
     enum {
         ATTEMPTS = 500,
         PAUSE_US = 2000
     };
 
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        g_autoptr(GArray) processes = processes_of_launch(session, token);
-        if (processes->len == 0)
-            return;
-        for (guint index = 0; index < processes->len; index++)
-            kill(g_array_index(processes, pid_t, index), SIGKILL);
+    for (int attempt = 0; attempt < ATTEMPTS && processes_signal(launch, SIGKILL) > 0; attempt++)
         g_usleep(PAUSE_US);
-    }
 }

@@ -4,6 +4,12 @@
 
 #define CERTAIN_WAIT_SECONDS 2.0
 #define DEADLOCK_SECONDS 10.0
+#define RECENT_SECONDS 0.5
+
+struct polling {
+    guint32 count;
+    gint64 last_rise;
+};
 
 GArray *read_headers(const char *folder)
 {
@@ -64,30 +70,69 @@ static bool only_unfaulted_ranks_wait(const GArray *headers)
     return has_unfaulted_rank;
 }
 
+static double seconds_since(const struct standstill *standstill, gint64 time)
+{
+    return (double)(g_get_monotonic_time() - time) / G_USEC_PER_SEC / standstill->scale;
+}
+
+/* Being inside an MPI call is not enough: the call may be writing a file, or running a callback. */
+static bool is_waiting(struct standstill *standstill, const struct ledger_header *header)
+{
+    void *key = GSIZE_TO_POINTER(header->job + (guint64)header->rank);
+
+    if (standstill->only_calls_mpi || header->state == LEDGER_STARTING)
+        return true;
+    if (!standstill->polling)
+        standstill->polling = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    if (!g_hash_table_contains(standstill->polling, key))
+        g_hash_table_insert(standstill->polling, key, g_new0(struct polling, 1));
+    struct polling *polling = g_hash_table_lookup(standstill->polling, key);
+    if (polling->count != header->poll_count)
+        *polling = (struct polling){header->poll_count, g_get_monotonic_time()};
+    return seconds_since(standstill, polling->last_rise) < RECENT_SECONDS;
+}
+
 bool standstill_is_reached(struct standstill *standstill, const GArray *headers)
 {
-    gint64 now = g_get_monotonic_time();
     guint64 progress = 0;
     bool has_fired = false;
-    bool someone_waits = standstill->only_calls_mpi;
-    bool someone_may_compute = false;
+    bool someone_is_active = standstill->only_calls_mpi;
+    bool someone_works = false;
+    bool has_unseen_threads = false;
 
     for (guint index = 0; index < headers->len; index++) {
         const struct ledger_header *header = &g_array_index(headers, struct ledger_header, index);
         /* The header's `progress` field is not used, because it also rises while a rank allocates
          * objects in a wait loop. */
-        progress += header->serial + header->creation + header->state + header->call;
+        progress +=
+            header->serial + header->creation + header->state + header->call + header->call_count;
         has_fired |= header->fired_rules != 0;
-        someone_waits |= rank_is_active(header);
-        someone_may_compute |=
-            rank_is_active(header) && !header->call && !standstill->only_calls_mpi;
+        if (!rank_is_active(header))
+            continue;
+        someone_is_active = true;
+        someone_works |= !is_waiting(standstill, header);
+        /* While one thread waits, another may be computing what it waits for. */
+        has_unseen_threads |=
+            header->flags & LEDGER_THREADS && !header->call && !standstill->only_calls_mpi;
     }
-    if (progress != standstill->progress || !has_fired)
-        standstill->last_change = now;
+    if (progress != standstill->progress)
+        standstill->last_change = g_get_monotonic_time();
+    if (progress != standstill->progress || someone_works || !has_fired)
+        standstill->last_work = g_get_monotonic_time();
     standstill->progress = progress;
-    double quiet = (double)(now - standstill->last_change) / G_USEC_PER_SEC / standstill->scale;
+    double quiet = seconds_since(standstill, standstill->last_work);
     return (quiet > CERTAIN_WAIT_SECONDS &&
             (someone_is_abandoned(headers) ||
              (standstill->only_calls_mpi && only_unfaulted_ranks_wait(headers)))) ||
-           (quiet > DEADLOCK_SECONDS && someone_waits && !someone_may_compute);
+           (quiet > DEADLOCK_SECONDS && someone_is_active && !has_unseen_threads);
+}
+
+bool standstill_sees_calls(const struct standstill *standstill)
+{
+    return seconds_since(standstill, standstill->last_change) < RECENT_SECONDS;
+}
+
+void standstill_clear(struct standstill *standstill)
+{
+    g_clear_pointer(&standstill->polling, g_hash_table_unref);
 }

@@ -12,8 +12,15 @@ struct standstill {
     double scale;
     bool only_calls_mpi; /* the program only calls MPI, so any pause is a wait */
     guint64 progress;
-    gint64 last_change;
+    gint64 last_change;  /* when a rank last made an MPI call, or a step of one */
+    gint64 last_work;    /* likewise, or might have been running the program's own code */
+    GHashTable *polling; /* by rank: when its count of polls last rose */
 };
+
+void standstill_clear(struct standstill *standstill);
+
+/* Whether the ranks were making MPI calls when they were last looked at. */
+bool standstill_sees_calls(const struct standstill *standstill);
 
 /* Returns an array of struct ledger_header, one for each ledger in the folder. */
 GArray *read_headers(const char *folder);

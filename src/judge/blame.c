@@ -237,12 +237,22 @@ static struct suspect crashed(const Ledger *ledger, const Finding *finding)
                           : in_fault_stack(MISTAKE_LATER_CRASH, path, fault_path_step_owner(&path));
 }
 
+static struct suspect at_programs_call(enum mistake mistake, const GPtrArray *stack)
+{
+    return (struct suspect){mistake, stack, releaser_in(stack, OWNER_APPLICATION)};
+}
+
 static struct suspect find_suspect(const Ledger *ledger, const Observation *observation,
                                    const GPtrArray *observations, bool knows_success_path)
 {
     const Finding *finding = observation->finding;
+    const struct ledger_event *event = observation->event;
     FaultPath last = last_fault_path(ledger);
 
+    if (event && event->type == RECORD_KEPT_ALIVE)
+        return at_programs_call(MISTAKE_KEEPS_ALIVE, ledger_stack(ledger, event->stack));
+    if (event && event->type == RECORD_MISUSE && event->misuse.reason == MISUSE_FINALIZED)
+        return at_programs_call(MISTAKE_AFTER_FINALIZE, finding->stack);
     switch (finding->kind) {
     case KIND_LEAK:
     case KIND_REF_LEAK:

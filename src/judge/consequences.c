@@ -35,7 +35,10 @@ static bool follows_from(const Observation *effect, const Observation *cause)
         return in_same_call(effect, cause) &&
                (is_misuse || finding->kind == KIND_CRASH || finding->kind == KIND_OVER_RELEASE);
     case KIND_USE_AFTER_FREE:
+        /* A call that only reads its handles has no serial number, so the stacks have to tell. */
         return is_fatal_there ||
+               (finding_is_fatal(finding) && cause->finding->owner == OWNER_APPLICATION &&
+                happens_inside(finding, cause->finding)) ||
                (is_misuse && !finding->class && cause->finding->class &&
                 in_same_call(effect, cause) && happens_inside(finding, cause->finding));
     case KIND_OVER_RELEASE:

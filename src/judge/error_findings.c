@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "inject/sites.h"
+#include "reports/model/frames.h"
 #include "reports/model/titles.h"
 
 static Finding *finding_for(const Ledger *ledger, enum kind kind, const struct ledger_event *event)
@@ -68,6 +69,15 @@ static void report_imbalance(const Ledger *ledger, const struct ledger_event *im
     observation->birth_serial = object->serial;
 }
 
+static const char *death_label(const struct ledger_event *misuse)
+{
+    if (misuse->misuse.reason == MISUSE_FINALIZED)
+        return "MPI was finalized at";
+    if (misuse->misuse.reason == MISUSE_FREED && class_is_counted(misuse->kind))
+        return "its last handle was freed at";
+    return class_name(misuse->kind) ? "destroyed at" : "first freed at";
+}
+
 static void report_misuse(const Ledger *ledger, const struct ledger_event *misuse,
                           Collector *findings)
 {
@@ -81,7 +91,9 @@ static void report_misuse(const Ledger *ledger, const struct ledger_event *misus
                            ledger_stack(ledger, misuse->misuse.birth_stack));
     else
         finding->detail = text_of("A block of memory was freed twice.");
-    add_labelled_stack(finding->other_stacks, finding->class ? "destroyed at" : "first freed at",
+    if (misuse->misuse.reason == MISUSE_FINALIZED)
+        finding->detail = text_of("The call came after MPI_Finalize.");
+    add_labelled_stack(finding->other_stacks, death_label(misuse),
                        ledger_stack(ledger, misuse->misuse.death_stack));
     Observation *observation = collect_event(findings, finding, NULL, misuse);
     observation->earlier_release = ledger_stack(ledger, misuse->misuse.death_stack);
@@ -126,17 +138,12 @@ static void report_crash(const Ledger *ledger, Collector *findings)
     const struct ledger_event *fault = last_fault(ledger);
     bool ended_in_call = ledger_shows_exit(ledger) && fault && !fault_is_resolved(fault);
 
-    if (!header->signal && !ended_in_call)
+    if ((!header->signal && !ended_in_call) || header->flags & LEDGER_SHIM_CRASHED)
         return;
     Finding *finding = finding_new(
         ledger, KIND_CRASH, OWNER_MPI, ledger_text(ledger, fault ? fault->call : header->call),
         ledger_stack(ledger, header->signal ? header->signal_stack : fault->stack));
-    const Frame *crashed = NULL;
-    EACH (const Frame *, frame, finding->stack) {
-        if (!crashed && frame->origin != ORIGIN_SYSTEM)
-            crashed = frame;
-    }
-    if (crashed && crashed->origin == ORIGIN_PROGRAM)
+    if (stack_runs_own_code(finding->stack))
         finding->owner = OWNER_APPLICATION;
     finding->detail = header->signal
                           ? text_printf("%s.", g_strsignal((int)MIN(header->signal, NSIG)))

@@ -1,7 +1,8 @@
 #include "src/judge/leak_findings.h"
 
+#include "src/judge/growth.h"
+
 enum {
-    GROWTH_POINTS = 10,
     MAX_NAMES = 8
 };
 
@@ -22,9 +23,7 @@ struct group {
     const char *discriminator;
     const struct ledger_event *first_object;
     const struct ledger_event *first_surplus;
-    guint64 first_serial;
-    guint64 last_serial;
-    gint64 births[GROWTH_POINTS];
+    struct growth growth;
 };
 
 struct search {
@@ -73,7 +72,6 @@ static struct group *group_for(const struct search *search, const struct group_k
         group->first_surplus =
             ledger_event(ledger, search->graph->by_slot[ledger_slot(ledger, object)].first_surplus,
                          RECORD_IMBALANCE);
-    group->first_serial = G_MAXUINT64;
     group->finding = finding_new(ledger, key->kind, key->owner, ledger_text(ledger, key->call),
                                  ledger_stack(ledger, key->stack));
     group->finding->class = class_name(key->class);
@@ -97,12 +95,9 @@ static Finding *count_leak(const struct search *search, const struct group_key *
     const Ledger *ledger = search->graph->ledger;
     struct group *group = group_for(search, key, object);
     Finding *finding = group->finding;
-    double birth_fraction = (double)serial / ((double)ledger->header.last_handle_serial + 1);
 
     finding->count++;
-    group->first_serial = MIN(group->first_serial, serial);
-    group->last_serial = MAX(group->last_serial, serial);
-    group->births[(int)MIN(birth_fraction * GROWTH_POINTS, GROWTH_POINTS - 1)]++;
+    growth_add(&group->growth, ledger, serial);
     if (key->kind == KIND_LEAK)
         object_add_holds(search->graph, object, finding->holds);
     if (object->object.name && finding->objects->len < MAX_NAMES) {
@@ -151,33 +146,10 @@ static void count_loss(const struct search *search, const struct ledger_event *o
         describe_loss(ledger, finding, object, surplus);
 }
 
-/* A group is growing if it was still gaining objects when the program made its last handle, that
- * is, if its last birth was at most a few of its average intervals before then. */
-static void judge_growth(const Ledger *ledger, const struct group *group)
-{
-    enum {
-        FEWEST = 4,
-        MISSED_BIRTHS = 3,
-        SLACK = 8
-    };
-    Finding *finding = group->finding;
-    gint64 total = 0;
-
-    if (finding->count < FEWEST)
-        return;
-    double pace = (double)(group->last_serial - group->first_serial) / (double)(finding->count - 1);
-    finding->is_growing = (double)group->last_serial + MISSED_BIRTHS * pace + SLACK >=
-                          (double)ledger->header.last_handle_serial;
-    for (int point = 0; point < GROWTH_POINTS; point++) {
-        total += group->births[point];
-        g_array_append_val(finding->growth, total);
-    }
-}
-
 static int by_first_birth(const void *left, const void *right)
 {
-    guint64 first = (*(struct group *const *)left)->first_serial;
-    guint64 second = (*(struct group *const *)right)->first_serial;
+    guint64 first = (*(struct group *const *)left)->growth.first_serial;
+    guint64 second = (*(struct group *const *)right)->growth.first_serial;
 
     return (first > second) - (first < second);
 }
@@ -202,7 +174,7 @@ void find_leaks(const ObjectGraph *graph, Collector *findings, Collector *live)
     }
     g_ptr_array_sort(groups, by_first_birth);
     EACH (const struct group *, group, groups) {
-        judge_growth(ledger, group);
+        growth_judge(&group->growth, ledger, group->finding);
         /* Such a job cannot finalize, but what used up its ids is a leak all the same. */
         bool has_used_up_ids = ledger->header.flags & LEDGER_OUT_OF_IDS &&
                                group->key.class == CLASS_COMMUNICATOR && group->finding->is_growing;

@@ -83,6 +83,7 @@ static void add_faults(RankOutcomes *outcomes, const Ledger *ledger)
         g_hash_table_insert(outcomes->faults, key,
                             GUINT_TO_POINTER(MAX(GPOINTER_TO_UINT(unfaulted), 1) - 1));
         outcomes->has_stuck_rank |= !fault_is_resolved(fault);
+        outcomes->has_reported_fault |= (fault->flags & FLAG_REPORTED) != 0;
     }
 }
 
@@ -149,6 +150,7 @@ static void add_wait(RankOutcomes *outcomes, const Ledger *ledger)
         g_hash_table_insert(outcomes->waits_by_stack, (char *)text_of(key->str), wait);
         g_ptr_array_add(outcomes->waits, wait);
     }
+    outcomes->has_busy_rank |= stack_runs_own_code(stack);
     outcomes->has_waiting_rank |= may_be_waiting(call, stack);
     g_array_append_val(wait->ranks, rank);
     g_array_append_val(outcomes->unfinished, rank);
@@ -166,18 +168,35 @@ void rank_outcomes_list_waits(const RankOutcomes *outcomes, GPtrArray *stacks)
     }
 }
 
-void rank_outcomes_add(RankOutcomes *outcomes, const Ledger *ledger)
+/* Returns why the ledger cannot be trusted to show everything, or NULL. */
+static const char *problem_of(const Ledger *ledger)
 {
     const struct ledger_header *header = &ledger->header;
     const char *message = ledger_text(ledger, header->message);
 
     if (header->state == LEDGER_REFUSED)
-        rank_outcomes_note_problem(
-            outcomes, text_printf("The shim switched itself off: %s.", message ? message : "?"));
+        return text_printf("The shim switched itself off: %s.", message ? message : "?");
     if (header->flags & LEDGER_INCOMPLETE)
-        rank_outcomes_note_problem(outcomes, text_printf("The ledger of rank %d is incomplete: the "
-                                                         "disk or the memory was full.",
-                                                         header->rank));
+        return text_printf("The ledger of rank %d is incomplete: %s.", header->rank,
+                           header->write_error ? g_strerror(header->write_error)
+                                               : "it could not grow");
+    if (header->flags & LEDGER_HOOKS_BYPASSED)
+        return text_of("Open MPI made communicators, but the shim's hooks saw none of the steps. "
+                       "Its libmpi binds its own calls, as with -Bsymbolic-functions or link-time "
+                       "optimisation; build it without those.");
+    if (header->flags & LEDGER_SHIM_CRASHED && header->signal)
+        return text_printf(
+            "Rank %d crashed inside commfault's shim. Either Open MPI's objects were overwritten, "
+            "which --valgrind can show, or this is a bug in commfault.",
+            header->rank);
+    return NULL;
+}
+
+void rank_outcomes_add(RankOutcomes *outcomes, const Ledger *ledger)
+{
+    const struct ledger_header *header = &ledger->header;
+
+    rank_outcomes_note_problem(outcomes, problem_of(ledger));
     if (!outcomes->rules)
         outcomes->rules = ledger_text(ledger, header->rules);
     outcomes->has_unfaulted_rank |= !header->fired_rules;

@@ -12,6 +12,8 @@ typedef struct {
     bool has_stuck_rank;     /* some rank never returned from the call in which its fault fired */
     bool has_unfaulted_rank; /* no rule fired on some rank */
     bool has_waiting_rank;   /* some rank may be inside an MPI call other than MPI_Finalize */
+    bool has_busy_rank;      /* some rank was stopped in the program's own code */
+    bool has_reported_fault; /* some rank was given an error */
     bool has_unstarted;
     GArray *unfinished; /* the ranks that did not finalize */
     /* Maps the `creation` key of each failed step to the number of its ranks without the fault. */

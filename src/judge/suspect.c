@@ -45,6 +45,8 @@ static const char *key_of(const Blame *blame, const Finding *finding)
     if (finding->owner == OWNER_APPLICATION)
         detail = text_printf("%s %010" G_GINT64_FORMAT, detail,
                              frame->line ? frame->line : frame->offset);
+    if (finding->unit)
+        name = text_printf("%s %s", name ? name : "", finding->unit);
     return text_printf("%s %s %s %s\t%s", owner_names[finding->owner],
                        mistake_names[blame->mistake], finding->class ? finding->class : "",
                        name ? name : "", detail);

@@ -8,7 +8,9 @@
 #include "src/judge/consequences.h"
 #include "src/judge/error_findings.h"
 #include "src/judge/leak_findings.h"
+#include "src/judge/limits.h"
 #include "src/judge/memcheck_findings.h"
+#include "src/judge/pile_findings.h"
 #include "src/judge/rank_outcomes.h"
 
 struct judgement {
@@ -18,6 +20,7 @@ struct judgement {
     RankOutcomes *outcomes;
     Collector *findings;
     Collector *live;
+    Collector *warnings;
     /* Prepared while the ledgers are read, and reported only if the job turns out to have hung. */
     Finding *hang;
 };
@@ -96,6 +99,7 @@ static void explain_rank(const struct judgement *judgement, const Ledger *ledger
     explain_hang(judgement, ledger);
     collector_merge_rank(judgement->findings);
     collector_merge_rank(judgement->live);
+    collector_merge_rank(judgement->warnings);
 }
 
 static void note_subject(Report *result, const Ledger *ledger)
@@ -121,9 +125,11 @@ static void read_ledger(struct judgement *judgement, const char *path)
         note_subject(judgement->result, ledger);
         rank_outcomes_add(judgement->outcomes, ledger);
         note_fault(judgement, ledger);
+        limits_add(judgement->result->limits, ledger);
         if (ledger->header.flags & LEDGER_INCOMPLETE)
             return;
         find_leaks(graph, judgement->findings, judgement->live);
+        find_piles(ledger, judgement->findings, judgement->warnings);
         find_errors(graph, judgement->findings);
         if (judgement->evidence->memcheck_folder)
             find_memcheck_errors(graph, judgement->evidence->memcheck_folder, judgement->findings,
@@ -138,7 +144,16 @@ static void judge_standstill(struct judgement *judgement)
 {
     const RankOutcomes *outcomes = judgement->outcomes;
 
-    if (fault_was_partial(outcomes) && outcomes->has_waiting_rank && !outcomes->has_stuck_rank) {
+    if (judgement->evidence->has_timed_out &&
+        (judgement->evidence->was_busy || outcomes->has_busy_rank)) {
+        rank_outcomes_note_problem(judgement->outcomes,
+                                   text_of("The job timed out: it was still at work when it was "
+                                           "stopped. Give it longer with --timeout."));
+        rank_outcomes_list_waits(outcomes, judgement->scenario->waiting);
+        return;
+    }
+    if (fault_was_partial(outcomes) && outcomes->has_reported_fault && outcomes->has_waiting_rank &&
+        !outcomes->has_stuck_rank) {
         judgement->scenario->note = text_of(
             "Expected wait: the fault fired on some ranks only, and the others waited for "
             "them until the job was stopped. That comes from the fault, not from a defect.");
@@ -206,7 +221,8 @@ static const char *find_problem(const struct judgement *judgement)
                                        ranks_text(outcomes->unfinished),
                                        is_cut_short ? "the job failed with no fault"
                                                     : "the job is still running, or was killed"));
-    if (!outcomes->fired_rules && (is_cut_short || ending == ENDING_FAILURE))
+    if (!outcomes->fired_rules &&
+        (is_cut_short || (ending == ENDING_FAILURE && !has_misuse(judgement->result->findings))))
         return with_ending(judgement, "The job failed with no fault.");
     return NULL;
 }
@@ -248,8 +264,15 @@ static void conclude(const struct judgement *judgement)
         scenario->note = unfired;
     } else if (!scenario->note && judgement->outcomes->has_exit &&
                !judgement->outcomes->has_crash) {
+        scenario->is_aborted = true;
         scenario->note = text_of("The job ended at the error, as the default error handler makes "
                                  "it. Only what the failed call left behind was judged.");
+        if (judgement->result->programs->len > 0 && has_fired)
+            texts_add_once(
+                judgement->result->limits,
+                text_of("Where the job aborted at the error, the program's clean-up did not run "
+                        "and was not judged. To get further, set MPI_ERRORS_RETURN with "
+                        "MPI_Comm_set_errhandler, and handle the error."));
     }
     if (!problem)
         g_ptr_array_set_size(judgement->result->live, 0);
@@ -261,8 +284,9 @@ Report *judge_scenario(const Scenario *planned, const struct evidence *evidence)
     g_autoptr(RankOutcomes) outcomes = rank_outcomes_new();
     g_autoptr(Collector) findings = collector_new(result->findings);
     g_autoptr(Collector) live = collector_new(result->live);
-    struct judgement judgement = {evidence, result, result_scenario(result), outcomes, findings,
-                                  live,     NULL};
+    g_autoptr(Collector) warnings = collector_new(result->warnings);
+    struct judgement judgement = {
+        evidence, result, result_scenario(result), outcomes, findings, live, warnings, NULL};
 
     EACH (const char *, path, evidence->ledger_paths)
         read_ledger(&judgement, path);
@@ -278,6 +302,8 @@ Report *judge_scenario(const Scenario *planned, const struct evidence *evidence)
         ranks_normalize(finding->ranks);
     EACH (const Finding *, objects, result->live)
         ranks_normalize(objects->ranks);
+    EACH (const Finding *, warning, result->warnings)
+        ranks_normalize(warning->ranks);
     conclude(&judgement);
     return result;
 }

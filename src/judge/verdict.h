@@ -15,6 +15,8 @@ struct evidence {
     enum ending ending;
     const char *ending_text;     /* how the launcher ended */
     const char *memcheck_folder; /* NULL without Valgrind */
+    bool has_timed_out;
+    bool was_busy; /* its ranks were still making MPI calls when it was stopped */
 };
 
 /* Returns a report with the findings and one scenario: a copy of `planned` with its outcome. */

@@ -85,6 +85,8 @@ static bool is_intact(const struct ledger_header *header, const union ledger_rec
         return false;
     if (header->sealed_progress != header->progress || !header->progress)
         return header->state != LEDGER_FINALIZED;
+    if (header->state == LEDGER_FINALIZED && (header->call_count || header->poll_count))
+        return false;
     uint64_t sum = ledger_header_checksum(header);
     for (uint32_t slot = LEDGER_FIRST_SLOT; slot < header->slots; slot++)
         sum = ledger_checksum(sum, &records[slot]);

@@ -99,6 +99,13 @@ def test_a_rule_reaches_remote_ranks(hosts, program):
     assert len(list(hosts.folder.rglob("far.*.ledger"))) == 2
 
 
+def test_remote_ranks_get_the_shim_whatever_starts_the_launcher(hosts, program):
+    hosts.write("app", f"-n 2 --host near,{ADDRESSES['far']} {program('forgetful.c')} communicator\n")
+    hosts.write("job.sh", f"mpirun --mca btl self,tcp --mca plm_rsh_agent {hosts.folder}/agent --app app\n")
+    assert hosts.run(["sh", "job.sh"], env=OVER_THE_LINK).finding["ranks"] == [0, 1]
+    assert len(list(hosts.folder.rglob("far.*.ledger"))) == 1
+
+
 def resolve_a_proc_in(call, hosts, program, open_mpi):
     job = across(hosts, open_mpi, 1, program("fallible.c"), "translates")
     return hosts.inject(f"proc_resolve:call=MPI_Group_{call}", job, env=OVER_THE_LINK)
@@ -160,6 +167,7 @@ PartitionName=all Nodes=near Default=YES State=UP
         job = ["srun", "--mpi=pmix", "-n", 2, program("fallible.c"), "loop", 1]
         hosts.run(job).assert_clean()
         assert hosts.inject("activate", job).finding["ranks"] == [0, 1]
+        assert hosts.inject("activate", [job[0], "--export=NONE", *job[1:]]).finding["ranks"] == [0, 1]
     finally:
         for daemon in daemons:
             daemon.terminate()

@@ -57,7 +57,7 @@ def unbalanced(finding):
 
 @pytest.mark.parametrize("call", ["MPI_Cart_create", "MPI_Graph_create"])
 def test_the_caller_frees_what_activate_released(stock, call):
-    (finding,) = stock.findings_of(f"{call}/coll_select")
+    (finding,) = [finding for finding in stock.findings_of(f"{call}/coll_select") if finding["class"]]
     assert summary([finding]) == ["use-after-free:communicator"]
     assert place(other_stack(finding, "destroyed at")[0]) == ("comm_cid.c", 590)
     assert functions(finding["stack"])[0] == "ompi_comm_free"

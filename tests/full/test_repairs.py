@@ -49,11 +49,11 @@ LOSES_GROUP = "returns without freeing the new group"
 LOSES_TOPOLOGY = "returns without freeing the new topology"
 
 REPAIRS_4 = {
-    "mca_topo_base_cart_create frees the heap block": [drop(CART, 167, "free")],
-    "mca_topo_base_graph_create frees the heap block": [drop(GRAPH, 129, "free")],
-    "mca_topo_base_cart_create frees or uses the communicator": keep_until_known(CART, 163, 165),
-    "mca_topo_base_graph_create frees or uses the communicator": keep_until_known(GRAPH, 126, 128),
-    "ompi_comm_idup_getcid leaves a state that crashes": [drop(COMM, 1152, "ompi_comm_request_return")],
+    "mca_topo_base_cart_create frees a heap block": [drop(CART, 167, "free")],
+    "mca_topo_base_graph_create frees a heap block": [drop(GRAPH, 129, "free")],
+    "mca_topo_base_cart_create frees or uses a dead communicator": keep_until_known(CART, 163, 165),
+    "mca_topo_base_graph_create frees or uses a dead communicator": keep_until_known(GRAPH, 126, 128),
+    "ompi_comm_idup_getcid causes a later crash": [drop(COMM, 1152, "ompi_comm_request_return")],
     "ompi_comm_request_progress drops the error": [
         before("communicator/comm_request.c", 123, "if (subreq->req_status.MPI_ERROR) rc = OMPI_ERROR;"),
         Edit("communicator/comm_request.c", 133, "request_item->callback", r"!rc && \g<0>"),
@@ -79,8 +79,8 @@ REPAIRS_4 = {
 }
 
 REPAIRS_5 = {
-    "ompi_intercomm_create_from_groups frees the heap block": [drop(COMM, 1817, "free")],
-    "ompi_comm_idup_getcid leaves a state that crashes": [drop(COMM, 1471, "ompi_comm_request_return")],
+    "ompi_intercomm_create_from_groups frees a heap block": [drop(COMM, 1817, "free")],
+    "ompi_comm_idup_getcid causes a later crash": [drop(COMM, 1471, "ompi_comm_request_return")],
     "mca_topo_base_cart_create crashes": [before(CART, 164, "if (cart)")],
     "mca_topo_base_graph_create crashes": [before(GRAPH, 110, "if (graph)")],
     "ompi_intercomm_create never frees the group": [after(COMM, 1715, RELEASE_GROUP)],

@@ -19,10 +19,13 @@ def test_programs(user, program, version):
         assert result.report["mpi"]["version"] == version
         return result
 
-    run(
-        program("correct.c"), "everything" if version >= "5" else "everything_before_5"
-    ).assert_clean()
+    run(program("correct.c"), "everything" if version >= "5" else "everything_before_5").assert_clean()
     run(program("threads.c"), "tidy", 1).assert_clean()
+    for behaviour in ["datatype_twice", "freed_receive", "matched_message", "after_finalize"]:
+        run(program("handles.c"), behaviour, 0).assert_clean()
+        assert run(program("handles.c"), behaviour, 1).defect["line"] == marked_line(
+            "handles.c", behaviour
+        )
     for behaviour in ["cart", "window", "request"]:
         assert run(program("forgetful.c"), behaviour).finding["stack"][0]["line"] == marked_line(
             "forgetful.c", behaviour
@@ -37,9 +40,7 @@ def test_doctor_and_a_short_audit(user, version):
     assert re.search(
         r"fill_rest +no: unreachable" if version >= "5" else r"fill_rest +works", doctor.out
     )
-    audit = open_mpi.audit(
-        user, "--np", 2, "--calls", "MPI_Comm_create", "--sites", "activate,comm_set"
-    )
+    audit = open_mpi.audit(user, "--np", 2, "--calls", "MPI_Comm_create", "--sites", "activate,comm_set")
     assert summary(audit.findings_of("MPI_Comm_create/activate")) == ["leak:communicator"]
     assert audit.scenarios["MPI_Comm_create/comm_set"]["outcome"] == "clean"
 
@@ -97,13 +98,45 @@ def test_sessions_without_mpi_init(user, program):
     )
 
 
+def test_partitioned_communication_and_agreement(user, program):
+    open_mpi = conda("5.0.11")
+
+    def found(*words):
+        result = user.run(
+            open_mpi.job(2, program("mpi4.c", "-Wl,--no-as-needed"), *words), env=open_mpi.env
+        )
+        return sorted((*summary([finding]), finding["call"]) for finding in result.findings)
+
+    assert found("partitioned", 0) == []
+    assert found("partitioned", 1) == [
+        ("leak:request", "MPI_Precv_init"),
+        ("leak:request", "MPI_Psend_init"),
+    ]
+    lost_by_open_mpi = ("ref-leak:group", "MPIX_Comm_iagree")
+    assert found("agreement", 0) == [lost_by_open_mpi]
+    assert found("agreement", 1) == [("leak:request", "MPIX_Comm_iagree"), lost_by_open_mpi]
+
+
+def test_a_leak_on_both_paths_is_listed_for_both(user):
+    audit = conda("5.0.11").audit(
+        user, "--np", 2, "--calls", "MPI_Graph_create", "--sites", "activate,free"
+    )
+    (finding,) = audit.findings_of("MPI_Graph_create")
+    assert finding in audit.findings_of("MPI_Graph_create/activate")
+
+
+def test_the_users_own_preload_stays_on_5(user, program):
+    open_mpi = conda("5.0.11")
+    tool = program("profiler.c", "-shared", "-fPIC")
+    job = open_mpi.job(1, "-x", f"LD_PRELOAD={tool}", program("forgetful.c"), "communicator")
+    result = user.run(job, env=open_mpi.env)
+    assert "profiler saw 2" in result.out and result.finding["class"] == "communicator"
+
+
 def test_the_default_audit(session_user, default_audit):
     audit = default_audit
     assert audit.status == 1 and len(audit.defects) <= 30, audit
-    assert (
-        len([s for s in audit.scenarios.values() if not s["site"] and s["outcome"] == "clean"])
-        == 40
-    )
+    assert len([s for s in audit.scenarios.values() if not s["site"] and s["outcome"] == "clean"]) == 40
     assert len((session_user.folder / "default/report.md").read_text()) <= 65536
 
 
@@ -127,9 +160,7 @@ def test_mpich_is_refused_and_unharmed(user):
 def test_a_static_link_is_refused(user):
     user.shell("mpicc.mpich", "-static-mpi", PROGRAMS / "correct.c", "-o", "app")
     result = user.run(["mpirun.mpich", "-n", 1, "./app", "groups"], env={"UCX_TLS": "self,sm"})
-    assert (
-        result.status == 3 and "linked statically" in result.out and result.out.startswith("done")
-    )
+    assert result.status == 3 and "linked statically" in result.out and result.out.startswith("done")
 
 
 def test_an_unknown_layout_is_refused(user, program):

@@ -50,9 +50,7 @@ def test_the_error_is_the_rules(user, program):
 
 
 def test_an_abort_while_another_rank_is_in_its_fault_is_not_clean(user, program):
-    result = user.inject(
-        "coll_select:ranks=0", mpirun(2, program("fallible.c"), "aborts_meanwhile")
-    )
+    result = user.inject("coll_select:ranks=0", mpirun(2, program("fallible.c"), "aborts_meanwhile"))
     assert result.status == 3, result
     assert "had not come back from its fault" in result.report["scenarios"][0]["note"]
 
@@ -99,9 +97,7 @@ def test_a_rule_that_never_fired_is_never_clean(user, program, rule):
     assert (result.status, result.scenario["outcome"]) == (3, "not-reached")
 
 
-@pytest.mark.parametrize(
-    "behaviour, kinds", [("aborts", []), ("exits", []), ("crashes", ["crash"])]
-)
+@pytest.mark.parametrize("behaviour, kinds", [("aborts", []), ("exits", []), ("crashes", ["crash"])])
 def test_a_job_that_fails_without_a_fault_is_inconclusive(user, program, behaviour, kinds):
     result = user.run(mpirun(2, program("fallible.c"), behaviour))
     assert (result.status, result.scenario["outcome"], summary(result.findings)) == (
@@ -158,9 +154,7 @@ def test_the_history_of_a_deficit_folds_all_but_the_stray_release(user, program)
 
 def test_without_watchpoints_the_history_has_the_count_at_each_step(user, program):
     user.wrapper = [program("no_watchpoints.c")]
-    finding = user.run(
-        mpirun(1, program("forgetful.c"), "freed_twice_while_held"), "--history"
-    ).cause
+    finding = user.run(mpirun(1, program("forgetful.c"), "freed_twice_while_held"), "--history").cause
     assert "watchpoints are not available" in finding["history_note"]
     assert [(change["call"], change["count"]) for change in finding["history"][1:5]] == [
         ("MPI_Comm_dup", 4),
@@ -171,5 +165,7 @@ def test_without_watchpoints_the_history_has_the_count_at_each_step(user, progra
 
 
 def test_a_timeout_while_nobody_waits_is_no_expected_wait(user, program):
-    job = mpirun(2, program("fallible.c"), "slow_recovery")
-    assert summary(user.inject("comm_set:ranks=0", job, "--timeout", 1.5).findings) == ["hang"]
+    result = user.inject(
+        "comm_set:ranks=0", mpirun(2, program("fallible.c"), "slow_recovery"), "--timeout", 1.5
+    )
+    assert (result.status, result.findings) == (3, []) and "timed out" in result.scenario["note"]

@@ -98,7 +98,7 @@ def test_the_shim_exports_only_what_it_interposes(user):
     ]
     library = user.shell("mpicc", "--showme:libdirs").stdout.split()[0] + "/libmpi.so"
     theirs = set(user.shell("nm", "-D", library).stdout.replace("@", " ").split())
-    assert {name for name in names if "MPI" not in name} - theirs <= {"posix_memalign"}
+    assert {name for name in names if "MPI" not in name} - theirs <= {"posix_memalign", "dlclose"}
     assert "PMPI_Comm_dup" in names
     assert not any(
         needed in user.shell("readelf", "-d", shim).stdout for needed in ["libmpi", "libunwind"]

@@ -53,6 +53,21 @@ TEST(a_deficit_is_not_made_good_by_a_later_surplus)
     assert_int_equal(count_records(RECORD_IMBALANCE), 2);
 }
 
+TEST(an_error_path_does_not_make_good_an_earlier_surplus)
+{
+    struct object *group = track(CLASS_GROUP, new_group());
+    unsigned before = count_records(RECORD_IMBALANCE);
+
+    call_that_changes(group, 1);
+    struct active_call *call = call_push(&call_specs[CALL_MPI_Comm_dup], NULL, NULL);
+    call->went_wrong = true;
+    --*layout_count_address(object_address(group));
+    scan_later(group);
+    scan_at_call_end(call);
+    call_pop();
+    assert_int_equal(count_records(RECORD_IMBALANCE), before + 2);
+}
+
 /* Its destructor has run, and Open MPI now calls free. */
 static void bury(void *address)
 {
@@ -104,15 +119,28 @@ TEST(a_block_freed_twice_is_recorded_only_after_a_fault)
     assert_int_equal(count_records(RECORD_MISUSE), before + 1);
 }
 
+TEST(a_free_after_the_last_release_is_recorded_and_held_back)
+{
+    unsigned before = count_records(RECORD_MISUSE);
+    void *group = new_group();
+
+    quarantine_keep_blocks(false);
+    bury(group);
+    assert_true(quarantine_may_hold(group) && quarantine_takes(group));
+    assert_int_equal(count_records(RECORD_MISUSE), before + 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_count_that_matches_its_holders_is_not_recorded),
         cmocka_unit_test(a_surplus_is_recorded_once_and_withdrawn_when_it_is_returned),
         cmocka_unit_test(a_deficit_is_not_made_good_by_a_later_surplus),
+        cmocka_unit_test(an_error_path_does_not_make_good_an_earlier_surplus),
         cmocka_unit_test(the_quarantine_keeps_the_last_256_objects),
         cmocka_unit_test(a_release_of_a_dead_object_is_recorded),
         cmocka_unit_test(a_block_freed_twice_is_recorded_only_after_a_fault),
+        cmocka_unit_test(a_free_after_the_last_release_is_recorded_and_held_back),
     };
 
     return cmocka_run_group_tests(tests, start_shim, stop_shim);

@@ -2,7 +2,7 @@
 // and Forward work.
 
 // At most one of these is set. Its value is the id of what the detail pane shows.
-export const SELECTIONS = ["defect", "finding", "cell", "scenario"];
+export const SELECTIONS = ["defect", "finding", "warning", "cell", "scenario"];
 
 export const currentState = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 

@@ -2,15 +2,16 @@
 import { NO_SELECTION, currentState, navigate, selecting, selectionOf } from "address.js";
 import { defectDetail } from "defect.js";
 import { byId, fill, html } from "dom.js";
-import { findingDetail } from "finding.js";
+import { findingDetail, warningDetail } from "finding.js";
 import { linkTo } from "links.js";
 import { heading } from "parts.js";
-import { cellsById, defectsById, findingsById, scenariosById } from "report.js";
+import { cellsById, defectsById, findingsById, scenariosById, warningsById } from "report.js";
 import { cellDetail, scenarioDetail } from "scenario.js";
 
 const TYPES = {
   defect: [defectsById, defectDetail],
   finding: [findingsById, findingDetail],
+  warning: [warningsById, warningDetail],
   cell: [cellsById, cellDetail],
   scenario: [scenariosById, scenarioDetail],
 };

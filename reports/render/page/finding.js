@@ -7,7 +7,7 @@ import { cellId, defectsById, findingsById, isGone, report, scenariosById } from
 import { changeBadge, counted } from "words.js";
 
 const changeEntry = (change) => folded(
-  `${change.change > 0 ? "+" : ""}${change.change}, to ${change.count}, in ${change.call || "a call that is not wrapped"}` +
+  `${change.change > 0 ? "+" : ""}${change.change}, to ${change.count}, in ${change.call || "an unknown call"}` +
     (change.folded ? "" : " (unbalanced)"),
   () => frameList(change.stack));
 
@@ -59,3 +59,7 @@ export const findingDetail = (finding) => [
   !isGone(finding) && replay(finding.replay),
   evidence(finding),
 ];
+
+export const warningDetail = (warning) =>
+  [heading(`Warning: ${warning.title}`), facts([...warning.facts, ["id", warning.id]]),
+    replay(warning.replay), stackList(warning.stacks)];

@@ -2,7 +2,7 @@
 import { html, showMore } from "dom.js";
 import { selectionLink } from "links.js";
 import { cellId, cellsById, grouped, isWorse, report } from "report.js";
-import { OUTCOMES, cellName, counted, gravityOf, siteWords, wordsFor } from "words.js";
+import { cellName, counted, gravityOf, outcomeOf, outcomeWords, siteWords, wordsFor } from "words.js";
 
 const cells = [...cellsById.values()];
 const cellsByCall = grouped(cells, (cell) => cell.call);
@@ -12,9 +12,9 @@ const sites = [...cellsBySite.keys()].filter(wasReached);
 const unreached = [...cellsBySite.keys()].filter((site) => !wasReached(site));
 
 function cellLink(cell, filter) {
-  const { outcome } = cell.scenario;
+  const outcome = outcomeOf(cell.scenario);
   const worst = outcome !== "error" && cell.findings[0];
-  const words = worst ? wordsFor("kind", worst.kind) : OUTCOMES[outcome];
+  const words = worst ? wordsFor("kind", worst.kind) : outcomeWords(cell.scenario);
   const remarks = [cell.findings.some(isWorse) && "got worse",
     worst && cell.findings.length > 1 && `and ${cell.findings.length - 1} more`].filter(Boolean);
   const style = worst ? gravityOf(worst.kind) : outcome;

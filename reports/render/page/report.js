@@ -6,6 +6,7 @@ export const report = JSON.parse(byId("data").textContent);
 const indexed = (items) => new Map(items.map((item) => [item.id, item]));
 export const defectsById = indexed(report.defects);
 export const findingsById = indexed(report.findings);
+export const warningsById = indexed(report.warnings);
 export const scenariosById = indexed(report.scenarios);
 
 export function grouped(items, keyOf) {
@@ -43,6 +44,7 @@ function cellOf(id, scenarios) {
   const scenario =
     scenarios.find(({ outcome }) => outcome === "error") ||
     scenarios.find((each) => findings.length > 0 && each.findings.includes(findings[0].id)) ||
+    scenarios.find(({ aborted }) => aborted) ||
     scenarios.find(({ outcome }) => outcome === "clean") ||
     scenarios[0];
   return { id, call: scenario.call, site: scenario.site, scenario, scenarios, findings };

@@ -4,17 +4,17 @@ import { defectLink, evidence, findingList } from "finding.js";
 import { selectionLink } from "links.js";
 import { facts, heading, replay, stackList } from "parts.js";
 import { worstFindingsOf } from "report.js";
-import { OUTCOMES, cellName, counted, wordsFor } from "words.js";
+import { cellName, counted, outcomeWords, wordsFor } from "words.js";
 
-function outcomeWords(scenario) {
+function resultWords(scenario) {
   const [worst] = worstFindingsOf([scenario]);
-  return scenario.outcome === "findings" && worst ? wordsFor("kind", worst.kind) : OUTCOMES[scenario.outcome];
+  return scenario.outcome === "findings" && worst ? wordsFor("kind", worst.kind) : outcomeWords(scenario);
 }
 
 function body(name, scenario) {
   const findings = worstFindingsOf([scenario]);
   return [
-    heading(`${name}: ${outcomeWords(scenario)}`),
+    heading(`${name}: ${resultWords(scenario)}`),
     facts([["scenario", scenario.id], ["rule", scenario.rule], ["path", scenario.path], ["note", scenario.note]]),
     replay(scenario.replay),
     stackList(scenario.waiting),
@@ -33,6 +33,6 @@ export function cellDetail(cell) {
     body(cellName(cell), cell.scenario),
     others.length > 0 && html("h3", {}, `${counted(others.length, "more scenario")} of this call and site`),
     pagedList("plain", others, (scenario) =>
-      selectionLink("scenario", scenario.id, {}, `${scenario.id}: ${outcomeWords(scenario)}`)),
+      selectionLink("scenario", scenario.id, {}, `${scenario.id}: ${resultWords(scenario)}`)),
   ];
 }

@@ -3,9 +3,13 @@ import { html } from "dom.js";
 import { report } from "report.js";
 
 const OWNERS = { mpi: "Open MPI", application: "the program" };
-export const OUTCOMES = {
-  clean: "clean", findings: "has findings", error: "not judged", "not-reached": "not reached",
+const OUTCOMES = {
+  clean: "clean", aborted: "aborted", findings: "has findings", error: "not judged", "not-reached": "not reached",
 };
+
+// A job that ended at the error has not shown that the program's clean-up is right.
+export const outcomeOf = ({ outcome, aborted }) => (outcome === "clean" && aborted ? "aborted" : outcome);
+export const outcomeWords = (scenario) => OUTCOMES[outcomeOf(scenario)];
 
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 

@@ -1,0 +1,27 @@
+#include "src/judge/limits.h"
+
+static const struct {
+    enum ledger_flag flag;
+    const char *sentence;
+} limits_by_flag[] = {
+    {LEDGER_TOO_MANY_OBJECTS, "A rank had more than 4,096 objects, so not every count was checked "
+                              "after every call. A wrong count may be blamed on a later call."},
+    {LEDGER_CALLS_OVERLAPPED, "Counts were not checked while several threads were inside MPI. A "
+                              "wrong count may be blamed on a later call."},
+    {LEDGER_NO_QUARANTINE,
+     "The program has its own free, so a use of a destroyed object was not looked for."},
+    {LEDGER_TOO_MANY_MISUSES,
+     "A rank had more than 1,024 uses after free, and the later ones were not recorded."},
+    {LEDGER_TOO_MANY_DEATHS, "More than 4,096 objects died after a fault, so the cause of a later "
+                             "finding may be less exact."},
+    {LEDGER_CALLS_TOO_DEEP,
+     "MPI calls were nested more than 16 deep, and the deeper ones were not followed."},
+};
+
+void limits_add(GPtrArray *limits, const Ledger *ledger)
+{
+    for (size_t index = 0; index < G_N_ELEMENTS(limits_by_flag); index++) {
+        if (ledger->header.flags & limits_by_flag[index].flag)
+            texts_add_once(limits, text_of(limits_by_flag[index].sentence));
+    }
+}
