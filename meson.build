@@ -37,7 +37,7 @@ shim = shared_module('commfault', shim_core_sources, shim_hook_sources, inject_s
   dependencies: [libunwind_header, dependency('threads'), dependency('dl')],
   c_args: ['-ftls-model=initial-exec', '-fno-plt', '-fno-builtin-malloc', '-fno-builtin-free'],
   link_args: ['-Wl,-z,now', '-Wl,--no-undefined',
-              cc.get_supported_link_arguments('-Wl,-z,start-stop-visibility=hidden')],
+              '-Wl,--version-script=' + meson.project_source_root() / 'preload/exports.map'],
   gnu_symbol_visibility: 'hidden',
   override_options: in_rank + ['optimization=3', 'b_lto=' + (cc.get_id() == 'gcc').to_string()],
   install: true,

@@ -17,11 +17,11 @@ struct module {
     enum module_role role;
     bool is_loaded;
     bool is_loader;
+    bool is_in_ledger;
     bool is_in_stacks; /* a stored stack has an address in it */
     uint16_t number;
     const void *build_id;
     size_t build_id_length;
-    bool is_in_ledger;
 };
 
 static inline bool module_contains(const struct module *module, const void *address)

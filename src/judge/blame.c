@@ -249,13 +249,11 @@ static struct suspect find_suspect(const Ledger *ledger, const Observation *obse
     const struct ledger_event *event = observation->event;
     FaultPath last = last_fault_path(ledger);
 
-    if (event && event->type == RECORD_KEPT_ALIVE)
-        return at_programs_call(MISTAKE_KEEPS_ALIVE, ledger_stack(ledger, event->stack));
-    if (event && event->type == RECORD_MISUSE && event->misuse.reason == MISUSE_FINALIZED)
-        return at_programs_call(MISTAKE_AFTER_FINALIZE, finding->stack);
     switch (finding->kind) {
     case KIND_LEAK:
     case KIND_REF_LEAK:
+        if (event && event->type == RECORD_KEPT_ALIVE)
+            return at_programs_call(MISTAKE_KEEPS_ALIVE, ledger_stack(ledger, event->stack));
         return finding->owner == OWNER_APPLICATION
                    ? lost_by_program(ledger, finding, knows_success_path)
                    : lost_by_mpi(ledger, observation);
@@ -263,6 +261,8 @@ static struct suspect find_suspect(const Ledger *ledger, const Observation *obse
         return lost_after_fault(finding->stack, last);
     case KIND_USE_AFTER_FREE:
     case KIND_MEMORY_ERROR:
+        if (event && event->misuse.reason == MISUSE_FINALIZED)
+            return at_programs_call(MISTAKE_AFTER_FINALIZE, finding->stack);
         return used_when_dead(ledger, observation);
     case KIND_OVER_RELEASE:
         return over_released(ledger, observation, observations);

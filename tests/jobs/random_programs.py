@@ -31,7 +31,8 @@ PREDEFINED = {"Comm": ["MPI_COMM_WORLD"], "Datatype": ["MPI_INT"], "Info": ["MPI
 
 HEAD = """#include <mpi.h>
 int main(void) { int rank, size, number, zero = 0; char name[MPI_MAX_OBJECT_NAME]; void *base;
-MPI_Request request; MPI_Init(0, 0); MPI_Comm_rank(MPI_COMM_WORLD, &rank); MPI_Comm_size(MPI_COMM_WORLD, &size);"""
+MPI_Request request; MPI_Init(0, 0);
+MPI_Comm_rank(MPI_COMM_WORLD, &rank); MPI_Comm_size(MPI_COMM_WORLD, &size);"""
 
 
 @dataclasses.dataclass
