@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 
 import pytest
@@ -6,6 +7,14 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import PROGRAMS, ROOT, User, processes_in, wait_until  # noqa: E402
+
+
+@pytest.fixture(scope="session", autouse=True)
+def default_signals():
+    """Commands inherit an ignored signal, as under nohup, but start with the default for a handled one."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")

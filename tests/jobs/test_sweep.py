@@ -190,3 +190,13 @@ def test_a_run_that_is_interrupted_after_a_clean_job_is_not_clean(user, program,
     wait_until((user.folder / "between").exists)
     run.send_signal(signal_number)
     assert run.wait(timeout=30) == 3
+
+
+def test_a_run_under_nohup_outlives_a_hangup(user, program):
+    job = f"mpirun -n 1 {program('correct.c')} groups"
+    script = f"touch started; until [ -e go ]; do sleep 0.1; done; {job}"
+    run = user.start("nohup", "commfault", "run", "--", "sh", "-c", script, stdout=subprocess.DEVNULL)
+    wait_until((user.folder / "started").exists)
+    run.send_signal(signal.SIGHUP)
+    user.write("go", "")
+    assert run.wait(timeout=60) == 0
