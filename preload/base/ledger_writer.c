@@ -255,19 +255,28 @@ uint32_t ledger_call_name(const struct call_spec *spec)
     return *name;
 }
 
+void ledger_finalize(void)
+{
+    ledger.header->call = 0;
+    /* If we are killed before the checksum is stored, this tells readers that it was under way. */
+    ledger.header->sealed_progress = ledger.header->progress - 1;
+    __atomic_store_n(&ledger.header->state, LEDGER_FINALIZED, __ATOMIC_RELEASE);
+}
+
 __attribute__((cold, noinline)) void ledger_seal(void)
 {
     if (ledger.header->state == LEDGER_FINALIZED)
         ledger.header->call_count = ledger.header->poll_count = 0;
-    /* Readers use the checksum only while `progress` equals `sealed_progress`. `progress` is stored
-     * last, so that a process killed in here leaves no checksum that is half written. */
+    /* Readers use the checksum only while `progress` equals `sealed_progress`. That is stored last,
+     * so that a process killed in here leaves no checksum that is half written. */
+    if (ledger.header->progress == ledger.header->sealed_progress)
+        __atomic_add_fetch(&ledger.header->progress, 1, __ATOMIC_SEQ_CST);
     struct ledger_header sealed = *ledger.header;
-    sealed.sealed_progress = ++sealed.progress;
+    sealed.sealed_progress = sealed.progress;
     uint64_t sum = ledger_header_checksum(&sealed);
 
     for (uint32_t slot = LEDGER_FIRST_SLOT; slot < ledger.header->slots; slot++)
         sum = ledger_checksum(sum, ledger_record(slot));
     ledger.header->checksum = sum;
-    ledger.header->sealed_progress = sealed.progress;
-    __atomic_store_n(&ledger.header->progress, sealed.progress, __ATOMIC_RELEASE);
+    __atomic_store_n(&ledger.header->sealed_progress, sealed.progress, __ATOMIC_RELEASE);
 }

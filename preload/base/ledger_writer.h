@@ -56,5 +56,8 @@ void ledger_release_chain(uint32_t slot);
 /* Returns the slot of the text that holds the function's name, or 0 if `spec` is NULL. */
 uint32_t ledger_call_name(const struct call_spec *spec);
 
+/* Enters the state LEDGER_FINALIZED. Releasing the lock then seals the ledger. */
+void ledger_finalize(void);
+
 /* Stores a checksum of the whole ledger. It is valid until the lock is next acquired. */
 void ledger_seal(void);

@@ -159,8 +159,7 @@ void forking_end_child(void)
 {
     if (!is_child)
         return;
-    ledger.header->call = 0;
-    ledger.header->state = LEDGER_FINALIZED;
+    ledger_finalize();
     ledger_seal();
     _exit(EXIT_SUCCESS);
 }

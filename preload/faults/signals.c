@@ -42,11 +42,22 @@ static bool record_stack(uint32_t *field)
     return true;
 }
 
+/* Takes the lock if it can, because a change without it would break a finalized ledger's checksum.
+ */
+static void record_signal(int signal_number)
+{
+    bool has_lock = lock_acquire_in_handler();
+
+    ledger.header->signal = (uint32_t)signal_number;
+    if (has_lock)
+        lock_release();
+}
+
 static void record_crash(int signal_number)
 {
     if (!shim.is_on || ledger.header->signal)
         return;
-    ledger.header->signal = (uint32_t)signal_number;
+    record_signal(signal_number);
     ledger.header->flags |= this_thread.holds_lock ? LEDGER_SHIM_CRASHED : 0;
     record_stack(&ledger.header->signal_stack);
     if (forking_is_child())
@@ -72,7 +83,7 @@ static void on_crash(int signal_number, siginfo_t *info, void *context)
     struct sigaction now;
     if (shim.is_on && sigaction(signal_number, NULL, &now) == 0 && now.sa_sigaction == on_crash &&
         signal_number != SIGABRT)
-        ledger.header->signal = 0;
+        record_signal(0);
 }
 
 /* The sender kills the process next. Returning would cut a sleep short, and let the program do

@@ -215,7 +215,6 @@ void lifecycle_after_end(void)
     }
     shim.phase = PHASE_FINALIZED;
     shim.finalizing_call = NULL;
-    ledger.header->call = 0;
     ledger.header->signal = 0; /* any signal recorded earlier was not fatal */
-    ledger.header->state = LEDGER_FINALIZED;
+    ledger_finalize();
 }

@@ -78,13 +78,20 @@ void ledger_paths_sort(GPtrArray *paths)
         g_ptr_array_index(paths, index) = ranked[index].path;
 }
 
+/* In a finalized ledger `progress` is one ahead only between a change and its checksum.
+ * mpirun may kill a rank just then, if another has exited with an error. */
+static bool was_killed_while_sealing(const struct ledger_header *header)
+{
+    return header->progress == header->sealed_progress + 1;
+}
+
 static bool is_intact(const struct ledger_header *header, const union ledger_record *records)
 {
     if (header->state >= LEDGER_STATE_COUNT || header->size > MAX_RANKS || header->rank < -1 ||
         header->rank >= (gint64)header->size)
         return false;
     if (header->sealed_progress != header->progress || !header->progress)
-        return header->state != LEDGER_FINALIZED;
+        return header->state != LEDGER_FINALIZED || was_killed_while_sealing(header);
     if (header->state == LEDGER_FINALIZED && (header->call_count || header->poll_count))
         return false;
     uint64_t sum = ledger_header_checksum(header);

@@ -39,6 +39,21 @@ def test_a_damaged_ledger_is_a_clear_error(user, ledgers, damage, message):
     assert result.status == 3 and message in result.scenario["note"], result
 
 
+def test_a_rank_that_was_killed_while_it_wrote_its_checksum_is_still_read(user, ledgers):
+    path = next(shutil.copytree(ledgers, user.folder / "out").iterdir())
+    intact = user.report("out")
+    data = bytearray(path.read_bytes())
+    (progress,) = struct.unpack_from("Q", data, 48)
+    struct.pack_into("QQ", data, 56, progress - 1, 0)  # sealed_progress and the checksum
+    path.write_bytes(data)
+    result = user.report("out")
+    assert (result.status, result.findings) == (1, intact.findings)
+
+
+def test_a_signal_that_the_program_handles_leaves_the_ledger_valid(user, program):
+    user.run(mpirun(2, program("own_handler.c"))).assert_clean()
+
+
 def test_any_changed_byte_is_noticed(user, ledgers):
     path = next(shutil.copytree(ledgers, user.folder / "out").iterdir())
     intact = path.read_bytes()
