@@ -110,6 +110,15 @@ static GHashTable *folded_titles(const Report *baseline)
     return titles;
 }
 
+/* Those releases also lost the label when they merged several scenarios, so their baselines cannot
+ * say that a consequence was absent. Their findings are recognised by having no blame. */
+static bool may_have_been_folded(const Finding *finding, const struct side *before)
+{
+    const Finding *cause = g_hash_table_lookup(before->findings, finding->caused_by);
+
+    return cause && cause->blames->len == 0;
+}
+
 /* A defect's id changes when its function is renamed, or when a build gets or loses its symbols. So
  * a defect is recognised by its findings: maps the baseline's ids of defects to today's. */
 static GHashTable *surviving_defects(const Report *baseline, const struct side *now)
@@ -149,7 +158,8 @@ void report_compare(Report *report, const Report *baseline)
         const Finding *earlier = g_hash_table_lookup(before.findings, finding->id);
         bool was_known = g_hash_table_contains(was_suppressed, finding->id) ||
                          g_hash_table_contains(was_set_aside, finding->id) ||
-                         g_hash_table_contains(was_folded, finding_title(finding));
+                         g_hash_table_contains(was_folded, finding_title(finding)) ||
+                         may_have_been_folded(finding, &before);
         finding->baseline_count = earlier ? earlier->count : 0;
         if (earlier)
             finding->change = has_grown(finding, &now, &before) ? CHANGE_GROWN : CHANGE_UNCHANGED;

@@ -169,14 +169,20 @@ def test_what_an_old_baseline_folded_into_another_finding_is_not_new(user, progr
     job = mpirun(1, program("forgetful.c"), "freed_twice_while_held")
     baseline = user.run(job, output="before").report
     cause, effect = baseline["findings"]
-    label = f"along with it, use-after-free: group used after its release in {effect['call']}"
-    for field in ["blames", "defect"]:
-        del cause[field]
     baseline.update(findings=[cause], defects=[])
     baseline["scenarios"][0]["findings"] = [cause["id"]]
-    user.write("without.json", json.dumps(baseline))
+    user.write("current.json", json.dumps(baseline))
+    for field in ["blames", "defect"]:
+        del cause[field]
+    user.write("old.json", json.dumps(baseline))
+    # Under a finding that is no longer taken for its cause, only the label tells.
+    cause["id"] = baseline["scenarios"][0]["findings"][0] = "0" * 16
+    label = f"along with it, use-after-free: group used after its release in {effect['call']}"
     cause.setdefault("other_stacks", []).append({"label": label, "stack": effect["stack"]})
-    user.write("with.json", json.dumps(baseline))
-    assert [
-        user.report("before", "--baseline", name).status for name in ["with.json", "without.json"]
-    ] == [0, 1]
+    user.write("labelled.json", json.dumps(baseline))
+
+    def change(name):
+        findings = user.report("before", "--baseline", name).findings
+        return next(finding["change"] for finding in findings if finding["id"] == effect["id"])
+
+    assert [change(f"{name}.json") for name in ["current", "old", "labelled"]] == ["new"] + ["unchanged"] * 2
