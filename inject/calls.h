@@ -52,6 +52,12 @@ struct call_spec {
     unsigned traits;
 };
 
+/* The initializer for a row of calls.def. */
+#define CALL_SPEC(function, count, types, role, class, handle, input, traits)                      \
+    {                                                                                              \
+        .name = #function, types, ROLE_##role, CLASS_##class, handle, input, traits                \
+    }
+
 extern const struct call_spec call_specs[CALL_COUNT];
 
 static inline enum call_id call_id(const struct call_spec *spec)

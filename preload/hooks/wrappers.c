@@ -52,22 +52,13 @@ static inline void *real_function(enum call_id id)
     return __builtin_expect(real != NULL, true) ? real : real_function_find(id, wrappers);
 }
 
-/* The part of a row of the table that decides what its wrapper does. The wrappers pass it as a
- * constant, so the compiler keeps one branch of each condition on it. */
-struct row {
-    const char *types;
-    enum call_role role;
-    enum object_class class;
-    int handle;
-    int input;
-    unsigned traits;
-};
-
+/* Each wrapper passes these functions its own row of the table as a constant, so the compiler keeps
+ * one branch of each condition on it. */
 #define INLINE __attribute__((always_inline)) static inline
 
 /* Counts the call, and returns whether its arguments need a closer look. This is all that a
  * blocking send or receive pays. */
-INLINE bool is_suspect(struct row row, void *const *arguments)
+INLINE bool is_suspect(struct call_spec row, void *const *arguments)
 {
     bool may_be_dead = row.traits & (INPUT_IS_POINTER | INPUT_IS_ARRAY | RECEIVES_MESSAGE);
 
@@ -86,12 +77,12 @@ INLINE bool is_suspect(struct row row, void *const *arguments)
     return __builtin_expect(may_be_dead, false);
 }
 
-INLINE bool follows_objects(struct row row)
+INLINE bool follows_objects(struct call_spec row)
 {
     return !class_is_handle_only(row.class) || row.traits & CHANGES_OBJECTS;
 }
 
-INLINE void begin(struct interception *interception, struct row row)
+INLINE void begin(struct interception *interception, struct call_spec row)
 {
     if (!shim.is_on)
         lifecycle_first_call();
@@ -101,7 +92,7 @@ INLINE void begin(struct interception *interception, struct row row)
         dead_handles_check(interception->spec, interception->arguments);
 }
 
-INLINE int end(const struct interception *interception, struct row row, int result)
+INLINE int end(const struct interception *interception, struct call_spec row, int result)
 {
     if (interception->serial && shim.is_on)
         (follows_objects(row) ? object_call_end : handle_call_end)(interception, result);
@@ -138,7 +129,7 @@ INLINE int end(const struct interception *interception, struct row row, int resu
 #define DEFINE_WRAPPER(name, count)                                                                \
     static int wrap_##name(PARAMETERS_##count)                                                     \
     {                                                                                              \
-        const struct row row = row_##name;                                                         \
+        const struct call_spec row = row_##name;                                                   \
         const struct call_spec *spec = &call_specs[CALL_##name];                                   \
         if (row.role == ROLE_READS)                                                                \
             return read_##name(ARGUMENTS_##count);                                                 \
@@ -187,9 +178,8 @@ INLINE int end(const struct interception *interception, struct row row, int resu
         return (entry ? entry : enter_slowly_##name)(ARGUMENTS_##count);                           \
     }
 
-#define CALL(name, count, types, role, class, handle, input, traits)                               \
-    static const struct row row_##name = {                                                         \
-        types, ROLE_##role, CLASS_##class, handle, input, traits};                                 \
+#define CALL(name, count, ...)                                                                     \
+    static const struct call_spec row_##name = CALL_SPEC(name, count, __VA_ARGS__);                \
     DEFINE_READER(name, count)                                                                     \
     DEFINE_WRAPPER(name, count)                                                                    \
     DEFINE_ENTRY(name, count)
