@@ -49,10 +49,10 @@ GPtrArray *files_of_launch(const Task *task, const char *folder)
     }
     EACH (const char *, path, ledgers) {
         g_autoptr(Ledger) ledger = ledger_load(path, NULL);
-        for (const struct ledger_event *module = NULL;
-             ledger && (module = ledger_next(ledger, module, RECORD_MODULE));) {
-            const char *file =
-                ledger_text(ledger, ledger->records[ledger_slot(ledger, module)].module.path);
+        if (!ledger)
+            continue;
+        EACH_EVENT (event, ledger, RECORD_MODULE) {
+            const char *file = ledger_text(ledger, ledger_module(event)->path);
             if (file && g_path_is_absolute(file) && g_hash_table_add(seen, (char *)file))
                 g_ptr_array_add(files, (char *)file);
         }

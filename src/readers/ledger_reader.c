@@ -128,7 +128,7 @@ Ledger *ledger_parse(GBytes *bytes, GError **error)
                        g_hash_table_new(NULL, NULL),
                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref)};
     EACH_EVENT (event, ledger, RECORD_MODULE) {
-        const struct ledger_module *module = &ledger->records[ledger_slot(ledger, event)].module;
+        const struct ledger_module *module = ledger_module(event);
         g_hash_table_insert(ledger->modules, GUINT_TO_POINTER(module->number), (void *)module);
     }
     return ledger;
@@ -292,7 +292,7 @@ const GPtrArray *ledger_stack(const Ledger *ledger, uint32_t slot)
 const char *ledger_module_path(const Ledger *ledger, enum module_role role, const char *prefix)
 {
     EACH_EVENT (event, ledger, RECORD_MODULE) {
-        const struct ledger_module *module = &ledger->records[ledger_slot(ledger, event)].module;
+        const struct ledger_module *module = ledger_module(event);
         const char *path = module->role == role ? ledger_text(ledger, module->path) : NULL;
         if (path && g_str_has_prefix(base_name(path), prefix))
             return path;

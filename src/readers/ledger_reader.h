@@ -40,6 +40,12 @@ static inline uint32_t ledger_slot(const Ledger *ledger, const struct ledger_eve
     return (uint32_t)((const union ledger_record *)event - ledger->records);
 }
 
+/* The module that a RECORD_MODULE describes. */
+static inline const struct ledger_module *ledger_module(const struct ledger_event *event)
+{
+    return &((const union ledger_record *)event)->module;
+}
+
 /* Whether the call in which the fault fired has ended, with an error or with success. */
 static inline bool fault_is_resolved(const struct ledger_event *fault)
 {
