@@ -1,9 +1,14 @@
 #include "reports/render/summary.h"
 
-static void append_part(GString *text, guint count, const char *words)
+static void append_text(GString *parts, const char *text)
+{
+    g_string_append_printf(parts, "%s%s", parts->len ? ", " : "", text);
+}
+
+static void append_part(GString *parts, guint count, const char *words)
 {
     if (count)
-        g_string_append_printf(text, "%s%u %s", text->len ? ", " : "", count, words);
+        append_text(parts, text_printf("%u %s", count, words));
 }
 
 static guint count_defects(const GPtrArray *defects, enum change change)
@@ -57,14 +62,14 @@ const char *report_tally(const Report *report)
     append_part(parts, not_reached, "not reached");
     append_part(parts, count_aborted(report), "aborted");
     if (report->warnings->len)
-        g_string_append_printf(parts, "%s%s", parts->len ? ", " : "",
-                               counted(report->warnings->len, "warning"));
+        append_text(parts, counted(report->warnings->len, "warning"));
     if (report->suppressed->len)
-        g_string_append_printf(parts, "%s%s suppressed", parts->len ? ", " : "",
-                               counted(report->suppressed->len, "finding"));
+        append_text(parts,
+                    text_printf("%s suppressed", counted(report->suppressed->len, "finding")));
     if (report->only_owner)
-        g_string_append_printf(parts, "%s%s set aside by --owner %s", parts->len ? ", " : "",
-                               counted(report->set_aside->len, "finding"), report->only_owner);
+        append_text(parts,
+                    text_printf("%s set aside by --owner %s",
+                                counted(report->set_aside->len, "finding"), report->only_owner));
     return text_printf("%s in %s%s%s%s%s%s.", report->has_baseline ? comparison(report) : findings,
                        counted(report->scenarios->len, "scenario"), parts->len ? " (" : "",
                        parts->str, parts->len ? ")" : "",
