@@ -132,15 +132,16 @@ static bool holds_object_at(const void *block)
 
 bool quarantine_takes(void *block)
 {
-    if (block != this_thread.expected_free && holds_object_at(block)) {
+    if (block == this_thread.expected_free) {
+        this_thread.expected_free = NULL;
+        layout_revive(block, &quarantine_tombstone);
+        if (expected_object)
+            keep_object(expected_object);
+        return true;
+    }
+    if (holds_object_at(block)) {
         record_late_release(block);
         return true;
     }
-    if (block != this_thread.expected_free)
-        return keep_block(block);
-    this_thread.expected_free = NULL;
-    layout_revive(block, &quarantine_tombstone);
-    if (expected_object)
-        keep_object(expected_object);
-    return true;
+    return keep_block(block);
 }
