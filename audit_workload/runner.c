@@ -28,7 +28,9 @@ static int list_cases(void *mpi_library, long ranks)
     for (const struct audit_case *const *table = tables; *table; table++) {
         for (const struct audit_case *audit_case = *table; audit_case->name; audit_case++) {
             if (is_available(audit_case, mpi_library, ranks))
-                puts(audit_case->name);
+                printf("%s %d\n", audit_case->name,
+                       *table == connection_cases ? WORKLOAD_NEEDS_LAUNCHER
+                                                  : (int)audit_case->parent);
         }
     }
     return EXIT_SUCCESS;
@@ -46,11 +48,23 @@ static const struct audit_case *find_case(const char *name)
     exit(EXIT_FAILURE);
 }
 
+/* In a fork server, only the children come back from this, each with the case that it is to run. */
+static const struct audit_case *case_after_fork(const struct audit_case *audit_case)
+{
+    void (*fork_here)(void) = dlsym(RTLD_DEFAULT, "commfault_fork_here");
+
+    if (!fork_here || !variable_value(VARIABLE_CASE))
+        return audit_case;
+    fork_here();
+    return find_case(variable_value(VARIABLE_CASE));
+}
+
 static int run_case(const struct audit_case *audit_case, char **argv)
 {
     struct case_context context = {.parent = make_parent(audit_case->parent), .argv = argv};
     MPI_Comm made = MPI_COMM_NULL;
 
+    audit_case = case_after_fork(audit_case);
     MPI_Comm_rank(context.parent, &context.rank);
     MPI_Comm_size(context.parent, &context.size);
     context.members = context.size - audit_case->leaves_one_out;

@@ -6,8 +6,17 @@ enum {
     WORKLOAD_UNAVAILABLE = 77
 };
 
+/* `--list` prints each case's name and a number for its set-up. Cases with the same set-up can be
+ * forked from one job, except those with this number. */
+enum {
+    WORKLOAD_NEEDS_LAUNCHER = -1
+};
+
 /* A case is named by the call that it tests, or CALL:VARIANT. */
 #define WORKLOAD_VARIANT_MARK ':'
+
+/* How the name of the file that MPI_File_open is tried on begins. */
+#define WORKLOAD_FILE_PREFIX "commfault-workload-"
 
 /* The library that has the cases, beside the loader. */
 #define WORKLOAD_CASES_FILE "workload-cases.so"

@@ -15,7 +15,7 @@ static bool matches(const struct rule *rule, const struct site_visit *site_visit
 {
     return rule->site == site_visit->site && covers_rank(rule, site_visit->rank) &&
            (!*rule->call || fnmatch(rule->call, site_visit->call, FNM_CASEFOLD) == 0) &&
-           (!*rule->caller || site_visit->has_caller(rule->caller, site_visit->context));
+           (!*rule->caller || site_visit->has_caller(rule->caller));
 }
 
 /* Returns a number in [0, 1). It is a hash and not the output of a random number generator, so that
@@ -31,7 +31,7 @@ bool rule_fires(const struct rule *rule, struct rule_progress *progress,
 {
     if (!matches(rule, site_visit) || ++progress->matches < rule->nth)
         return false;
-    if (rule->times != RULE_TIMES_ALL && progress->firings >= rule->times)
+    if (rule_is_spent(rule, progress))
         return false;
     if (draw(rule, site_visit->creation ? site_visit->creation : progress->matches) >=
         rule->probability)

@@ -9,14 +9,19 @@ struct site_visit {
     const char *call;
     uint32_t rank;
     uint64_t creation; /* equal on all ranks of the call; 0 for a step that is local */
-    bool (*has_caller)(const char *glob, const void *context);
-    const void *context;
+    bool (*has_caller)(const char *glob);
 };
 
 struct rule_progress {
     uint64_t matches;
     uint64_t firings;
 };
+
+/* Whether the rule has fired as often as it may. */
+static inline bool rule_is_spent(const struct rule *rule, const struct rule_progress *progress)
+{
+    return rule->times != RULE_TIMES_ALL && progress->firings >= rule->times;
+}
 
 /* Counts the visit if the rule matches it, and returns whether the site is to fail this time. */
 bool rule_fires(const struct rule *rule, struct rule_progress *progress,

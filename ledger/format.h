@@ -96,7 +96,7 @@ enum ledger_flag {
     LEDGER_THREADS = 1 << 1,
     LEDGER_NO_WATCHPOINTS = 1 << 2,
     LEDGER_CUT_SHORT = 1 << 3,      /* the trace or the history reached its limit */
-    LEDGER_HUNG = 1 << 4,           /* a forked scenario that its parent stopped */
+    /* 1 << 4 is set in some stored ledgers, and has no meaning. */
     LEDGER_OUT_OF_IDS = 1 << 5,     /* a creation failed by itself, with most context ids in use */
     LEDGER_HOOKS_BYPASSED = 1 << 6, /* Open MPI made a communicator without passing any hook */
     LEDGER_SHIM_CRASHED = 1 << 7,   /* the signal came while the shim was at work */
@@ -107,6 +107,9 @@ enum ledger_flag {
     LEDGER_TOO_MANY_MISUSES = 1 << 11,
     LEDGER_TOO_MANY_DEATHS = 1 << 12,
     LEDGER_CALLS_TOO_DEEP = 1 << 13,
+    /* Not all its messages need pass through shared memory, even on one host: the PML is not ob1,
+     * or it has turned to another job. */
+    LEDGER_UNSEEN_MESSAGES = 1 << 14,
 };
 
 struct ledger_header {
@@ -356,7 +359,3 @@ static inline uint64_t ledger_header_checksum(const struct ledger_header *header
 #define MEMCHECK_SUFFIX ".memcheck.xml"
 #define MEMCHECK_FAULT_MARK "commfault: fault"
 #define MEMCHECK_END_MARK "commfault: end"
-
-/* The name of a forked child's ledger: the MPI function, and the number of the failed
- * allocation. */
-#define FORKED_LEDGER_NAME "fork-%s-%u"

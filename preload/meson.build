@@ -39,7 +39,8 @@ shim_core_sources = files(
 
 shim_hook_sources = files(
   'faults/faults.c',
-  'faults/forking.c',
+  'faults/fork_server.c',
+  'faults/forked_child.c',
   'faults/nonblocking.c',
   'faults/other_ranks.c',
   'faults/signals.c',
@@ -48,6 +49,7 @@ shim_hook_sources = files(
   'hooks/births_and_deaths.c',
   'hooks/class_hooks.c',
   'hooks/exit_hooks.c',
+  'hooks/fork_hooks.c',
   'hooks/fortran_hooks.c',
   'hooks/handle_calls.c',
   'hooks/heap_hooks.c',

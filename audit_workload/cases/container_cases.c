@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "audit_workload/cases/cases.h"
+#include "audit_workload/workload.h"
 
 static int free_window(int error, MPI_Win *window, MPI_Comm *result)
 {
@@ -56,7 +57,7 @@ static int open_file(const struct case_context *context, MPI_Comm *result)
 
     /* Prefer the launcher's session folder, which the launcher removes even after a crash. */
     const char *folder = getenv("PMIX_SERVER_TMPDIR");
-    snprintf(path, sizeof path, "%s/commfault-XXXXXX", folder ? folder : P_tmpdir);
+    snprintf(path, sizeof path, "%s/" WORKLOAD_FILE_PREFIX "XXXXXX", folder ? folder : P_tmpdir);
     if (context->rank == 0)
         close(mkstemp(path));
     MPI_Bcast(path, sizeof path, MPI_CHAR, 0, context->parent);

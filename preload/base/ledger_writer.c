@@ -143,37 +143,21 @@ const char *ledger_folder(void)
     return folder_path;
 }
 
-int ledger_copy(const char *name)
+bool ledger_move_to(const char *path)
 {
-    char path[sizeof file_path];
+    int file = open(path, O_RDWR | O_CLOEXEC);
+    bool is_moved = file >= 0 && has_file && claim_blocks(file, file_slots) == 0;
 
-    snprintf(path, sizeof path, "%s/%s" LEDGER_SUFFIX, folder_path, name);
-    int file = open(path, O_RDWR | O_CLOEXEC | O_CREAT | O_EXCL, 0666);
-    bool copied = file >= 0 && has_file && claim_blocks(file, file_slots) == 0;
-    for (size_t chunk = 0; copied && ledger.chunks[chunk]; chunk++) {
-        copied = pwrite(file, ledger.chunks[chunk], used_bytes(chunk),
-                        (off_t)(chunk * CHUNK_SIZE)) == (ssize_t)used_bytes(chunk);
+    for (size_t chunk = 0; is_moved && ledger.chunks[chunk]; chunk++) {
+        ssize_t size = (ssize_t)used_bytes(chunk);
+        is_moved =
+            pwrite(file, ledger.chunks[chunk], (size_t)size, (off_t)(chunk * CHUNK_SIZE)) == size &&
+            map_chunk(file, chunk) == 0;
     }
-    if (copied || file < 0)
-        return file;
-    close(file);
-    unlink(path);
-    return -1;
-}
-
-void ledger_move_to(int file)
-{
-    char link[32];
-
-    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
-    if (!realpath(link, file_path))
-        _exit(EXIT_FAILURE);
-    for (size_t chunk = 0; ledger.chunks[chunk]; chunk++) {
-        if (map_chunk(file, chunk) != 0)
-            _exit(EXIT_FAILURE);
-    }
-    close(file);
-    ledger.header->pid = ledger.header->thread = getpid();
+    if (file >= 0)
+        close(file);
+    snprintf(file_path, sizeof file_path, "%s", path);
+    return is_moved;
 }
 
 uint32_t ledger_reserve(void)

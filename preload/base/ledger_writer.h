@@ -21,11 +21,8 @@ extern struct ledger_mapping {
 bool ledger_open(const char *folder);
 const char *ledger_folder(void);
 
-/* These give a forked child a ledger of its own. Before the fork, ledger_copy copies the ledger and
- * returns a descriptor of the copy, or -1. The child passes that to ledger_move_to, and from then
- * on writes to the copy. */
-int ledger_copy(const char *name);
-void ledger_move_to(int file);
+/* For a forked child: copies the ledger into this empty file, and from then on writes there. */
+bool ledger_move_to(const char *path);
 
 /* Returns the slot of a zeroed record of type RECORD_FREE. Fill it and then publish it, so that a
  * reader never sees half a record. It never fails: a file that cannot grow is marked incomplete,

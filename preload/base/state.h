@@ -25,6 +25,7 @@ extern struct shim_state {
     bool under_valgrind;
     /* True when the sites have work to do: there are rules, or a trace or a history is wanted. */
     bool sites_are_on;
+    bool is_brief; /* see VARIABLE_BRIEF */
     enum phase phase;
     const struct call_spec *finalizing_call; /* NULL unless MPI is being finalized */
     uint64_t finalize_serial;                /* the serial number of that call */

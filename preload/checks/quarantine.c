@@ -114,7 +114,7 @@ static bool keep_block(void *block)
         misuse_record_double_free(entry->free_stack);
     } else {
         evicted = entry->address;
-        *entry = (struct quarantined_block){block, stack_capture(NULL)->slot};
+        *entry = (struct quarantined_block){block, shim.is_brief ? 0 : stack_capture(NULL)->slot};
     }
     lock_release();
     real_free(evicted);

@@ -7,12 +7,13 @@
 #include "preload/checks/memcheck.h"
 #include "preload/checks/quarantine.h"
 #include "preload/checks/refcount_history.h"
-#include "preload/faults/forking.h"
 #include "preload/faults/way_out.h"
 #include "preload/stacks/stacks.h"
 
 enum {
-    MAX_TRACED_HITS = 1000000
+    MAX_TRACED_HITS = 1000000,
+    FIRST_LIBC_DEPTH = 8,
+    MAX_LIBC_DEPTH = 64,
 };
 
 struct fault {
@@ -58,10 +59,11 @@ bool faults_have_rules(void)
     return rules.count > 0;
 }
 
-bool faults_use_site(enum site site)
+bool faults_need_visits(enum site site)
 {
     for (unsigned index = 0; index < rules.count; index++) {
-        if (rules.rules[index].site == site)
+        if (rules.rules[index].site == site &&
+ !rule_is_spent(&rules.rules[index], &progress[index]))
             return true;
     }
     return is_traced[site];
@@ -70,15 +72,15 @@ bool faults_use_site(enum site site)
 bool faults_use_any_site(void)
 {
     for (enum site site = 0; site < SITE_COUNT; site++) {
-        if (faults_use_site(site))
+        if (faults_need_visits(site))
             return true;
     }
     return false;
 }
 
-static bool has_caller(const char *glob, const void *stack)
+static bool has_caller(const char *glob)
 {
-    return stack_matches(stack, glob);
+    return stack_matches(stack_capture(NULL), glob);
 }
 
 static void trace(const struct ledger_event *hit)
@@ -142,10 +144,10 @@ static bool find_call(const struct creation *creation, const struct call_spec **
     return *spec && call_can_be_failed(*spec) && shim.phase != PHASE_STARTING;
 }
 
-static int visit_site(enum site site, const struct creation *creation, const struct stack *stack)
+static int visit_site(enum site site, const struct creation *creation)
 {
     const struct call_spec *spec = NULL;
-    struct ledger_event hit = {.kind = (uint8_t)site, .stack = stack->slot};
+    struct ledger_event hit = {.kind = (uint8_t)site};
 
     if (!find_call(creation, &spec, &hit.serial))
         return 0;
@@ -158,22 +160,14 @@ static int visit_site(enum site site, const struct creation *creation, const str
     } else {
         hit.hit.step = site == SITE_ALLOC ? ++current_program_call()->allocations : 1;
     }
+    unsigned firing = firing_rules(&(struct site_visit){
+        site, spec->name, (uint32_t)ledger.header->rank, hit.hit.creation, has_caller});
+    if (!firing && !is_traced[site])
+        return 0;
+    const struct stack *stack = stack_capture(NULL);
+    hit.stack = stack->slot;
     if (is_traced[site])
         trace(&hit);
-    unsigned firing = firing_rules(&(struct site_visit){
-        site, spec->name, (uint32_t)ledger.header->rank, hit.hit.creation, has_caller, stack});
-    if (firing && site == SITE_ALLOC && forking_is_wanted()) {
-        if (!forking_split(spec->name, hit.hit.nth))
-            return 0;
-        /* The child's ledger is read as that of a job with this one rule. It has fired, so no more
-         * may. */
-        int error = fire(&hit, firing);
-        ledger.header->fired_rules = 1;
-        ledger.header->not_stepped = ledger_add_text(
-            "forked scenarios skip it for speed, but the replay command follows it");
-        rules.count = 0;
-        return error;
-    }
     if (!firing)
         return 0;
     /* proc_resolve returns no error, so there is no error path to follow. */
@@ -185,32 +179,41 @@ static int visit_site(enum site site, const struct creation *creation, const str
 int fault_at(enum site site, const struct creation *creation)
 {
     history_sample();
-    return shim.sites_are_on ? visit_site(site, creation, stack_capture(NULL)) : 0;
+    return shim.sites_are_on ? visit_site(site, creation) : 0;
+}
+
+static bool acts_for_caller(const void *address)
+{
+    const struct module *module = module_of_code(address);
+
+    return address_is_in_shim(address) ||
+           (module && module->role == MODULE_SYSTEM && !module->is_loader);
 }
 
 /* Whether Open MPI asked for this allocation. Frames in the C library are skipped, because it
  * allocates on its caller's behalf. The loader's allocations do not count, because it ends the
  * process when some of them fail. Nor do those of the program's callbacks. */
-static bool is_made_by_mpi(const struct stack *stack)
+static bool is_made_by_mpi(const void *caller)
 {
-    for (unsigned index = 0; index < stack->depth; index++) {
-        const struct module *module = module_at(stack->addresses[index]);
-        if (address_is_in_shim(stack->addresses[index]))
-            continue;
-        if (!module || module->role != MODULE_SYSTEM || module->is_loader)
-            return module && module->role == MODULE_MPI;
+    void *addresses[MAX_LIBC_DEPTH];
+
+    /* Unwinding is slow, so it goes only as far as it has to. */
+    for (int depth = FIRST_LIBC_DEPTH; acts_for_caller(caller) && depth <= MAX_LIBC_DEPTH; depth *= 2) {
+        int found = stack_addresses(addresses, depth);
+        for (int index = 0; index < found && acts_for_caller(caller); index++)
+            caller = addresses[index];
     }
-    return false;
+    const struct module *module = module_of_code(caller);
+    return module && module->role == MODULE_MPI;
 }
 
-bool fault_in_allocation(void)
+bool fault_in_allocation(const void *caller)
 {
     if (!shim.is_on || this_thread.holds_lock || !current_program_call() ||
         this_thread.is_finding_symbols || !call_can_be_failed(current_program_call()->spec))
         return false;
     lock_acquire();
-    const struct stack *stack = stack_capture(NULL);
-    bool fails = is_made_by_mpi(stack) && visit_site(SITE_ALLOC, NULL, stack) != 0;
+    bool fails = is_made_by_mpi(caller) && visit_site(SITE_ALLOC, NULL) != 0;
     lock_release();
     return fails;
 }

@@ -9,16 +9,17 @@ const char *faults_start(void);
 
 bool faults_have_rules(void);
 
-/* Whether a rule names the site, or its visits are being traced. */
-bool faults_use_site(enum site site);
+/* Whether a rule may still fire at the site, or its visits are being traced. */
+bool faults_need_visits(enum site site);
 bool faults_use_any_site(void);
 
 /* Counts a visit of the site, and returns the error to fail with, or 0. `creation` is NULL for a
  * site that has no communicator. */
 int fault_at(enum site site, const struct creation *creation);
 
-/* Returns whether the allocation being made is to fail. Takes the lock itself. */
-bool fault_in_allocation(void);
+/* Returns whether the allocation being made is to fail. `caller` is the return address of
+ * malloc or its like. Takes the lock itself. */
+bool fault_in_allocation(const void *caller);
 
 /* Notes the result of the call with this serial number in the records of the faults that fired in
  * it. */

@@ -7,7 +7,7 @@
 
 #include "preload/base/ledger_writer.h"
 #include "preload/base/lock.h"
-#include "preload/faults/forking.h"
+#include "preload/faults/forked_child.h"
 #include "preload/faults/other_ranks.h"
 #include "preload/stacks/stacks.h"
 
@@ -53,6 +53,13 @@ static void record_signal(int signal_number)
         lock_release();
 }
 
+static bool program_handles(int signal_number)
+{
+    const struct module *module = module_at(earlier_actions[signal_number].sa_handler);
+
+    return module && module->role != MODULE_MPI;
+}
+
 static void record_crash(int signal_number)
 {
     if (!shim.is_on || ledger.header->signal)
@@ -60,9 +67,10 @@ static void record_crash(int signal_number)
     record_signal(signal_number);
     ledger.header->flags |= this_thread.holds_lock ? LEDGER_SHIM_CRASHED : 0;
     record_stack(&ledger.header->signal_stack);
-    if (forking_is_child())
-        _exit(128 + signal_number);
-    other_ranks_wait_for_faults();
+    if (!is_forked_child())
+        other_ranks_wait_for_faults();
+    else if (!program_handles(signal_number))
+        forked_child_exit(128 + signal_number); /* Open MPI's report is slow, and goes unread */
 }
 
 static void on_crash(int signal_number, siginfo_t *info, void *context)

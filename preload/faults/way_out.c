@@ -112,7 +112,7 @@ static const char *begin(const struct stack *stack, uint64_t serial)
 
 void way_out_follow(const struct stack *stack, uint64_t serial)
 {
-    const char *obstacle = has_been_followed(stack) ? NULL : begin(stack, serial);
+    const char *obstacle = shim.is_brief || has_been_followed(stack) ? NULL : begin(stack, serial);
 
     if (obstacle && !ledger.header->not_stepped)
         ledger.header->not_stepped = ledger_add_text(obstacle);

@@ -9,7 +9,6 @@
 #include "preload/checks/refcount_check.h"
 #include "preload/checks/refcount_history.h"
 #include "preload/faults/faults.h"
-#include "preload/faults/forking.h"
 #include "preload/model/creations.h"
 #include "preload/model/handles.h"
 #include "preload/model/holders.h"
@@ -127,10 +126,6 @@ void object_dying(void *address, object_hook *destructor)
         history_stop_watching(object);
     if (object && object_has(object, FLAG_INITIAL))
         refcount_drop_always_checked(object);
-    if (object && shim.phase == PHASE_FINALIZING &&
-        finalize_contacts_launcher_after(object_class(object), is_predefined,
-                                         ledger.header->classes_seen & 1U << CLASS_SESSION))
-        forking_end_child();
     if (object && is_destroyed_by_finalize(object)) {
         object->is_frozen = true;
         object_unlist(object);

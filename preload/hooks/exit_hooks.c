@@ -1,11 +1,9 @@
 /* Hooks the ways in which a call or the job can end without returning through a wrapper: error
  * handlers, aborts and process exit. */
-#include <unistd.h>
-
 #include "preload/base/lock.h"
 #include "preload/base/symbols.h"
 #include "preload/checks/memcheck.h"
-#include "preload/faults/forking.h"
+#include "preload/faults/forked_child.h"
 #include "preload/faults/other_ranks.h"
 #include "preload/faults/way_out.h"
 #include "preload/hooks/object_calls.h"
@@ -53,8 +51,8 @@ EXPORT int ompi_mpi_abort(void *communicator, int error)
         memcheck_find_leaks();
         shim.is_on = false;
         end_as(LEDGER_ABORTED);
-        if (forking_is_child())
-            _exit(error);
+        if (is_forked_child())
+            forked_child_exit(error);
         other_ranks_wait_for_faults();
     }
     return NEXT(ompi_mpi_abort)(communicator, error);
@@ -67,5 +65,6 @@ __attribute__((destructor(101))) static void at_exit(void)
     if (!shim.is_on || this_thread.holds_lock)
         return;
     end_as(LEDGER_EXITED);
-    other_ranks_wait_for_finalize();
+    if (!is_forked_child())
+        other_ranks_wait_for_finalize();
 }

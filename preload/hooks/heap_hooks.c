@@ -7,7 +7,6 @@
 #include "preload/base/real_heap.h"
 #include "preload/checks/quarantine.h"
 #include "preload/faults/faults.h"
-#include "preload/faults/forking.h"
 
 static __typeof__(malloc) checked_malloc;
 static __typeof__(calloc) checked_calloc;
@@ -26,53 +25,50 @@ static bool alloc_site_is_on;
     __atomic_store_n(&chosen.name, (is_checked) ? checked_##name : real_allocator()->name,         \
                      __ATOMIC_RELAXED)
 
-static void choose_functions(bool may_fail, bool may_keep_blocks)
+void heap_hooks_choose(void)
 {
+    bool may_fail = faults_need_visits(SITE_ALLOC);
+
     alloc_site_is_on = may_fail;
     CHOOSE(malloc, may_fail);
     CHOOSE(calloc, may_fail);
     CHOOSE(realloc, may_fail);
     CHOOSE(posix_memalign, may_fail);
-    CHOOSE(free, may_fail || may_keep_blocks);
+    CHOOSE(free, may_fail || faults_have_rules());
 }
 
-void heap_hooks_start(void)
+static bool may_allocate(const void *caller)
 {
-    choose_functions(faults_use_site(SITE_ALLOC), faults_have_rules());
-}
-
-static bool may_allocate(void)
-{
-    if (real_allocator() && !(alloc_site_is_on && fault_in_allocation()))
+    if (real_allocator() && !(alloc_site_is_on && fault_in_allocation(caller)))
         return true;
-    /* A forked child exists only for this one fault, so its later allocations need no check. */
-    if (alloc_site_is_on && forking_is_child())
-        choose_functions(false, true);
+    /* Checks are slow, so they end with the last allocation that a rule can fail. */
+    if (alloc_site_is_on)
+        heap_hooks_choose();
     errno = ENOMEM;
     return false;
 }
 
 static void *checked_malloc(size_t size)
 {
-    return may_allocate() ? real_allocator()->malloc(size) : NULL;
+    return may_allocate(__builtin_return_address(0)) ? real_allocator()->malloc(size) : NULL;
 }
 
 static void *checked_calloc(size_t nmemb, size_t size)
 {
-    return may_allocate() ? real_allocator()->calloc(nmemb, size) : NULL;
+    return may_allocate(__builtin_return_address(0)) ? real_allocator()->calloc(nmemb, size) : NULL;
 }
 
 static void *checked_realloc(void *ptr, size_t size)
 {
     bool only_frees = ptr && size == 0;
-    bool may_go_on = only_frees ? real_allocator() != NULL : may_allocate();
+    bool may_go_on = only_frees ? real_allocator() != NULL : may_allocate(__builtin_return_address(0));
 
     return may_go_on ? real_allocator()->realloc(ptr, size) : NULL;
 }
 
 static int checked_posix_memalign(void **memptr, size_t alignment, size_t size)
 {
-    return may_allocate() ? real_allocator()->posix_memalign(memptr, alignment, size) : ENOMEM;
+    return may_allocate(__builtin_return_address(0)) ? real_allocator()->posix_memalign(memptr, alignment, size) : ENOMEM;
 }
 
 __attribute__((noinline)) static void checked_free(void *ptr)

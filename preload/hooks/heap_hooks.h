@@ -3,4 +3,4 @@
 
 /* Call it after faults_start, without the lock. From then on, the functions that this job's rules
  * have no use for pass straight through to the real allocator. */
-void heap_hooks_start(void);
+void heap_hooks_choose(void);

@@ -15,6 +15,7 @@
 #include "preload/checks/refcount_check.h"
 #include "preload/checks/refcount_history.h"
 #include "preload/faults/faults.h"
+#include "preload/faults/fork_server.h"
 #include "preload/faults/other_ranks.h"
 #include "preload/faults/signals.h"
 #include "preload/faults/way_out.h"
@@ -30,6 +31,7 @@
 #include "preload/stacks/unwinder.h"
 
 static unsigned instances; /* how many are open: MPI_Init counts as one, as does each session */
+static bool is_fork_server;
 
 static void refuse(const char *prefix, const char *reason)
 {
@@ -80,10 +82,11 @@ static void start(void)
     } else {
         /* Valgrind, and a program with an allocator of its own, take the calls to our free. */
         quarantine_start(!shim.under_valgrind && address_is_in_shim(symbol_variable("free")));
-        heap_hooks_start();
+        heap_hooks_choose();
         way_out_start();
         other_ranks_start();
-        shim.sites_are_on = history_start() || faults_use_any_site();
+        is_fork_server = fork_server_start();
+        shim.sites_are_on = history_start() || faults_use_any_site() || is_fork_server;
         pthread_atfork(NULL, NULL, after_fork_in_child);
         shim.is_on = true;
     }
@@ -114,6 +117,7 @@ static void begin_observing(const struct world_position *position, bool returns_
     ledger.header->rank = (int32_t)position->name.rank;
     ledger.header->size = position->size ? (uint32_t)position->size : launcher_job_size();
     ledger.header->flags |= layout_threads_run() ? LEDGER_THREADS : 0;
+    ledger.header->flags |= layout_pml_is_ob1() ? 0 : LEDGER_UNSEEN_MESSAGES;
     shim.phase = PHASE_RUNNING;
     instances++;
     scan_everything();
@@ -150,6 +154,31 @@ static int count_poll(void)
     return 0;
 }
 
+static void start_counting_polls(void)
+{
+    if (faults_have_rules())
+        NEXT(opal_progress_register)(count_poll);
+}
+
+EXPORT void commfault_fork_here(void)
+{
+    if (!is_fork_server || !shim.is_on)
+        return;
+    is_fork_server = false;
+    fork_server_run();
+    /* This is now a child, with the rules of its scenario. The command has checked them. */
+    faults_start();
+    shim.is_brief = variable_value(VARIABLE_BRIEF) != NULL;
+    heap_hooks_choose();
+    start_counting_polls();
+}
+
+void lifecycle_after_start_returns(void)
+{
+    if (!variable_value(VARIABLE_CASE))
+        commfault_fork_here();
+}
+
 void lifecycle_after_start(const struct call_spec *spec, bool succeeded)
 {
     struct world_position position;
@@ -174,8 +203,7 @@ void lifecycle_after_start(const struct call_spec *spec, bool succeeded)
     lock_acquire();
     begin_observing(&position, spec->class == CLASS_SESSION);
     lock_release();
-    if (faults_have_rules())
-        NEXT(opal_progress_register)(count_poll);
+    start_counting_polls();
 }
 
 bool lifecycle_before_end(struct active_call *call)

@@ -18,3 +18,10 @@ void lifecycle_after_start(const struct call_spec *spec, bool succeeded);
 bool lifecycle_before_end(struct active_call *call);
 
 void lifecycle_after_end(void);
+
+/* Call it without the lock, once the call that started MPI has been closed. A fork server stops
+ * here, and only its children return. */
+void lifecycle_after_start_returns(void);
+
+/* The audit's workload calls this instead, to be forked after the set-up of its case. */
+EXPORT void commfault_fork_here(void);

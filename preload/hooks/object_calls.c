@@ -194,6 +194,8 @@ void object_call_end(const struct interception *interception, int result)
     if (traits & ENDS_MPI && result == 0)
         lifecycle_after_end();
     lock_release();
+    if (traits & STARTS_MPI && result == 0)
+        lifecycle_after_start_returns();
 }
 
 bool object_call_fail_early(const char *function, int error)

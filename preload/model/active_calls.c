@@ -40,6 +40,8 @@ struct active_call *call_push(const struct call_spec *spec, const void *caller,
                                  .stack_address = stack_address,
                                  .serial = ++ledger.header->serial,
                                  .program_call = call};
+    if (spec->traits & MEETS_OTHER_JOB)
+        ledger.header->flags |= LEDGER_UNSEEN_MESSAGES;
     if (!outer)
         enter_outermost(call);
     else if (stack_capture(caller)->called_by_mpi)

@@ -45,6 +45,18 @@ static const char *const ompi_error_names[] = {
 /* Where mpirun's --path option leaves its folders for the ranks. */
 #define OMPI_EXEC_PATH_VARIABLE "OMPI_exec_path"
 
+/* Whether the file is a rank's segment of the shared-memory transport: vader, or sm from 5.0. */
+static inline bool ompi_is_message_segment(const char *path)
+{
+    return strstr(path, "/vader_segment.") || strstr(path, "/sm_segment.");
+}
+
+/* Whether the file is part of PMIx's store, in which the launcher keeps facts about the job. */
+static inline bool ompi_is_launcher_store(const char *path)
+{
+    return strstr(path, "/pmix_dstor") || strstr(path, "/pmix-gds-shmem");
+}
+
 /* The polling loop, in which a rank spends its time while it waits. */
 #define OMPI_PROGRESS_FUNCTION "opal_progress"
 

@@ -1,8 +1,7 @@
 /* The order in which MPI_Finalize does its work:
  *   1. It runs the delete callbacks of MPI_COMM_SELF, where libraries tidy up.
  *   2. It destroys the predefined communicators, and runs the callbacks of MPI_COMM_WORLD.
- *   3. It destroys every object that is left over, leaked or not.
- *   4. It tells the launcher. Releases with sessions do so between the groups and the procs. */
+ *   3. It destroys every object that is left over, leaked or not. */
 #pragma once
 
 #include "ledger/format.h"
@@ -12,11 +11,4 @@
 static inline bool finalize_frees_properly_under(enum object_class class, bool is_predefined)
 {
     return class == CLASS_COMMUNICATOR && is_predefined;
-}
-
-/* Whether step 4 may come right after this object's death. */
-static inline bool finalize_contacts_launcher_after(enum object_class class, bool is_predefined,
-                                                    bool has_sessions)
-{
-    return has_sessions ? class == CLASS_GROUP && is_predefined : class == CLASS_PROC;
 }

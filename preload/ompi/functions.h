@@ -43,6 +43,27 @@ void *ompi_proc_for_name(struct proc_name name);
 /* Has the polling loop call the function in every round. It is not hooked. */
 int opal_progress_register(int (*callback)(void));
 
+/* One round of that loop. It is not hooked. */
+void opal_progress(void);
+
+/* MPI_Finalize calls it right before its barrier. */
+EXPORT int opal_progress_set_event_flag(int flag);
+
+/* With these, MPI_Finalize takes leave of the launcher: the first up to 4.1, the others from 5.0. */
+EXPORT int orte_finalize(void);
+EXPORT int PMIx_Finalize(void *a0, void *a1);
+EXPORT int PMIx_Deregister_event_handler(size_t handler, void (*done)(int status, void *data),
+                                         void *data);
+
+/* These send a help message to the launcher: up to 4.1, and from 5.0. If the second fails, Open MPI
+ * prints the message itself. */
+EXPORT int orte_show_help_norender(void *a0, void *a1, void *a2, void *a3);
+EXPORT int PMIx_Log_nb(void *a0, void *a1, void *a2, void *a3, void *a4, void *a5);
+
+/* These make and remove the file behind a segment of shared memory. */
+EXPORT int opal_shmem_segment_create(void *segment, const char *path, size_t size);
+EXPORT int opal_shmem_unlink(void *segment);
+
 /* Every class passes through it before its first use. */
 EXPORT void opal_class_initialize(struct opal_class *class);
 

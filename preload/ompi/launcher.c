@@ -21,6 +21,11 @@ uint32_t launcher_job_size(void)
     return size ? (uint32_t)strtoul(size, NULL, 10) : 1;
 }
 
+const char *launcher_session_folder(void)
+{
+    return getenv("PMIX_SERVER_TMPDIR");
+}
+
 /* Job numbers are short and get reused, so the launcher's own identifiers are mixed in. */
 uint64_t launcher_job_identity(uint32_t job_number)
 {

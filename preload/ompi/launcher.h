@@ -12,3 +12,6 @@ uint32_t launcher_job_size(void);
 
 /* A number that is the same on all ranks of one job, and differs between jobs. */
 uint64_t launcher_job_identity(uint32_t job_number);
+
+/* A folder that the launcher removes when the job ends, even after a crash; or NULL. */
+const char *launcher_session_folder(void);

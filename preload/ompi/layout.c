@@ -18,6 +18,7 @@ enum {
     REQUEST_ACTIVE = 2,
     REQUEST_STATE_OFFSET = 40, /* behind the type, the status and the completion word */
     PML_ADD_COMM = 4,
+    COMPONENT_NAME_OFFSET = 84, /* behind the names and versions of its project and framework */
 };
 
 /* The same from 3.1 to main, behind the object's header. */
@@ -56,6 +57,7 @@ static struct {
 static const bool *threads_run;
 static bool *skips_final_fence;
 static void **pml;
+static const char *pml_component;
 static const void *null_communicator;
 static const void *null_message;
 static const void *no_proc_message;
@@ -250,6 +252,11 @@ uint32_t layout_context_id_limit(void)
     return UINT16_MAX;
 }
 
+bool layout_pml_is_ob1(void)
+{
+    return pml_component && strcmp(pml_component + COMPONENT_NAME_OFFSET, "ob1") == 0;
+}
+
 void layout_skip_final_fence(void)
 {
     if (skips_final_fence)
@@ -312,6 +319,7 @@ static bool learn_sizes(void)
     topology_module_class = symbol_variable("mca_topo_base_module_t_class");
     skips_final_fence = symbol_variable("ompi_async_mpi_finalize");
     pml = symbol_variable("mca_pml");
+    pml_component = symbol_variable("mca_pml_base_selected_component");
     if (!list_item || !request || !null_request || !empty_request || !topology_module_class || !pml)
         return false;
     offsets.list_item = list_item->size;

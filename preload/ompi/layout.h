@@ -88,6 +88,7 @@ bool layout_is_predefined_message(const void *message);
 bool layout_threads_run(void);
 void **layout_add_comm_slot(void);
 uint32_t layout_context_id_limit(void);
+bool layout_pml_is_ob1(void);
 
 /* Makes MPI_Finalize skip its final barrier. A forked child cannot talk to the launcher. */
 void layout_skip_final_fence(void);

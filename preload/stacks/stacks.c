@@ -149,12 +149,20 @@ __attribute__((noinline)) const struct stack *stack_capture(const void *hint)
     void *own_and_callers[MAX_DEPTH];
     int found = unwinder_backtrace()(own_and_callers, MAX_DEPTH);
     struct stack *stack = intern(own_and_callers + 1, found > 0 ? (unsigned)found - 1 : 0);
-    const struct stack_position *position = find_position(stack, base);
+    /* Finding the position costs more than unwinding, and many stacks never come again. */
+    const struct stack_position *position = stack->was_seen ? find_position(stack, base) : NULL;
+    stack->was_seen = true;
     if (position && position->stack) {
         memmove(ways + 1, ways, (RECENT_WAYS - 1) * sizeof(void *));
         ways[0] = position;
     }
     return stack;
+}
+
+int stack_addresses(void **addresses, int most)
+{
+    catch_up_with_unloads();
+    return unwinder_backtrace()(addresses, most);
 }
 
 uint32_t stack_capture_entering(const void *function)

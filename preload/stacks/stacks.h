@@ -8,6 +8,7 @@ struct stack {
     uint32_t slot;      /* in the ledger, without the shim's frames */
     bool called_by_mpi; /* the first frame outside the shim is Open MPI's own code */
     bool has_mpi_frame; /* that or any other frame is */
+    bool was_seen;      /* by an earlier stack_capture */
     unsigned depth;
     struct stack_position *positions;
     UT_hash_handle hh;
@@ -20,6 +21,9 @@ void stacks_note_unload(void);
 
 /* `hint` is any address that tends to differ between callers. It affects only speed. */
 const struct stack *stack_capture(const void *hint);
+
+/* Only lists the innermost return addresses, and returns how many. Stores nothing. */
+int stack_addresses(void **addresses, int most);
 
 /* For a hook: returns the slot of the stack as it will be inside the real function. */
 uint32_t stack_capture_entering(const void *function);

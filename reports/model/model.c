@@ -188,6 +188,8 @@ const struct schema scenario_schema = SCHEMA(
     OPTIONAL(must_fire, FLAG, NULL),
     FLAG(cut_short),
     FLAG(aborted),
+    FLAG(forked),
+    OPTIONAL(not_forked, TEXT, NULL),
     OPTIONAL(path, TEXT, NULL),
     OPTIONAL(note, TEXT, NULL),
     OPTIONAL(output, TEXT, NULL),

@@ -207,6 +207,8 @@ typedef struct {
     bool must_fire;
     bool is_cut_short; /* a crash or a hang ended the job before leaks could show */
     bool is_aborted;   /* the job ended at the error, so the program's clean-up did not run */
+    bool is_forked;
+    const char *not_forked; /* why it had a launch of its own, in a campaign that forks */
     const char *path;
     const char *note;
     const char *output;

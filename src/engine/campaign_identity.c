@@ -36,9 +36,8 @@ const char *programs_identity(const GPtrArray *first_runs)
     return short_hash(text->str);
 }
 
-GPtrArray *files_of_launch(const Task *task, const char *folder)
+GPtrArray *files_of_launch(const Task *task, const GPtrArray *ledgers)
 {
-    g_autoptr(GPtrArray) ledgers = ledger_paths_in(folder);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     GPtrArray *files = g_ptr_array_new();
 

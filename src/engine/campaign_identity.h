@@ -13,7 +13,7 @@ const char *campaign_identity(const Campaign *campaign);
 
 /* Returns the interned paths of the programs and libraries in the ledgers of a launch, and of the
  * scripts in its command. */
-GPtrArray *files_of_launch(const Task *task, const char *folder);
+GPtrArray *files_of_launch(const Task *task, const GPtrArray *ledgers);
 
 /* An interned text that changes when the file does; NULL if there is no such file. */
 const char *file_stamp(const char *path);

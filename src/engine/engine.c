@@ -14,31 +14,27 @@
 struct engine {
     const Campaign *campaign;
     Journal *journal;
-    struct progress progress;
+    Progress *progress;
 };
 
-static bool store(struct engine *engine, const Report *result, double seconds)
+static bool store(const struct launch_end *end, const Report *result, void *data)
 {
-    journal_add_result(engine->journal, result, seconds);
-    progress_advance(&engine->progress, result_scenario(result));
-    return !engine->journal->write_error;
-}
+    const struct engine *engine = data;
 
-static bool store_forked(const Report *result, void *engine)
-{
-    return store(engine, result, 0);
+    if (!end->task->scenario->fault_free_run && result_scenario(result)->outcome != OUTCOME_ERROR) {
+        g_autoptr(GPtrArray) files = files_of_launch(end->task, end->ledger_paths);
+        journal_add_files(engine->journal, files);
+    }
+    journal_add_result(engine->journal, result, end->seconds);
+    progress_advance(engine->progress, result);
+    return !engine->journal->write_error;
 }
 
 static bool store_launched(const struct launch_end *end, void *data)
 {
-    struct engine *engine = data;
-    g_autoptr(Report) result = launch_judge(engine->campaign, end);
+    g_autoptr(Report) result = launch_judge(((struct engine *)data)->campaign, end);
 
-    if (!end->task->scenario->fault_free_run && result_scenario(result)->outcome != OUTCOME_ERROR) {
-        g_autoptr(GPtrArray) files = files_of_launch(end->task, end->folder);
-        journal_add_files(engine->journal, files);
-    }
-    return store(engine, result, end->seconds);
+    return store(end, result, data);
 }
 
 /* Returns the task's stored scenario, or NULL if it still has to run. A run that ended in an error
@@ -66,12 +62,12 @@ static bool is_due(const struct engine *engine, const Task *task)
     return ledgers->len == 0;
 }
 
-static GPtrArray *due_tasks(const struct engine *engine, const GPtrArray *tasks, bool only_forked)
+static GPtrArray *due_tasks(const struct engine *engine, const GPtrArray *tasks)
 {
     GPtrArray *due = g_ptr_array_new();
 
     EACH (Task *, task, tasks) {
-        if (task->command && (task->allocation_to_fail || !only_forked) && is_due(engine, task))
+        if (task->command && is_due(engine, task))
             g_ptr_array_add(due, task);
     }
     return due;
@@ -79,17 +75,20 @@ static GPtrArray *due_tasks(const struct engine *engine, const GPtrArray *tasks,
 
 static bool run_stage(struct engine *engine, const char *stage, const GPtrArray *tasks)
 {
-    g_autoptr(GPtrArray) all = due_tasks(engine, tasks, false);
-    g_autoptr(GPtrArray) forked = due_tasks(engine, tasks, true);
+    g_autoptr(GPtrArray) due = due_tasks(engine, tasks);
+    guint to_launch = 0;
 
-    engine->progress = progress_begin(engine->campaign->mode == MODE_RUN ? NULL : stage, all->len);
-    bool goes_on =
-        !engine->journal->write_error && run_forked(engine->campaign, forked, store_forked, engine);
+    EACH (const Task *, task, due)
+        to_launch += !task->fork_group;
+    progress_begin(engine->progress, engine->campaign->mode == MODE_RUN ? NULL : stage, due->len,
+                   to_launch);
+    bool goes_on = !engine->journal->write_error && run_forked(engine->campaign, due, store, engine);
     if (goes_on) {
-        g_autoptr(GPtrArray) rest = due_tasks(engine, tasks, false);
+        g_autoptr(GPtrArray) rest = due_tasks(engine, due);
+        engine->progress->to_launch = rest->len;
         goes_on = launch_all(engine->campaign, rest, store_launched, engine);
     }
-    progress_end(&engine->progress);
+    progress_end(engine->progress);
     return goes_on;
 }
 
@@ -139,7 +138,10 @@ static bool run_all_stages(struct engine *engine, const GPtrArray *first_runs, G
     g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(task_free);
     g_autoptr(GPtrArray) whole_plan = g_ptr_array_new();
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+    g_autoptr(GList) stored = g_hash_table_get_values(engine->journal->results);
 
+    for (const GList *result = stored; result; result = result->next)
+        progress_count_defects(engine->progress, result->data);
     store_plan(engine->journal, first_runs, engine->campaign->mode == MODE_RUN);
     if (!run_stage(engine, "Runs without a fault", first_runs))
         return true;
@@ -150,7 +152,7 @@ static bool run_all_stages(struct engine *engine, const GPtrArray *first_runs, G
     EACH (Task *, task, whole_plan)
         g_hash_table_insert(by_id, (char *)task->scenario->id, task);
     if (run_stage(engine, "Faults", faults))
-        replay_findings(engine->campaign, by_id, engine->journal);
+        replay_findings(engine->campaign, by_id, engine->journal, engine->progress);
     return true;
 }
 
@@ -171,9 +173,10 @@ Journal *campaign_execute(const Campaign *campaign, const ReportFilters *filters
                                      ? journal_begin(campaign, campaign_identity(campaign),
                                                      programs_identity(first_runs), filters, error)
                                      : NULL;
+    g_autoptr(Progress) progress = progress_new();
 
-    if (!journal || !run_all_stages(&(struct engine){.campaign = campaign, .journal = journal},
-                                    first_runs, error))
+    if (!journal ||
+        !run_all_stages(&(struct engine){campaign, journal, progress}, first_runs, error))
         return NULL;
     if (!journal->write_error)
         return g_steal_pointer(&journal);

@@ -2,6 +2,7 @@
 
 #include "src/engine/output_folder.h"
 #include "src/engine/points.h"
+#include "src/readers/ledger_reader.h"
 
 struct planner {
     const Campaign *campaign;
@@ -10,6 +11,8 @@ struct planner {
     double timeout;
     GPtrArray *tasks;
     GHashTable *name_uses;
+    const char *fork_group; /* or NULL, for the following reason */
+    const char *why_not_forked;
 };
 
 static Task *add_fault(const struct planner *planner, const char *name, const char *rule)
@@ -25,6 +28,11 @@ static Task *add_fault(const struct planner *planner, const char *name, const ch
     task->timeout = planner->timeout;
     task->scenario->fault_free_run = planner->fault_free_run->scenario->id;
     task->scenario->variant = planner->fault_free_run->scenario->variant;
+    task->audit_case = planner->fault_free_run->audit_case;
+    if (planner->fork_group)
+        task_allow_fork(planner->campaign, task, planner->fork_group);
+    else
+        task_refuse_fork(planner->campaign, task, planner->why_not_forked);
     g_ptr_array_add(planner->tasks, task);
     return task;
 }
@@ -50,9 +58,9 @@ static void add_point(const struct planner *planner, const Point *point)
     Task *task = add_fault(planner, point_name(point->call, qualifier, point->site), point->rule);
 
     task->scenario->call = point->call;
-    if (point->site == SITE_ALLOC && planner->rank_count == 1 && !campaign->uses_valgrind &&
-        !starts_processes(point->call))
-        task->allocation_to_fail = point->nth;
+    /* Open MPI recovers from most failed allocations, and following a recovery step by step takes
+     * longer than all the rest. */
+    task->is_brief = point->site == SITE_ALLOC;
 }
 
 /* Adds a task without a command, which is never launched, so that the report shows that the site
@@ -66,6 +74,7 @@ static void add_untried(const struct planner *planner, enum site site, const cha
         fault_free_run->call ? text_printf("%s:call=%s", name, fault_free_run->call) : name);
 
     task->scenario->note = text_of(reason);
+    task->scenario->not_forked = NULL;
     g_clear_pointer(&task->command, g_ptr_array_unref);
 }
 
@@ -103,6 +112,22 @@ static bool add_points(const struct planner *planner, GError **error)
     return points != NULL;
 }
 
+static void choose_fork_group(struct planner *planner, const Scenario *outcome)
+{
+    const Task *fault_free_run = planner->fault_free_run;
+    g_autofree char *folder = launch_folder(planner->campaign->output, outcome->id);
+    g_autoptr(GPtrArray) ledgers = ledger_paths_in(folder);
+
+    if (fault_free_run->audit_case) {
+        planner->fork_group = fault_free_run->fork_group;
+        planner->why_not_forked = outcome->not_forked;
+    } else if (ledgers->len == planner->rank_count) {
+        planner->fork_group = outcome->id;
+    } else {
+        planner->why_not_forked = "the launch has several jobs";
+    }
+}
+
 bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Scenario *outcome,
                  double seconds, GPtrArray *tasks, GError **error)
 {
@@ -120,6 +145,7 @@ bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Sce
                               tasks,
                               name_uses};
 
+    choose_fork_group(&planner, outcome);
     if (campaign->mode != MODE_RULES)
         return campaign->mode == MODE_RUN || add_points(&planner, error);
     EACH (const char *, rule, campaign->rules)

@@ -36,6 +36,9 @@ static bool add_audit_cases(const Campaign *campaign, GPtrArray *tasks, guint ra
                               : NULL;
 
     for (char **name = cases; name && *name; name++) {
+        char *set_up = strchrnul(*name, ' ');
+        gint64 set_up_number = g_ascii_strtoll(set_up, NULL, 10);
+        *set_up = '\0';
         const char *mark = strchrnul(*name, WORKLOAD_VARIANT_MARK);
         const char *call = text_printf("%.*s", (int)(mark - *name), *name);
         if (campaign->calls && !call_is_among(call, campaign->calls) &&
@@ -47,6 +50,11 @@ static bool add_audit_cases(const Campaign *campaign, GPtrArray *tasks, guint ra
         task->scenario->call = call;
         task->scenario->variant = *mark ? text_of(mark + 1) : NULL;
         task->timeout = campaign->timeout > 0 ? campaign->timeout : AUDIT_TIMEOUT;
+        task->audit_case = text_of(*name);
+        if (set_up_number == WORKLOAD_NEEDS_LAUNCHER)
+            task_refuse_fork(campaign, task, NEEDS_LAUNCHER);
+        else
+            task_allow_fork(campaign, task, text_printf("%u %d", rank_count, (int)set_up_number));
     }
     return cases &&
            (tasks->len > 0 ||

@@ -1,98 +1,119 @@
 #include "src/engine/forked.h"
 
-#include "inject/rule.h"
-#include "inject/variables.h"
-#include "src/engine/launch.h"
+#include "ledger/format.h"
+#include "src/engine/fork_server.h"
+#include "src/engine/forked_job.h"
 #include "src/engine/output_folder.h"
-#include "src/engine/standstill.h"
-#include "src/readers/ledger_reader.h"
 
 struct forking {
-    GHashTable *children; /* maps each launched task to the list of tasks that it forks */
+    const Campaign *campaign;
     result_callback *done;
     void *context;
+    bool has_failed;
+    GHashTable *servers; /* by their tasks */
 };
 
-static bool judge_children(const struct launch_end *end, void *data)
+/* Faults are planned from the ledgers of the runs without a fault, also after --resume. */
+static bool keep_ledgers(const Campaign *campaign, const struct launch_end *end)
+{
+    g_autofree char *folder = launch_folder(campaign->output, end->task->scenario->id);
+    bool is_kept = launch_folder_prepare(folder, NULL);
+
+    EACH (const char *, path, end->ledger_paths) {
+        g_autofree char *copy = g_strdup_printf("%s/%u" LEDGER_SUFFIX, folder, index_path);
+        g_autofree char *bytes = NULL;
+        gsize size;
+        is_kept = is_kept && g_file_get_contents(path, &bytes, &size, NULL) &&
+                  g_file_set_contents_full(copy, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE,
+                                           0666, NULL);
+    }
+    return is_kept;
+}
+
+static void judge_forked(struct fork_queue *queue, const struct launch_end *end)
+{
+    struct forking *forking = queue->context;
+    Task *task = (Task *)end->task;
+    g_autoptr(Report) result = launch_judge(forking->campaign, end);
+    Scenario *scenario = result_scenario(result);
+
+    /* An error may come from forking, and only a launch has output to explain it with. */
+    if (scenario->outcome == OUTCOME_ERROR ||
+        (!scenario->fault_free_run && !keep_ledgers(forking->campaign, end))) {
+        task->scenario->not_forked = text_of(FAILED_TO_FORK);
+    } else if (task->is_brief && (result->findings->len > 0 || result->warnings->len > 0)) {
+        task->is_brief = false;
+        g_queue_push_head(&queue->tasks, task);
+    } else {
+        scenario->is_forked = true;
+        forking->has_failed |= !forking->done(end, result, forking->context);
+    }
+    if (forking->has_failed)
+        g_queue_clear(&queue->tasks);
+}
+
+static bool end_server(const struct launch_end *end, void *data)
 {
     const struct forking *forking = data;
-    const GPtrArray *children = g_hash_table_lookup(forking->children, end->task);
 
-    EACH (const Task *, child, children) {
-        g_autofree char *path = g_strdup_printf("%s/" FORKED_LEDGER_NAME LEDGER_SUFFIX, end->folder,
-                                                child->scenario->call, child->allocation_to_fail);
-        g_autoptr(GPtrArray) paths = g_ptr_array_new();
-        struct ledger_header header;
-        if (!ledger_peek(path, &header))
-            continue;
-        bool is_hung = header.flags & LEDGER_HUNG;
-        g_ptr_array_add(paths, path);
-        g_autoptr(Report) result = judge_scenario(
-            child->scenario, &(struct evidence){paths, is_hung ? ENDING_STOPPED : ENDING_UNKNOWN,
-                                                is_hung ? text_of(STOOD_STILL) : NULL, NULL});
-        if (result_scenario(result)->outcome != OUTCOME_ERROR &&
-            !forking->done(result, forking->context))
-            return false;
-    }
-    /* There can be thousands of ledgers, and their results are in the journal now. */
     launch_folder_remove(end->folder);
-    return true;
+    g_hash_table_remove(forking->servers, end->task);
+    return !forking->has_failed;
 }
 
-static bool continues(const Task *previous, const Task *next)
+static void queue_free(void *queue)
 {
-    return previous->command == next->command && previous->scenario->call == next->scenario->call &&
-           next->allocation_to_fail == previous->allocation_to_fail + 1;
+    g_queue_clear(&((struct fork_queue *)queue)->tasks);
+    g_free(queue);
 }
 
-/* Takes as many tasks from `*next` on as one launch can serve, and advances `*next`. Appends one
- * rule to `rules` for each series of consecutive allocations in the same call. */
-static GPtrArray *take_batch(const GPtrArray *tasks, guint *next, GString *rules)
+static GPtrArray *queue_by_group(const GPtrArray *tasks, struct forking *forking)
 {
-    /* Results are stored only when a launch ends. This limit keeps the progress display moving, and
-     * bounds the work that an interruption loses. */
-    enum {
-        MOST_CHILDREN = 1000
-    };
-    GPtrArray *children = g_ptr_array_new();
-    const Task *first = g_ptr_array_index(tasks, *next);
+    GPtrArray *queues = g_ptr_array_new_with_free_func(queue_free);
+    g_autoptr(GHashTable) by_group = g_hash_table_new(NULL, NULL);
 
-    for (guint rule_count = 0;
-         *next < tasks->len && rule_count < MAX_RULES && children->len < MOST_CHILDREN;
-         rule_count++) {
-        Task *start = g_ptr_array_index(tasks, *next);
-        guint before = children->len;
-        if (start->command != first->command)
-            break;
-        do
-            g_ptr_array_add(children, g_ptr_array_index(tasks, (*next)++));
-        while (*next < tasks->len && children->len < MOST_CHILDREN &&
-               continues(g_ptr_array_index(tasks, *next - 1), g_ptr_array_index(tasks, *next)));
-        g_string_append_printf(rules, "%s,times=%u;", start->scenario->rule,
-                               children->len - before);
+    EACH (Task *, task, tasks) {
+        if (!task->fork_group)
+            continue;
+        struct fork_queue *queue = g_hash_table_lookup(by_group, task->fork_group);
+        if (!queue) {
+            queue = g_new(struct fork_queue, 1);
+            *queue = (struct fork_queue){G_QUEUE_INIT, judge_forked, forking};
+            g_hash_table_insert(by_group, (char *)task->fork_group, queue);
+            g_ptr_array_add(queues, queue);
+        }
+        g_queue_push_tail(&queue->tasks, task);
     }
-    return children;
+    return queues;
 }
 
 bool run_forked(const Campaign *campaign, const GPtrArray *tasks, result_callback *done,
                 void *context)
 {
-    g_autoptr(GPtrArray) parents = g_ptr_array_new_with_free_func(task_free);
-    g_autoptr(GHashTable) batches =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    enum {
+        SCENARIOS_WORTH_A_LAUNCH = 50
+    };
+    g_autoptr(GHashTable) servers =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)fork_server_free);
+    struct forking forking = {campaign, done, context, .servers = servers};
+    g_autoptr(GPtrArray) queues = queue_by_group(tasks, &forking);
+    g_autoptr(GPtrArray) launches = g_ptr_array_new();
 
-    for (guint next = 0; next < tasks->len;) {
-        const Task *first = g_ptr_array_index(tasks, next);
-        g_autoptr(GString) rules = g_string_new(NULL);
-        GPtrArray *children = take_batch(tasks, &next, rules);
-        Task *parent = task_new(campaign, text_printf("forks from %s", first->scenario->id),
-                                first->command, rules->str);
-        parent->is_fork_parent = true;
-        parent->rank_count = 1;
-        parent->timeout = first->timeout * (children->len + 1);
-        task_set(parent, VARIABLE_FORK, text_printf("%.0f", first->timeout + 1));
-        g_ptr_array_add(parents, parent);
-        g_hash_table_insert(batches, parent, children);
+    EACH (struct fork_queue *, queue, queues) {
+        guint count = MIN(1 + queue->tasks.length / SCENARIOS_WORTH_A_LAUNCH,
+                          launches_at_once(campaign, g_queue_peek_head(&queue->tasks)));
+        while (count-- > 0) {
+            ForkServer *server =
+                fork_server_new(campaign, text_printf("fork server %u", launches->len + 1), queue);
+            g_hash_table_insert(servers, fork_server_task(server), server);
+            g_ptr_array_add(launches, fork_server_task(server));
+        }
     }
-    return launch_all(campaign, parents, judge_children, &(struct forking){batches, done, context});
+    bool is_finished = launch_all(campaign, launches, end_server, &forking);
+    g_hash_table_remove_all(servers);
+    EACH (const Task *, task, tasks) {
+        if (task->fork_group && !task->scenario->not_forked)
+            task->scenario->not_forked = text_of("the job could not be kept as a fork server");
+    }
+    return is_finished;
 }

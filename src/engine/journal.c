@@ -321,7 +321,7 @@ void journal_add_result(Journal *journal, const Report *result, double seconds)
 
 void journal_add_files(Journal *journal, const GPtrArray *paths)
 {
-    json_t *files = json_object();
+    g_autoptr(json_t) files = json_object();
 
     EACH (const char *, path, paths) {
         const char *stamp = g_hash_table_contains(journal->files, path) ? NULL : file_stamp(path);
@@ -329,7 +329,8 @@ void journal_add_files(Journal *journal, const GPtrArray *paths)
             json_object_set_new(files, path, json_string(stamp));
     }
     read_files(journal, files);
-    append(journal, json_pack("{so}", "files", files));
+    if (json_object_size(files) > 0)
+        append(journal, json_pack("{sO}", "files", files));
 }
 
 void journal_add_history(Journal *journal, const Finding *finding)

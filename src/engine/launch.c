@@ -7,6 +7,7 @@
 #include "src/engine/output_folder.h"
 #include "src/engine/preloading.h"
 #include "src/engine/processes.h"
+#include "src/engine/rank_headers.h"
 #include "src/engine/signal_watch.h"
 #include "src/engine/standstill.h"
 #include "src/readers/ledger_reader.h"
@@ -33,6 +34,7 @@ struct launch {
     gint64 start;
     gint64 next_look;
     struct standstill standstill;
+    SharedMemory *memory;
     guint ticks_since_stop; /* 0 until the launch is told to stop */
     guint ticks_since_exit; /* 0 until the launcher has exited */
 };
@@ -45,14 +47,22 @@ static void stop(struct launch *launch, const char *reason)
     launch->ticks_since_stop = 1;
     launch->end.ending = ENDING_STOPPED;
     launch->end.ending_text = reason;
-    if (!reason || !processes_stop_ranks(&launch->processes))
+    g_autoptr(GArray) processes = processes_of_launch(&launch->processes);
+    g_autoptr(GPtrArray) paths = ledger_paths_in(launch->end.folder);
+    for (guint index = 0; index < processes->len; index++)
+        shared_memory_add_rank(launch->memory, g_array_index(processes, pid_t, index));
+    if (!reason || !processes_stop_ranks(processes, paths))
         g_subprocess_send_signal(launch->process, SIGTERM);
 }
 
 static void finish(struct launch *launch)
 {
     struct pool *pool = launch->pool;
+    g_autoptr(GPtrArray) paths = ledger_paths_in(launch->end.folder);
 
+    /* A launcher that had to be killed has not removed its ranks' files. */
+    shared_memory_free(launch->memory, launch->ticks_since_stop > 0);
+    launch->end.ledger_paths = paths;
     if (!pool->is_stopping && !pool->done(&launch->end, pool->context))
         pool->is_stopping = true;
     g_ptr_array_remove(pool->running, launch);
@@ -86,7 +96,8 @@ static void look_at_ranks(struct launch *launch, gint64 now)
     enum {
         LOOK_TO_PAUSE_RATIO = 20
     };
-    g_autoptr(GArray) headers = read_headers(launch->end.folder);
+    g_autoptr(GPtrArray) paths = ledger_paths_in(launch->end.folder);
+    g_autoptr(GArray) headers = read_headers(paths);
 
     if (standstill_is_reached(&launch->standstill, headers))
         stop(launch, text_of(STOOD_STILL));
@@ -107,13 +118,14 @@ static void check_launch(struct launch *launch)
             processes_kill_all(&launch->processes);
     } else if (launch->pool->is_stopping) {
         stop(launch, NULL);
+    } else if (task->is_serving) {
+        launch->start = now; /* each forked scenario has a timeout of its own */
     } else if (task->timeout > 0 &&
                (double)(now - launch->start) > task->timeout * G_USEC_PER_SEC) {
         launch->end.has_timed_out = true;
         launch->end.was_busy = standstill_sees_calls(&launch->standstill);
         stop(launch, text_of("The job was stopped at its timeout."));
-    } else if ((task->scenario->rule || task->timeout > 0) && !task->is_fork_parent &&
-               now >= launch->next_look) {
+    } else if ((task->scenario->rule || task->timeout > 0) && now >= launch->next_look) {
         look_at_ranks(launch, now);
     }
 }
@@ -206,23 +218,19 @@ static GSubprocess *spawn(const struct launch *launch, bool shares_machine, GErr
 
 static void start(struct pool *pool, const Task *task, bool shares_machine)
 {
-    enum {
-        VALGRIND_SLOWDOWN = 10
-    };
     const Campaign *campaign = pool->campaign;
-    bool is_workload = task_runs_workload(task);
     struct launch *launch = g_new(struct launch, 1);
     g_autoptr(GError) error = NULL;
 
     *launch = (struct launch){
         .pool = pool,
-        .end = {task, launch_folder(campaign->output, task->scenario->id), ENDING_FAILURE,
+        .end = {task, launch_folder(campaign->output, task->scenario->id), .ending = ENDING_FAILURE,
                 .exit_status = -1},
         .processes.token = g_uuid_string_random(),
         .start = g_get_monotonic_time(),
-        .standstill = {(is_workload ? 0.2 : 1) * (campaign->uses_valgrind ? VALGRIND_SLOWDOWN : 1),
-                       is_workload}};
-    launch->processes.folder = launch->end.folder;
+        .memory = shared_memory_new()};
+    launch->standstill = standstill_new(task_runs_workload(task), campaign->uses_valgrind,
+                                        &launch->processes, launch->memory);
     g_ptr_array_add(pool->running, launch);
     launch->process = spawn(launch, shares_machine, &error);
     if (!launch->process) {
@@ -236,25 +244,29 @@ static void start(struct pool *pool, const Task *task, bool shares_machine)
     g_subprocess_wait_async(launch->process, NULL, on_exit_of_launcher, launch);
 }
 
-/* Without -j, the running launches together get no more ranks than there are cores. */
-static bool has_room(const struct pool *pool, const Task *task)
+/* Without -j, the running launches together get no more ranks than there are cores. The workload's
+ * ranks spend most of their short lives waiting, so several of them share a core. */
+guint launches_at_once(const Campaign *campaign, const Task *task)
 {
+    enum {
+        WORKLOAD_RANKS_PER_CORE = 4
+    };
     guint cores = g_get_num_processors();
-    guint ranks = task->rank_count ? task->rank_count : cores;
+    guint ranks_per_core =
+        task_runs_workload(task) && !campaign->uses_valgrind ? WORKLOAD_RANKS_PER_CORE : 1;
 
-    if (pool->campaign->jobs || pool->running->len == 0)
-        return pool->running->len < MAX(pool->campaign->jobs, 1);
-    EACH (const struct launch *, launch, pool->running)
-        ranks += launch->end.task->rank_count ? launch->end.task->rank_count : cores;
-    return ranks <= cores;
+    if (campaign->jobs)
+        return campaign->jobs;
+    return task->rank_count ? CLAMP(cores * ranks_per_core / task->rank_count, 1, cores) : 1;
 }
 
-static bool may_share_machine(const Campaign *campaign, const Task *task)
+static bool has_room(const struct pool *pool, const Task *task)
 {
-    if (campaign->mode == MODE_RUN)
-        return false;
-    return campaign->jobs ? campaign->jobs > 1
-                          : task->rank_count && task->rank_count < g_get_num_processors();
+    guint most = launches_at_once(pool->campaign, task);
+
+    EACH (const struct launch *, launch, pool->running)
+        most = MIN(most, launches_at_once(pool->campaign, launch->end.task));
+    return pool->running->len < most;
 }
 
 bool launch_all(const Campaign *campaign, const GPtrArray *tasks, launch_callback *done,
@@ -270,7 +282,7 @@ bool launch_all(const Campaign *campaign, const GPtrArray *tasks, launch_callbac
         const Task *task =
             next < tasks->len && !pool.is_stopping ? g_ptr_array_index(tasks, next) : NULL;
         if (task && has_room(&pool, task)) {
-            start(&pool, task, may_share_machine(campaign, task));
+            start(&pool, task, campaign->mode != MODE_RUN && launches_at_once(campaign, task) > 1);
             next++;
         } else {
             g_main_context_iteration(NULL, true);
@@ -284,9 +296,8 @@ bool launch_all(const Campaign *campaign, const GPtrArray *tasks, launch_callbac
 Report *launch_judge(const Campaign *campaign, const struct launch_end *end)
 {
     const Scenario *planned = end->task->scenario;
-    g_autoptr(GPtrArray) paths = ledger_paths_in(end->folder);
     Report *result =
-        judge_scenario(planned, &(struct evidence){paths, end->ending, end->ending_text,
+        judge_scenario(planned, &(struct evidence){end->ledger_paths, end->ending, end->ending_text,
                                                    campaign->uses_valgrind ? end->folder : NULL,
                                                    end->has_timed_out, end->was_busy});
     Scenario *scenario = result_scenario(result);
@@ -298,7 +309,7 @@ Report *launch_judge(const Campaign *campaign, const struct launch_end *end)
     }
     if (end->has_timed_out)
         scenario->replay = task_replay_with_timeout(campaign, end->task);
-    if (scenario->outcome == OUTCOME_ERROR)
+    if (scenario->outcome == OUTCOME_ERROR && end->folder)
         scenario->output = launch_log_tail(end->folder);
     return result;
 }

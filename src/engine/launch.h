@@ -7,7 +7,8 @@
 
 struct launch_end {
     const Task *task;
-    const char *folder;
+    const char *folder; /* NULL for a forked job */
+    const GPtrArray *ledger_paths;
     enum ending ending;
     const char *ending_text;
     int exit_status; /* -1 unless the launcher exited by itself */
@@ -19,6 +20,9 @@ struct launch_end {
 /* Called when a launch has ended. Returns false to stop the campaign, for example because results
  * cannot be stored. */
 typedef bool launch_callback(const struct launch_end *end, void *context);
+
+/* How many launches like this one may run side by side. */
+guint launches_at_once(const Campaign *campaign, const Task *task);
 
 /* Returns false if a signal or the callback stopped it. Tasks that were still running then get no
  * callback. */

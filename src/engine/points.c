@@ -243,8 +243,7 @@ static void add_points_of_job(const struct search *search, GArray *hits)
         const struct hit *hit = hit_in_call(hit_group, search->call_globs);
         if (!hit)
             continue;
-        Point point = {hit->site, hit->call, hit->caller, rule_for(hit_group, ranks_reaching),
-                       hit->nth};
+        Point point = {hit->site, hit->call, hit->caller, rule_for(hit_group, ranks_reaching)};
         if (g_hash_table_add(search->known_rules, (char *)point.rule))
             g_ptr_array_add(search->points, g_memdup2(&point, sizeof point));
     }

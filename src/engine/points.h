@@ -10,7 +10,6 @@ typedef struct {
     const char *call;
     const char *caller; /* the program's function that made the call; NULL if unknown */
     const char *rule;   /* fails this point, on all the ranks that take part in it */
-    guint nth;          /* the hit's number on the first of those ranks */
 } Point;
 
 /* Whether the call matches any of the comma-separated globs, ignoring case. */

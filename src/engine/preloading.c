@@ -114,7 +114,7 @@ GStrv launch_environment(const Campaign *campaign, const Task *task, const char 
                          const char *token, bool shares_machine)
 {
     static const enum variable set_per_launch[] = {VARIABLE_INJECT, VARIABLE_TRACE, VARIABLE_WATCH,
-                                                   VARIABLE_FORK, VARIABLE_VALGRIND};
+                                                   VARIABLE_FORK, VARIABLE_CASE, VARIABLE_BRIEF, VARIABLE_VALGRIND};
     g_autoptr(GString) for_agent = g_string_new(NULL);
     struct builder builder = {g_get_environ(), for_agent};
 

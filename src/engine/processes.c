@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "src/engine/standstill.h"
+#include "src/engine/rank_headers.h"
 
 static bool carries_token(pid_t pid, const char *token)
 {
@@ -52,7 +52,7 @@ static bool belongs_to(const struct launch_processes *launch, pid_t pid, GHashTa
     return belongs;
 }
 
-static GArray *processes_of_launch(const struct launch_processes *launch)
+GArray *processes_of_launch(const struct launch_processes *launch)
 {
     GArray *processes = g_array_new(false, false, sizeof(pid_t));
     g_autoptr(GHashTable) answers = g_hash_table_new(NULL, NULL);
@@ -75,7 +75,7 @@ unsigned processes_signal(const struct launch_processes *launch, int signal_numb
     return processes->len;
 }
 
-static bool processes_include(const GArray *processes, pid_t pid)
+bool processes_include(const GArray *processes, pid_t pid)
 {
     for (guint index = 0; index < processes->len; index++) {
         if (g_array_index(processes, pid_t, index) == pid)
@@ -85,13 +85,12 @@ static bool processes_include(const GArray *processes, pid_t pid)
 }
 
 /* Returns whether any rank was signalled. */
-static bool signal_ranks(const GArray *processes, const char *folder, int signal_number)
+static bool signal_ranks(const GArray *processes, const GPtrArray *ledger_paths, int signal_number)
 {
-    g_autoptr(GArray) headers = read_headers(folder);
+    g_autoptr(GArray) headers = read_headers(ledger_paths);
     bool has_signalled = false;
 
-    for (guint index = 0; index < headers->len; index++) {
-        const struct ledger_header *header = &g_array_index(headers, struct ledger_header, index);
+    EACH_HEADER (header, headers) {
         bool can_answer = header->state == LEDGER_RUNNING && !header->waiting_stack;
         if (rank_is_active(header) && processes_include(processes, header->pid) &&
             (signal_number == SIGKILL || can_answer))
@@ -102,19 +101,18 @@ static bool signal_ranks(const GArray *processes, const char *folder, int signal
     return has_signalled;
 }
 
-bool processes_stop_ranks(const struct launch_processes *launch)
+bool processes_stop_ranks(const GArray *processes, const GPtrArray *ledger_paths)
 {
     enum {
-        ATTEMPTS = 100,
-        PAUSE_US = 10000
+        FIRST_PAUSE_US = 200,
+        LAST_PAUSE_US = 500000
     };
-    g_autoptr(GArray) processes = processes_of_launch(launch);
-    const char *folder = launch->folder;
 
-    for (int attempt = 0;
-         attempt < ATTEMPTS && signal_ranks(processes, folder, LEDGER_STACK_SIGNAL); attempt++)
-        g_usleep(PAUSE_US);
-    return signal_ranks(processes, folder, SIGKILL);
+    for (gulong pause = FIRST_PAUSE_US;
+         pause < LAST_PAUSE_US && signal_ranks(processes, ledger_paths, LEDGER_STACK_SIGNAL);
+         pause += pause / 2)
+        g_usleep(pause);
+    return signal_ranks(processes, ledger_paths, SIGKILL);
 }
 
 void processes_kill_all(const struct launch_processes *launch)
@@ -126,4 +124,27 @@ void processes_kill_all(const struct launch_processes *launch)
 
     for (int attempt = 0; attempt < ATTEMPTS && processes_signal(launch, SIGKILL) > 0; attempt++)
         g_usleep(PAUSE_US);
+}
+
+GArray *threads_of(pid_t process)
+{
+    GArray *threads = g_array_new(false, false, sizeof(pid_t));
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", process);
+    g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        g_array_append_vals(threads, &(pid_t){(pid_t)g_ascii_strtoll(name, NULL, 10)}, 1);
+    return threads;
+}
+
+bool thread_is_asleep(pid_t thread, guint64 *sleeps)
+{
+    static const char label[] = "\nvoluntary_ctxt_switches:";
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", thread);
+    g_autofree char *status = NULL;
+    const char *count =
+        g_file_get_contents(path, &status, NULL, NULL) ? strstr(status, label) : NULL;
+
+    *sleeps = count ? g_ascii_strtoull(count + strlen(label), NULL, 10) : 0;
+    return count && strstr(status, "\nState:\tS");
 }

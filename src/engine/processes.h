@@ -3,20 +3,30 @@
  * descends from such a process. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
 struct launch_processes {
     pid_t launcher; /* 0 once it has ended */
     char *token;
-    const char *folder; /* of the ledgers */
 };
 
 /* Returns how many there were. The signal 0 only counts them. */
 unsigned processes_signal(const struct launch_processes *launch, int signal_number);
 
-/* Asks each rank to write its stack to its ledger, and then kills the ranks. Returns false if there
- * was no rank to kill. */
-bool processes_stop_ranks(const struct launch_processes *launch);
+/* Returns an array of pid_t. */
+GArray *processes_of_launch(const struct launch_processes *launch);
+bool processes_include(const GArray *processes, pid_t pid);
+
+/* Asks each of the processes that has a ledger to write its stack there, and then kills it. Returns
+ * false if there was no rank to kill. */
+bool processes_stop_ranks(const GArray *processes, const GPtrArray *ledger_paths);
 
 void processes_kill_all(const struct launch_processes *launch);
+
+/* Returns an array of pid_t. */
+GArray *threads_of(pid_t process);
+
+/* Waiting for a disk is not sleep. `sleeps` receives how often the thread has gone to sleep. */
+bool thread_is_asleep(pid_t thread, guint64 *sleeps);

@@ -2,52 +2,95 @@
 
 #include <unistd.h>
 
+Progress *progress_new(void)
+{
+    Progress *progress = g_new(Progress, 1);
+
+    *progress = (Progress){.findings = g_hash_table_new(NULL, NULL),
+                           .defects = g_hash_table_new(NULL, NULL)};
+    return progress;
+}
+
+void progress_free(Progress *progress)
+{
+    g_hash_table_unref(progress->findings);
+    g_hash_table_unref(progress->defects);
+    g_free(progress);
+}
+
 static bool is_on_terminal(void)
 {
     return isatty(STDERR_FILENO) && !g_getenv("CI") && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
 
-static void show(const struct progress *progress, gint64 now)
+/* A launch takes many times as long as a fork, so each has a pace of its own. */
+static gint64 seconds_left(const Progress *progress)
+{
+    const struct pace *launched = progress->launched.count ? &progress->launched : &progress->forked;
+    const struct pace *forked = progress->forked.count ? &progress->forked : launched;
+    guint to_fork = progress->total - progress->done - progress->to_launch;
+
+    return (forked->microseconds / forked->count * to_fork +
+            launched->microseconds / launched->count * progress->to_launch) /
+           G_USEC_PER_SEC;
+}
+
+static void show(Progress *progress)
 {
     g_autoptr(GString) line = g_string_new(NULL);
 
-    g_string_printf(line, "%s: %u of %u, %u with findings", progress->stage, progress->done,
-                    progress->total, progress->with_findings);
+    g_string_printf(line, "%s: %u of %u, %s so far", progress->stage, progress->done,
+                    progress->total, counted(g_hash_table_size(progress->defects), "defect"));
     if (progress->done > 0 && progress->done < progress->total) {
-        gint64 left = (now - progress->start) / progress->done *
-                      (progress->total - progress->done) / G_USEC_PER_SEC;
+        gint64 left = seconds_left(progress);
         g_string_append_printf(line, ", %" G_GINT64_FORMAT ":%02d left", left / 60,
                                (int)(left % 60));
     }
     g_printerr(is_on_terminal() ? "\r%s\033[K" : "%s\n", line->str);
+    progress->last_shown = progress->last_advance;
 }
 
-struct progress progress_begin(const char *stage, guint total)
+/* As in the report, the first blame of a finding decides its defect. */
+void progress_count_defects(const Progress *progress, const Report *result)
 {
-    gint64 now = g_get_monotonic_time();
-    struct progress progress = {stage, total, .start = now, .last_shown = now};
-
-    if (stage && total)
-        show(&progress, now);
-    return progress;
-}
-
-void progress_advance(struct progress *progress, const Scenario *finished)
-{
-    gint64 now = g_get_monotonic_time();
-    gint64 pause = is_on_terminal() ? G_USEC_PER_SEC / 10 : 5 * G_USEC_PER_SEC;
-
-    progress->done++;
-    progress->with_findings += finished->outcome == OUTCOME_FINDINGS;
-    if (progress->stage &&
-        (now - progress->last_shown >= pause || progress->done == progress->total)) {
-        show(progress, now);
-        progress->last_shown = now;
+    EACH (const Finding *, finding, result->findings) {
+        const Blame *blame = finding_blame(finding);
+        if (!finding->caused_by && g_hash_table_add(progress->findings, (char *)finding->dedup_key))
+            g_hash_table_add(progress->defects, (char *)(blame ? blame->key : finding->dedup_key));
     }
 }
 
-void progress_end(const struct progress *progress)
+void progress_begin(Progress *progress, const char *stage, guint total, guint to_launch)
 {
-    if (progress->stage && progress->total && is_on_terminal())
+    progress->stage = total ? stage : NULL;
+    progress->total = total;
+    progress->done = 0;
+    progress->to_launch = to_launch;
+    progress->forked = (struct pace){0};
+    progress->last_advance = g_get_monotonic_time();
+    if (progress->stage)
+        show(progress);
+}
+
+void progress_advance(Progress *progress, const Report *result)
+{
+    gint64 now = g_get_monotonic_time();
+    gint64 pause = is_on_terminal() ? G_USEC_PER_SEC / 10 : 5 * G_USEC_PER_SEC;
+    bool is_forked = result_scenario(result)->is_forked;
+    struct pace *pace = is_forked ? &progress->forked : &progress->launched;
+
+    pace->count++;
+    pace->microseconds += now - progress->last_advance;
+    progress->last_advance = now;
+    progress->done++;
+    progress->to_launch -= !is_forked;
+    progress_count_defects(progress, result);
+    if (progress->stage && (now - progress->last_shown >= pause || progress->done == progress->total))
+        show(progress);
+}
+
+void progress_end(const Progress *progress)
+{
+    if (progress->stage && is_on_terminal())
         g_printerr("\n");
 }

@@ -3,15 +3,32 @@
 
 #include "reports/model/model.h"
 
-struct progress {
-    const char *stage;
-    guint total;
-    guint done;
-    guint with_findings;
-    gint64 start;
-    gint64 last_shown;
+/* How long scenarios of one kind have taken so far. */
+struct pace {
+    guint count;
+    gint64 microseconds;
 };
 
-struct progress progress_begin(const char *stage, guint total);
-void progress_advance(struct progress *progress, const Scenario *finished);
-void progress_end(const struct progress *progress);
+typedef struct {
+    const char *stage; /* NULL: show nothing */
+    guint total;
+    guint done;
+    guint to_launch; /* how many of those that are left are known to need a launch of their own */
+    struct pace forked;
+    struct pace launched;
+    gint64 last_advance;
+    gint64 last_shown;
+    GHashTable *findings; /* the dedup keys of all stages so far */
+    GHashTable *defects;  /* likewise, the keys of their blames */
+} Progress;
+
+Progress *progress_new(void);
+void progress_free(Progress *progress);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_free)
+
+/* Counts the defects of a result that an earlier run has stored. */
+void progress_count_defects(const Progress *progress, const Report *result);
+
+void progress_begin(Progress *progress, const char *stage, guint total, guint to_launch);
+void progress_advance(Progress *progress, const Report *result);
+void progress_end(const Progress *progress);

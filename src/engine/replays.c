@@ -3,7 +3,6 @@
 #include "inject/variables.h"
 #include "inject/watchpoint.h"
 #include "src/engine/launch.h"
-#include "src/engine/progress.h"
 #include "src/engine/results.h"
 #include "src/judge/history.h"
 
@@ -11,13 +10,11 @@ struct replaying {
     const Campaign *campaign;
     Journal *journal;
     GHashTable *findings; /* maps each replay's task to the list of findings that it watches */
-    struct progress progress;
+    Progress *progress;
 };
 
-static void read_history(Finding *finding, const Finding *again, const char *folder)
+static void read_history(Finding *finding, const Finding *again, const GPtrArray *paths)
 {
-    g_autoptr(GPtrArray) paths = ledger_paths_in(folder);
-
     finding->subject_serial = again->subject_serial;
     EACH (const char *, path, paths) {
         struct ledger_header header;
@@ -69,14 +66,14 @@ static bool take_replay(const struct launch_end *end, void *data)
         if (wants_history(replaying->campaign, finding)) {
             finding->history_note = text_of("the replay did not go the same way, so there is none");
             if (was_watched)
-                read_history(finding, again, end->folder);
+                read_history(finding, again, end->ledger_paths);
         }
         if (wants_blame(replaying->campaign, finding))
             revise_blame(finding,
                          was_watched || finding->owner == OWNER_APPLICATION ? again : NULL);
         journal_add_history(replaying->journal, finding);
     }
-    progress_advance(&replaying->progress, result_scenario(result));
+    progress_advance(replaying->progress, result);
     return !replaying->journal->write_error;
 }
 
@@ -128,7 +125,7 @@ static GPtrArray *group_findings(const Campaign *campaign, const Report *report)
     return groups;
 }
 
-bool replay_findings(const Campaign *campaign, GHashTable *tasks, Journal *journal)
+bool replay_findings(const Campaign *campaign, GHashTable *tasks, Journal *journal, Progress *progress)
 {
     g_autoptr(Report) report = report_of_journal(journal);
     g_autoptr(GPtrArray) groups = group_findings(campaign, report);
@@ -142,9 +139,9 @@ bool replay_findings(const Campaign *campaign, GHashTable *tasks, Journal *journ
         g_ptr_array_add(replays, replay);
         g_hash_table_insert(findings, replay, group);
     }
-    struct replaying replaying = {campaign, journal, findings,
-                                  progress_begin("Replays", replays->len)};
+    struct replaying replaying = {campaign, journal, findings, progress};
+    progress_begin(progress, "Replays", replays->len, replays->len);
     bool is_finished = launch_all(campaign, replays, take_replay, &replaying);
-    progress_end(&replaying.progress);
+    progress_end(progress);
     return is_finished;
 }

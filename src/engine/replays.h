@@ -3,6 +3,7 @@
 #pragma once
 
 #include "src/engine/journal.h"
+#include "src/engine/progress.h"
 
 /* `tasks` maps a scenario's id to its Task. Returns false if it was interrupted. */
-bool replay_findings(const Campaign *campaign, GHashTable *tasks, Journal *journal);
+bool replay_findings(const Campaign *campaign, GHashTable *tasks, Journal *journal, Progress *progress);

@@ -1,6 +1,6 @@
 #include "src/engine/standstill.h"
 
-#include "src/readers/ledger_reader.h"
+#include "src/engine/rank_headers.h"
 
 #define CERTAIN_WAIT_SECONDS 2.0
 #define DEADLOCK_SECONDS 10.0
@@ -11,23 +11,17 @@ struct polling {
     gint64 last_rise;
 };
 
-GArray *read_headers(const char *folder)
+struct standstill standstill_new(bool only_calls_mpi, bool uses_valgrind,
+                                 const struct launch_processes *launch, SharedMemory *memory)
 {
-    GArray *headers = g_array_new(false, false, sizeof(struct ledger_header));
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    struct ledger_header header;
+    enum {
+        VALGRIND_SLOWDOWN = 10
+    };
 
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (g_str_has_suffix(name, LEDGER_SUFFIX) && ledger_peek(path, &header))
-            g_array_append_val(headers, header);
-    }
-    return headers;
-}
-
-bool rank_is_active(const struct ledger_header *header)
-{
-    return header->state <= LEDGER_RUNNING && !header->signal;
+    return (struct standstill){
+        .scale = (only_calls_mpi ? 0.2 : 1) * (uses_valgrind ? VALGRIND_SLOWDOWN : 1),
+        .only_calls_mpi = only_calls_mpi,
+        .quiescence = {launch, only_calls_mpi, memory}};
 }
 
 static bool is_in_failed_call(const struct ledger_header *header)
@@ -40,16 +34,14 @@ static bool is_in_failed_call(const struct ledger_header *header)
 static bool someone_is_abandoned(const GArray *headers)
 {
     g_autoptr(GHashTable) left = g_hash_table_new(NULL, NULL);
-    const struct ledger_header *header = (const void *)headers->data;
 
-    for (guint index = 0; index < headers->len; index++) {
-        if (header[index].fault_creation && !is_in_failed_call(&header[index]))
-            g_hash_table_add(left, GSIZE_TO_POINTER(header[index].fault_creation));
+    EACH_HEADER (header, headers) {
+        if (header->fault_creation && !is_in_failed_call(header))
+            g_hash_table_add(left, GSIZE_TO_POINTER(header->fault_creation));
     }
-    for (guint index = 0; index < headers->len; index++) {
-        if (rank_is_active(&header[index]) && header[index].call &&
-            !is_in_failed_call(&header[index]) &&
-            g_hash_table_contains(left, GSIZE_TO_POINTER(header[index].creation)))
+    EACH_HEADER (header, headers) {
+        if (rank_is_active(header) && header->call && !is_in_failed_call(header) &&
+            g_hash_table_contains(left, GSIZE_TO_POINTER(header->creation)))
             return true;
     }
     return false;
@@ -61,8 +53,7 @@ static bool only_unfaulted_ranks_wait(const GArray *headers)
 {
     bool has_unfaulted_rank = false;
 
-    for (guint index = 0; index < headers->len; index++) {
-        const struct ledger_header *header = &g_array_index(headers, struct ledger_header, index);
+    EACH_HEADER (header, headers) {
         if (rank_is_active(header) && is_in_failed_call(header))
             return false;
         has_unfaulted_rank |= rank_is_active(header) && !header->fired_rules && header->creation;
@@ -92,20 +83,15 @@ static bool is_waiting(struct standstill *standstill, const struct ledger_header
     return seconds_since(standstill, polling->last_rise) < RECENT_SECONDS;
 }
 
-bool standstill_is_reached(struct standstill *standstill, const GArray *headers)
+bool standstill_is_reached(struct standstill *standstill, GArray *headers)
 {
-    guint64 progress = 0;
+    guint64 progress = ranks_progress(headers);
     bool has_fired = false;
     bool someone_is_active = standstill->only_calls_mpi;
     bool someone_works = false;
     bool has_unseen_threads = false;
 
-    for (guint index = 0; index < headers->len; index++) {
-        const struct ledger_header *header = &g_array_index(headers, struct ledger_header, index);
-        /* The header's `progress` field is not used, because it also rises while a rank allocates
-         * objects in a wait loop. */
-        progress +=
-            header->serial + header->creation + header->state + header->call + header->call_count;
+    EACH_HEADER (header, headers) {
         has_fired |= header->fired_rules != 0;
         if (!rank_is_active(header))
             continue;
@@ -120,6 +106,8 @@ bool standstill_is_reached(struct standstill *standstill, const GArray *headers)
     if (progress != standstill->progress || someone_works || !has_fired)
         standstill->last_work = g_get_monotonic_time();
     standstill->progress = progress;
+    if (has_fired && quiescence_is_reached(&standstill->quiescence, headers))
+        return true;
     double quiet = seconds_since(standstill, standstill->last_work);
     return (quiet > CERTAIN_WAIT_SECONDS &&
             (someone_is_abandoned(headers) ||
@@ -134,5 +122,6 @@ bool standstill_sees_calls(const struct standstill *standstill)
 
 void standstill_clear(struct standstill *standstill)
 {
+    quiescence_clear(&standstill->quiescence);
     g_clear_pointer(&standstill->polling, g_hash_table_unref);
 }

@@ -2,8 +2,7 @@
  * ended long before its timeout. */
 #pragma once
 
-#include "ledger/format.h"
-#include "reports/support/entity.h"
+#include "src/engine/quiescence.h"
 
 #define STOOD_STILL "The job was stopped because its ranks stood still."
 
@@ -15,18 +14,17 @@ struct standstill {
     gint64 last_change;  /* when a rank last made an MPI call, or a step of one */
     gint64 last_work;    /* likewise, or might have been running the program's own code */
     GHashTable *polling; /* by rank: when its count of polls last rose */
+    struct quiescence quiescence;
 };
 
+/* `launch` is NULL for forked ranks, whose `memory` must have their segments already. */
+struct standstill standstill_new(bool only_calls_mpi, bool uses_valgrind,
+                                 const struct launch_processes *launch, SharedMemory *memory);
 void standstill_clear(struct standstill *standstill);
 
 /* Whether the ranks were making MPI calls when they were last looked at. */
 bool standstill_sees_calls(const struct standstill *standstill);
 
-/* Returns an array of struct ledger_header, one for each ledger in the folder. */
-GArray *read_headers(const char *folder);
-
-bool rank_is_active(const struct ledger_header *header);
-
 /* Whether the job has stood still for long enough to be stopped. Call it regularly with fresh
  * headers, because it measures the time since it last saw them change. */
-bool standstill_is_reached(struct standstill *standstill, const GArray *headers);
+bool standstill_is_reached(struct standstill *standstill, GArray *headers);

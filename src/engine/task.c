@@ -86,6 +86,20 @@ void task_free(void *data)
     g_free(task);
 }
 
+void task_allow_fork(const Campaign *campaign, Task *task, const char *group)
+{
+    if (campaign->uses_valgrind)
+        task_refuse_fork(campaign, task, "the ranks run under Valgrind");
+    else if (campaign_forks(campaign))
+        task->fork_group = group;
+}
+
+void task_refuse_fork(const Campaign *campaign, Task *task, const char *reason)
+{
+    if (campaign_forks(campaign))
+        task->scenario->not_forked = text_of(reason);
+}
+
 bool task_runs_workload(const Task *task)
 {
     return g_ptr_array_find(task->command, installed_file("workload"), NULL);

@@ -4,16 +4,19 @@
 #include "inject/variables.h"
 #include "src/input/campaign.h"
 
+#define NEEDS_LAUNCHER "the ranks need the launcher"
+
 typedef struct {
     Scenario *scenario;
     GPtrArray *command;  /* NULL if the scenario is only reported as not reached or not tried */
     GPtrArray *settings; /* NAME=VALUE for the shim, besides the rule and the folder */
     guint rank_count;    /* 0 when it is not known */
     double timeout;      /* 0: none */
-    bool is_fork_parent; /* the rule is applied in forked children, not in the job itself */
-    /* The number of the allocation to fail, if the task can run as a forked child (see forked.h).
-     * Otherwise 0. */
-    guint allocation_to_fail;
+    /* Tasks with the same text here can be forked from one job. NULL: it needs a launch. */
+    const char *fork_group;
+    const char *audit_case; /* NULL outside an audit */
+    bool is_brief;          /* if it is forked, it runs with VARIABLE_BRIEF */
+    bool is_serving;        /* it is a fork server, and its ranks are taking orders */
 } Task;
 
 Task *task_new(const Campaign *campaign, const char *id, GPtrArray *command, const char *rule);
@@ -23,6 +26,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)
 /* Returns the replay command with the task's own timeout, for a job that timed out. That timeout
  * may be one that commfault chose, and without it the replay might never end. */
 const char *task_replay_with_timeout(const Campaign *campaign, const Task *task);
+
+/* Lets the task be forked together with the others of `group`, if the campaign allows that. */
+void task_allow_fork(const Campaign *campaign, Task *task, const char *group);
+
+/* Has the report say why the task is not forked, if the campaign would have allowed it. */
+void task_refuse_fork(const Campaign *campaign, Task *task, const char *reason);
 
 bool task_runs_workload(const Task *task);
 

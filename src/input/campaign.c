@@ -38,6 +38,13 @@ bool campaign_takes_site(const Campaign *campaign, unsigned site)
     return campaign->sites ? campaign->sites & 1U << site : site_specs[site].by_default;
 }
 
+/* Only the audit's own workload is known to be safe: see docs/campaigns.md. */
+bool campaign_forks(const Campaign *campaign)
+{
+    return campaign->forking == FORK_WANTED ||
+           (campaign->forking == FORK_IF_SAFE && campaign->mode == MODE_AUDIT);
+}
+
 bool add_rule(GPtrArray *rules, const char *text, GError **error)
 {
     g_autofree struct rule_set *set = g_new(struct rule_set, 1);
@@ -89,14 +96,29 @@ static bool set_folder(Campaign *campaign, const struct setting *setting, const 
     return set_text(campaign, setting, absolute, error);
 }
 
-static bool set_switch(Campaign *campaign, const struct setting *setting, const char *value,
-                       GError **error)
+static bool read_switch(const char *value, bool *is_on, GError **error)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on", NULL};
     int index = choose_word("value", value, words, error);
 
-    MEMBER(bool, campaign, setting) = index % 2 == 1;
+    *is_on = index % 2 == 1;
     return index >= 0;
+}
+
+static bool set_switch(Campaign *campaign, const struct setting *setting, const char *value,
+                       GError **error)
+{
+    return read_switch(value, &MEMBER(bool, campaign, setting), error);
+}
+
+static bool set_forking(Campaign *campaign, const struct setting *setting, const char *value,
+                        GError **error)
+{
+    bool is_on;
+    bool is_valid = read_switch(value, &is_on, error);
+
+    campaign->forking = is_on == g_str_equal(setting->name, "fork") ? FORK_WANTED : FORK_NEVER;
+    return is_valid;
 }
 
 static bool read_count(const char *text, guint most, guint *count)
@@ -232,6 +254,8 @@ const struct setting settings[] = {
     {"output", 'o', LAUNCHES, "DIR", "Where results go (default: commfault-out)", set_text, AT(output)},
     {"timeout", 0, LAUNCHES, "SECONDS", "Stop a launch after this long", set_timeout, 0},
     {"jobs", 'j', LAUNCHES, "N", "Launches side by side (default: as many as fit the cores)", set_jobs, 0},
+    {"fork", 0, MANY, NULL, "Fork the scenarios from one launch (an audit's default)", set_forking, 0},
+    {"no-fork", 0, MANY, NULL, "Give each scenario a launch of its own", set_forking, 0},
     {"resume", 0, LAUNCHES, NULL, "Keep the finished scenarios of the same campaign", set_switch, AT(resumes)},
     {"shard", 0, MANY, "I/N", "Run the Ith of N parts, counting from 1", set_shard, 0},
     {"format", 0, 1 << MODE_REPORT, "NAME", "text, json, markdown, sarif, junit or html", set_format, 0},

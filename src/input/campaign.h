@@ -13,6 +13,12 @@ enum mode {
     MODE_DOCTOR,
 };
 
+enum fork_choice {
+    FORK_IF_SAFE,
+    FORK_WANTED,
+    FORK_NEVER,
+};
+
 enum {
     MAX_SCENARIOS = 100000
 };
@@ -31,6 +37,7 @@ typedef struct {
     const char *mpirun;
     bool uses_valgrind;
     bool wants_history;
+    enum fork_choice forking;
     const char *output;
     double timeout; /* 0: none was given */
     guint jobs;     /* 0: none was given */
@@ -66,6 +73,9 @@ extern const struct setting settings[];
 
 const struct setting *setting_named(const char *name);
 bool campaign_takes_site(const Campaign *campaign, unsigned site);
+
+/* Whether scenarios are to be forked from one launch where they can be. */
+bool campaign_forks(const Campaign *campaign);
 
 /* Checks that the text parses as one or more rules, and appends it to the list. */
 bool add_rule(GPtrArray *rules, const char *text, GError **error);

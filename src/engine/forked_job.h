@@ -1,0 +1,31 @@
+/* Runs one scenario in the children of a fork server's ranks, and does for them what a launcher
+ * would: it ends the others when one dies, and collects their exit status. */
+#pragma once
+
+#include "src/engine/launch.h"
+#include "src/engine/shared_memory.h"
+
+#define FAILED_TO_FORK "the forked ranks did not come to an end that could be judged"
+
+struct server_rank {
+    int connection;
+    pid_t pid;
+};
+
+typedef struct ForkedJob ForkedJob;
+
+/* Called from the main loop once all the children are gone. */
+typedef void forked_job_callback(void *context);
+
+/* `ranks` is an array of struct server_rank, in the order of their ranks. Returns NULL if
+ * this process is out of descriptors. */
+ForkedJob *forked_job_start(const Task *task, const GArray *ranks, SharedMemory *memory,
+                            forked_job_callback *done, void *context);
+
+/* Returns why the scenario needs a launch of its own after all, or NULL if it can be judged. */
+const char *forked_job_obstacle(const ForkedJob *job);
+
+/* The ledgers that this names are in memory, and last as long as the job. */
+const struct launch_end *forked_job_end(const ForkedJob *job);
+
+void forked_job_free(ForkedJob *job);

@@ -1,0 +1,137 @@
+#include "src/engine/shared_memory.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "ledger/format.h"
+#include "preload/ompi/facts.h"
+
+struct segment {
+    char *path;
+    int file;
+    off_t size;
+    char *live;
+    char *saved;
+};
+
+struct SharedMemory {
+    GPtrArray *segments;
+    GHashTable *seen_paths;
+    bool has_other_mappings;
+};
+
+/* A segment has megabytes, of which few pages are ever touched. This visits only those. */
+#define EACH_EXTENT(start, end, segment)                                                           \
+    for (off_t start, end = 0; (start = lseek((segment)->file, end, SEEK_DATA)) >= 0 &&            \
+                               start < (end = MIN(lseek((segment)->file, start, SEEK_HOLE),        \
+                                                  (segment)->size));)
+
+SharedMemory *shared_memory_new(void)
+{
+    SharedMemory *memory = g_new(SharedMemory, 1);
+
+    *memory = (SharedMemory){g_ptr_array_new_with_free_func(g_free),
+                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    return memory;
+}
+
+void shared_memory_free(SharedMemory *memory, bool removes_files)
+{
+    if (!memory)
+        return;
+    EACH (struct segment *, segment, memory->segments) {
+        struct stat status;
+        /* Once the file has been removed, its name may be another job's. */
+        if (removes_files && fstat(segment->file, &status) == 0 && status.st_nlink > 0)
+            unlink(segment->path);
+        munmap(segment->live, (size_t)segment->size);
+        close(segment->file);
+        g_free(segment->saved);
+        g_free(segment->path);
+    }
+    g_ptr_array_unref(memory->segments);
+    g_hash_table_unref(memory->seen_paths);
+    g_free(memory);
+}
+
+static bool add_segment(const SharedMemory *memory, const char *path)
+{
+    int file = open(path, O_RDWR | O_CLOEXEC);
+    off_t size = lseek(file, 0, SEEK_END);
+    char *live = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+
+    if (live != MAP_FAILED)
+        g_ptr_array_add(memory->segments,
+                        g_memdup2(&(struct segment){g_strdup(path), file, size, live},
+                                  sizeof(struct segment)));
+    else if (file >= 0)
+        close(file);
+    return live != MAP_FAILED;
+}
+
+static void add_mapping(SharedMemory *memory, const char *path)
+{
+    if (!g_hash_table_add(memory->seen_paths, g_strdup(path)) ||
+        g_str_has_suffix(path, LEDGER_SUFFIX) || ompi_is_launcher_store(path))
+        return;
+    if (!ompi_is_message_segment(path) || !add_segment(memory, path))
+        memory->has_other_mappings = true;
+}
+
+void shared_memory_add_rank(SharedMemory *memory, pid_t rank)
+{
+    g_autofree char *maps_path = g_strdup_printf("/proc/%d/maps", rank);
+    g_autofree char *maps = NULL;
+    g_auto(GStrv) lines =
+        g_strsplit(g_file_get_contents(maps_path, &maps, NULL, NULL) ? maps : "", "\n", -1);
+
+    for (char **line = lines; *line; line++) {
+        int path_start = 0;
+        if (sscanf(*line, "%*s rw%*cs %*s %*s %*s %n", &path_start) == 0 && path_start > 0)
+            add_mapping(memory, *line + path_start);
+    }
+}
+
+bool shared_memory_connects(const SharedMemory *memory, guint rank_count)
+{
+    return rank_count == 1 || memory->segments->len >= rank_count;
+}
+
+bool shared_memory_has_other_mappings(const SharedMemory *memory)
+{
+    return memory->has_other_mappings;
+}
+
+guint64 shared_memory_checksum(const SharedMemory *memory)
+{
+    const off_t slot = sizeof(union ledger_record);
+    guint64 sum = 1;
+
+    EACH (const struct segment *, segment, memory->segments) {
+        EACH_EXTENT (start, end, segment) {
+            for (; start + slot <= end; start += slot)
+                sum = ledger_checksum(sum, segment->live + start);
+        }
+    }
+    return sum;
+}
+
+void shared_memory_save(SharedMemory *memory)
+{
+    EACH (struct segment *, segment, memory->segments) {
+        segment->saved = g_malloc0((gsize)segment->size);
+        EACH_EXTENT (start, end, segment)
+            memcpy(segment->saved + start, segment->live + start, (size_t)(end - start));
+    }
+}
+
+void shared_memory_restore(const SharedMemory *memory)
+{
+    EACH (const struct segment *, segment, memory->segments) {
+        EACH_EXTENT (start, end, segment)
+            memcpy(segment->live + start, segment->saved + start, (size_t)(end - start));
+    }
+}

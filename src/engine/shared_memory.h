@@ -1,0 +1,29 @@
+/* The segments of shared memory through which the ranks on this host send their messages. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "reports/support/entity.h"
+
+typedef struct SharedMemory SharedMemory;
+
+SharedMemory *shared_memory_new(void);
+
+/* With `removes_files`, the segments' files are removed too. Their ranks must have ended. */
+void shared_memory_free(SharedMemory *memory, bool removes_files);
+
+/* Adds the segments that this rank has mapped, if they are not known yet. */
+void shared_memory_add_rank(SharedMemory *memory, pid_t rank);
+
+/* Whether there is a segment for each of so many ranks. A single rank needs none. */
+bool shared_memory_connects(const SharedMemory *memory, guint rank_count);
+
+/* Whether a rank writes to shared memory of another kind, such as a network card's. */
+bool shared_memory_has_other_mappings(const SharedMemory *memory);
+
+/* Returns a number that changes with the contents, and so with every message. */
+guint64 shared_memory_checksum(const SharedMemory *memory);
+
+/* No rank may be using the memory during these two. */
+void shared_memory_save(SharedMemory *memory);
+void shared_memory_restore(const SharedMemory *memory);
