@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -142,7 +141,7 @@ void forked_child_wait_for_others(void)
     family->in_finalize++;
     while (family->in_finalize < ledger.header->size) {
         NEXT(opal_progress)();
-        sched_yield();
+        usleep(50);
     }
 }
 

@@ -97,6 +97,8 @@ static const char *begin(const struct stack *stack, uint64_t serial)
 
     if (is_off)
         return "COMMFAULT_STEP is off";
+    if (shim.is_brief)
+        return "a forked scenario skipped it for speed, but the replay command follows it";
     if (fault_count == MAX_FOLLOWED_FAULTS)
         return "only the first 16 different faults of a rank are followed";
     if (stepper_is_running())
@@ -112,7 +114,7 @@ static const char *begin(const struct stack *stack, uint64_t serial)
 
 void way_out_follow(const struct stack *stack, uint64_t serial)
 {
-    const char *obstacle = shim.is_brief || has_been_followed(stack) ? NULL : begin(stack, serial);
+    const char *obstacle = has_been_followed(stack) ? NULL : begin(stack, serial);
 
     if (obstacle && !ledger.header->not_stepped)
         ledger.header->not_stepped = ledger_add_text(obstacle);

@@ -165,6 +165,9 @@ EXPORT void commfault_fork_here(void)
     if (!is_fork_server || !shim.is_on)
         return;
     is_fork_server = false;
+    lock_acquire();
+    modules_add_all_to_ledger(); /* or else every child would */
+    lock_release();
     fork_server_run();
     /* This is now a child, with the rules of its scenario. The command has checked them. */
     faults_start();

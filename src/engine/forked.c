@@ -11,6 +11,9 @@ struct forking {
     void *context;
     bool has_failed;
     GHashTable *servers; /* by their tasks */
+    GHashTable *positions; /* of the tasks in the plan, from 1 */
+    /* For each cause_of a finding, the lowest position of a task that has explained it in full. */
+    GHashTable *explained;
 };
 
 /* Faults are planned from the ledgers of the runs without a fault, also after --resume. */
@@ -30,10 +33,41 @@ static bool keep_ledgers(const Campaign *campaign, const struct launch_end *end)
     return is_kept;
 }
 
+static char *cause_of(const Finding *finding)
+{
+    const Blame *blame = finding_blame(finding);
+
+    return (char *)text_printf("%s %s", finding->dedup_key, blame ? blame->key : "");
+}
+
+/* A report explains each cause by its first scenario, so a brief result will do for later ones. The
+ * cause of a wrong release cannot be told from a brief result. */
+static bool adds_nothing_to_explain(const struct forking *forking, const Report *result,
+                                    const void *position)
+{
+    EACH (const Finding *, finding, result->findings) {
+        const void *first = g_hash_table_lookup(forking->explained, cause_of(finding));
+        if (!first || GPOINTER_TO_UINT(first) > GPOINTER_TO_UINT(position) ||
+            finding->kind == KIND_USE_AFTER_FREE || finding->kind == KIND_OVER_RELEASE)
+            return false;
+    }
+    return true;
+}
+
+static void note_explained(const struct forking *forking, const Report *result, void *position)
+{
+    EACH (const Finding *, finding, result->findings) {
+        const void *first = g_hash_table_lookup(forking->explained, cause_of(finding));
+        if (!first || GPOINTER_TO_UINT(first) > GPOINTER_TO_UINT(position))
+            g_hash_table_insert(forking->explained, cause_of(finding), position);
+    }
+}
+
 static void judge_forked(struct fork_queue *queue, const struct launch_end *end)
 {
     struct forking *forking = queue->context;
     Task *task = (Task *)end->task;
+    void *position = g_hash_table_lookup(forking->positions, task);
     g_autoptr(Report) result = launch_judge(forking->campaign, end);
     Scenario *scenario = result_scenario(result);
 
@@ -41,10 +75,11 @@ static void judge_forked(struct fork_queue *queue, const struct launch_end *end)
     if (scenario->outcome == OUTCOME_ERROR ||
         (!scenario->fault_free_run && !keep_ledgers(forking->campaign, end))) {
         task->scenario->not_forked = text_of(FAILED_TO_FORK);
-    } else if (task->is_brief && (result->findings->len > 0 || result->warnings->len > 0)) {
+    } else if (task->is_brief && !adds_nothing_to_explain(forking, result, position)) {
         task->is_brief = false;
         g_queue_push_head(&queue->tasks, task);
     } else {
+        note_explained(forking, result, position);
         scenario->is_forked = true;
         forking->has_failed |= !forking->done(end, result, forking->context);
     }
@@ -83,6 +118,7 @@ static GPtrArray *queue_by_group(const GPtrArray *tasks, struct forking *forking
             g_ptr_array_add(queues, queue);
         }
         g_queue_push_tail(&queue->tasks, task);
+        g_hash_table_insert(forking->positions, task, GUINT_TO_POINTER(index_task + 1));
     }
     return queues;
 }
@@ -95,7 +131,9 @@ bool run_forked(const Campaign *campaign, const GPtrArray *tasks, result_callbac
     };
     g_autoptr(GHashTable) servers =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)fork_server_free);
-    struct forking forking = {campaign, done, context, .servers = servers};
+    g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
+    struct forking forking = {campaign, done, context, false, servers, positions, explained};
     g_autoptr(GPtrArray) queues = queue_by_group(tasks, &forking);
     g_autoptr(GPtrArray) launches = g_ptr_array_new();
 

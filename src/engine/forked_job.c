@@ -57,7 +57,7 @@ static void stop_at_standstill(ForkedJob *job, const GArray *headers)
     g_autoptr(GArray) children = g_array_new(false, false, sizeof(pid_t));
 
     /* It may be waiting for a lock that another thread held at the fork. */
-    if (has_sleeping_rank(headers)) {
+    if (!job->standstill.is_quiescent && has_sleeping_rank(headers)) {
         job->obstacle = FAILED_TO_FORK;
         return;
     }

@@ -106,7 +106,8 @@ bool standstill_is_reached(struct standstill *standstill, GArray *headers)
     if (progress != standstill->progress || someone_works || !has_fired)
         standstill->last_work = g_get_monotonic_time();
     standstill->progress = progress;
-    if (has_fired && quiescence_is_reached(&standstill->quiescence, headers))
+    standstill->is_quiescent = has_fired && quiescence_is_reached(&standstill->quiescence, headers);
+    if (standstill->is_quiescent)
         return true;
     double quiet = seconds_since(standstill, standstill->last_work);
     return (quiet > CERTAIN_WAIT_SECONDS &&

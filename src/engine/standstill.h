@@ -15,6 +15,7 @@ struct standstill {
     gint64 last_work;    /* likewise, or might have been running the program's own code */
     GHashTable *polling; /* by rank: when its count of polls last rose */
     struct quiescence quiescence;
+    bool is_quiescent; /* the standstill was seen in that way, and not inferred from a long pause */
 };
 
 /* `launch` is NULL for forked ranks, whose `memory` must have their segments already. */
