@@ -5,16 +5,16 @@
 #include <stdlib.h>
 
 enum variable {
-    VARIABLE_OUT,      /* the folder for ledgers */
-    VARIABLE_INJECT,   /* the rules */
-    VARIABLE_WARN_AT,  /* how many live communicators bring a warning */
-    VARIABLE_STEP,     /* how far to follow the way out of a fault: "off", or into the "program" */
-    VARIABLE_LAUNCH,   /* a token by which the command recognises the processes that it started */
-    VARIABLE_TRACE,    /* sites, joined by commas: record each time that one is reached */
-    VARIABLE_WATCH,    /* CLASS:ORDINAL[,...], as numbers: record each change of these counts */
-    VARIABLE_FORK,     /* be a fork server, and take orders from the socket with this name */
-    VARIABLE_CASE,     /* the audit's case for a forked child; if set, the program says when to fork */
-    VARIABLE_BRIEF,    /* skip what serves only to explain findings, and is slow */
+    VARIABLE_OUT,     /* the folder for ledgers */
+    VARIABLE_INJECT,  /* the rules */
+    VARIABLE_WARN_AT, /* how many live communicators bring a warning */
+    VARIABLE_STEP,    /* how far to follow the way out of a fault: "off", or into the "program" */
+    VARIABLE_LAUNCH,  /* a token by which the command recognises the processes that it started */
+    VARIABLE_TRACE,   /* sites, joined by commas: record each time that one is reached */
+    VARIABLE_WATCH,   /* CLASS:ORDINAL[,...], as numbers: record each change of these counts */
+    VARIABLE_FORK,    /* be a fork server, and take orders from the socket with this name */
+    VARIABLE_CASE,  /* the audit's case for a forked child; if set, the program says when to fork */
+    VARIABLE_BRIEF, /* skip what serves only to explain findings, and is slow */
     VARIABLE_VALGRIND, /* the Valgrind under which each rank restarts itself */
     VARIABLE_HOST,     /* set by the shim, so that Valgrind can put the host in its log's name */
     VARIABLE_COUNT,
@@ -27,7 +27,8 @@ static inline const char *variable_name(enum variable variable)
         [VARIABLE_WARN_AT] = "COMMFAULT_WARN_AT", [VARIABLE_LAUNCH] = "COMMFAULT_LAUNCH",
         [VARIABLE_TRACE] = "COMMFAULT_TRACE",     [VARIABLE_WATCH] = "COMMFAULT_WATCH",
         [VARIABLE_FORK] = "COMMFAULT_FORK",       [VARIABLE_VALGRIND] = "COMMFAULT_VALGRIND",
-        [VARIABLE_HOST] = "COMMFAULT_HOST",       [VARIABLE_STEP] = "COMMFAULT_STEP", [VARIABLE_BRIEF] = "COMMFAULT_BRIEF", [VARIABLE_CASE] = "COMMFAULT_CASE",
+        [VARIABLE_HOST] = "COMMFAULT_HOST",       [VARIABLE_STEP] = "COMMFAULT_STEP",
+        [VARIABLE_BRIEF] = "COMMFAULT_BRIEF",     [VARIABLE_CASE] = "COMMFAULT_CASE",
     };
 
     return names[variable];

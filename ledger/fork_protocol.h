@@ -1,8 +1,8 @@
-/* How the command talks to a fork server: a job whose ranks have stopped after MPI's start, and fork
- * one child each for every scenario. docs/architecture.md tells the whole story.
+/* How the command talks to a fork server: a job whose ranks have stopped after MPI's start, and
+ * fork one child each for every scenario. docs/architecture.md tells the whole story.
  *
- * Each rank connects to the command's socket and sends a greeting. It then receives orders until the
- * command hangs up. */
+ * Each rank connects to the command's socket and sends a greeting. It then receives orders until
+ * the command hangs up. */
 #pragma once
 
 #include <stdatomic.h>

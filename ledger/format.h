@@ -95,7 +95,7 @@ enum ledger_flag {
     LEDGER_INCOMPLETE = 1 << 0, /* the file could not grow */
     LEDGER_THREADS = 1 << 1,
     LEDGER_NO_WATCHPOINTS = 1 << 2,
-    LEDGER_CUT_SHORT = 1 << 3,      /* the trace or the history reached its limit */
+    LEDGER_CUT_SHORT = 1 << 3, /* the trace or the history reached its limit */
     /* 1 << 4 is set in some stored ledgers, and has no meaning. */
     LEDGER_OUT_OF_IDS = 1 << 5,     /* a creation failed by itself, with most context ids in use */
     LEDGER_HOOKS_BYPASSED = 1 << 6, /* Open MPI made a communicator without passing any hook */

@@ -52,10 +52,12 @@ command_sources = files(
   'judge/stack_overlap.c',
   'judge/suspect.c',
   'judge/verdict.c',
+  'readers/debug_index.c',
   'readers/dynamic_symbols.c',
   'readers/function_table.c',
   'readers/ledger_reader.c',
   'readers/memcheck_log.c',
+  'readers/range_index.c',
   'readers/source_files.c',
   'readers/symbolizer.c',
 )

@@ -63,7 +63,7 @@ bool faults_need_visits(enum site site)
 {
     for (unsigned index = 0; index < rules.count; index++) {
         if (rules.rules[index].site == site &&
- !rule_is_spent(&rules.rules[index], &progress[index]))
+            !rule_is_spent(&rules.rules[index], &progress[index]))
             return true;
     }
     return is_traced[site];
@@ -198,7 +198,8 @@ static bool is_made_by_mpi(const void *caller)
     void *addresses[MAX_LIBC_DEPTH];
 
     /* Unwinding is slow, so it goes only as far as it has to. */
-    for (int depth = FIRST_LIBC_DEPTH; acts_for_caller(caller) && depth <= MAX_LIBC_DEPTH; depth *= 2) {
+    for (int depth = FIRST_LIBC_DEPTH; acts_for_caller(caller) && depth <= MAX_LIBC_DEPTH;
+         depth *= 2) {
         int found = stack_addresses(addresses, depth);
         for (int index = 0; index < found && acts_for_caller(caller); index++)
             caller = addresses[index];

@@ -70,7 +70,8 @@ static int receive_order(int command, struct fork_order *order)
     return attached;
 }
 
-/* Until it is collected here, a child's id cannot be reused, so the command may safely signal it. */
+/* Until it is collected here, a child's id cannot be reused, so the command may safely signal it.
+ */
 static void collect(pid_t child)
 {
     if (child > 0 && kill(child, SIGKILL) == 0)

@@ -7,7 +7,7 @@
 /* Call it before MPI starts any thread. Returns whether this process is to be a fork server. */
 bool fork_server_start(void);
 
-/* Returns only in a child, which has the scenario's variables in its environment and a ledger of its
- * own. The server itself ends here, so it never runs the rest of the program. Call it without the
- * lock. */
+/* Returns only in a child, which has the scenario's variables in its environment and a ledger of
+ * its own. The server itself ends here, so it never runs the rest of the program. Call it without
+ * the lock. */
 void fork_server_run(void);

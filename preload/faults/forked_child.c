@@ -54,8 +54,7 @@ void forked_child_prepare(void)
         struct stat status;
         char link[32];
         if (descriptor <= STDERR_FILENO || fstat(descriptor, &status) != 0 ||
-            !(S_ISREG(status.st_mode) ||
-              leads_elsewhere(link_of(descriptor, link), descriptor)))
+            !(S_ISREG(status.st_mode) || leads_elsewhere(link_of(descriptor, link), descriptor)))
             continue;
         struct inherited *one = arena_alloc(sizeof *one);
         *one = (struct inherited){descriptor, S_ISREG(status.st_mode), inherited};

@@ -72,9 +72,9 @@ EXPORT int opal_shmem_segment_create(void *segment, const char *path, size_t siz
     return NEXT(opal_shmem_segment_create)(segment, path, size);
 }
 
-/* MPI_File_open makes a named semaphore, which a crash leaves in /dev/shm. The audit's workload does
- * no I/O, so its ranks need not share theirs, and the name can go at once. This holds for launched
- * ranks too. */
+/* MPI_File_open makes a named semaphore, which a crash leaves in /dev/shm. The audit's workload
+ * does no I/O, so its ranks need not share theirs, and the name can go at once. This holds for
+ * launched ranks too. */
 EXPORT sem_t *sem_open(const char *name, int oflag, ...)
 {
     va_list rest;

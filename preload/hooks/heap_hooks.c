@@ -61,14 +61,17 @@ static void *checked_calloc(size_t nmemb, size_t size)
 static void *checked_realloc(void *ptr, size_t size)
 {
     bool only_frees = ptr && size == 0;
-    bool may_go_on = only_frees ? real_allocator() != NULL : may_allocate(__builtin_return_address(0));
+    bool may_go_on =
+        only_frees ? real_allocator() != NULL : may_allocate(__builtin_return_address(0));
 
     return may_go_on ? real_allocator()->realloc(ptr, size) : NULL;
 }
 
 static int checked_posix_memalign(void **memptr, size_t alignment, size_t size)
 {
-    return may_allocate(__builtin_return_address(0)) ? real_allocator()->posix_memalign(memptr, alignment, size) : ENOMEM;
+    return may_allocate(__builtin_return_address(0))
+               ? real_allocator()->posix_memalign(memptr, alignment, size)
+               : ENOMEM;
 }
 
 __attribute__((noinline)) static void checked_free(void *ptr)

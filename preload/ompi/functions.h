@@ -49,7 +49,8 @@ void opal_progress(void);
 /* MPI_Finalize calls it right before its barrier. */
 EXPORT int opal_progress_set_event_flag(int flag);
 
-/* With these, MPI_Finalize takes leave of the launcher: the first up to 4.1, the others from 5.0. */
+/* With these, MPI_Finalize takes leave of the launcher: the first up to 4.1, the others from 5.0.
+ */
 EXPORT int orte_finalize(void);
 EXPORT int PMIx_Finalize(void *a0, void *a1);
 EXPORT int PMIx_Deregister_event_handler(size_t handler, void (*done)(int status, void *data),

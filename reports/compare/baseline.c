@@ -5,20 +5,32 @@
 struct side {
     GHashTable *scenarios;
     GHashTable *findings;
+    GHashTable
+        *places; /* for a finding's id: its index among the findings of each Scenario that has it */
 };
 
 static void side_clear(struct side *side)
 {
     g_hash_table_unref(side->scenarios);
     g_hash_table_unref(side->findings);
+    g_hash_table_unref(side->places);
 }
 
 static struct side side_of(const Report *report)
 {
-    struct side side = {g_hash_table_new(NULL, NULL), findings_by_id(report->findings)};
+    struct side side = {
+        g_hash_table_new(NULL, NULL), findings_by_id(report->findings),
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref)};
 
-    EACH (Scenario *, scenario, report->scenarios)
+    EACH (Scenario *, scenario, report->scenarios) {
         g_hash_table_insert(side.scenarios, (char *)scenario->id, scenario);
+        EACH (char *, id, scenario->findings) {
+            if (!g_hash_table_contains(side.places, id))
+                g_hash_table_insert(side.places, id, g_hash_table_new(NULL, NULL));
+            g_hash_table_insert(g_hash_table_lookup(side.places, id), scenario,
+                                GUINT_TO_POINTER(index_id));
+        }
+    }
     return side;
 }
 
@@ -36,12 +48,15 @@ static const Scenario *scenario_that_could_show(const struct side *side, const c
     return finding_is_fatal(finding) || !scenario->is_cut_short ? scenario : NULL;
 }
 
-static gint64 most_per_rank(const Scenario *scenario, const Finding *finding)
+static gint64 most_per_rank(const struct side *side, const Scenario *scenario,
+                            const Finding *finding)
 {
-    guint index;
+    GHashTable *places = g_hash_table_lookup(side->places, finding->id);
+    void *place;
 
-    if (!scenario || !g_ptr_array_find(scenario->findings, finding->id, &index))
+    if (!places || !g_hash_table_lookup_extended(places, scenario, NULL, &place))
         return 0;
+    guint index = GPOINTER_TO_UINT(place);
     return index < scenario->most_per_rank->len
                ? g_array_index(scenario->most_per_rank, gint64, index)
                : G_MAXINT64;
@@ -58,32 +73,30 @@ static bool has_grown(const Finding *finding, const struct side *now, const stru
             continue;
         /* A scenario with a fault does not list the findings that its run without a fault already
          * had, so the baseline's count may be in either of the two. */
-        gint64 earlier_count =
-            MAX(most_per_rank(earlier, finding),
-                most_per_rank(g_hash_table_lookup(before->scenarios, earlier->fault_free_run),
-                              finding));
+        gint64 earlier_count = MAX(
+            most_per_rank(before, earlier, finding),
+            most_per_rank(before, g_hash_table_lookup(before->scenarios, earlier->fault_free_run),
+                          finding));
         bool scales_with_ranks =
             g_strcmp0(finding->class, "proc") == 0 || finding->kind == KIND_HEAP_LEAK;
         if (scales_with_ranks && earlier_count && current->rank_count != earlier->rank_count)
             continue;
-        if (most_per_rank(current, finding) > earlier_count)
+        if (most_per_rank(now, current, finding) > earlier_count)
             return true;
     }
     return false;
 }
 
-static bool is_fixed(const Finding *finding, const Report *baseline, const struct side *now)
+static bool is_fixed(const Finding *finding, const struct side *before, const struct side *now)
 {
-    bool was_seen = false;
+    GHashTable *places = g_hash_table_lookup(before->places, finding->id);
+    g_autoptr(GList) scenarios = places ? g_hash_table_get_keys(places) : NULL;
 
-    EACH (const Scenario *, earlier, baseline->scenarios) {
-        if (!g_ptr_array_find(earlier->findings, finding->id, NULL))
-            continue;
-        if (!scenario_that_could_show(now, earlier->id, finding))
+    for (const GList *earlier = scenarios; earlier; earlier = earlier->next) {
+        if (!scenario_that_could_show(now, ((const Scenario *)earlier->data)->id, finding))
             return false;
-        was_seen = true;
     }
-    return was_seen;
+    return scenarios != NULL;
 }
 
 static int by_change(const void *left, const void *right)
@@ -173,7 +186,7 @@ void report_compare(Report *report, const Report *baseline)
             (report->only_owner && report->only_owner != intern(owner_names[earlier->owner])))
             continue;
         Finding *gone = entity_copy(earlier);
-        gone->change = is_fixed(earlier, baseline, &now) ? CHANGE_FIXED : CHANGE_NOT_COMPARED;
+        gone->change = is_fixed(earlier, &before, &now) ? CHANGE_FIXED : CHANGE_NOT_COMPARED;
         if (g_hash_table_contains(survivors, earlier->defect))
             gone->defect = g_hash_table_lookup(survivors, earlier->defect);
         g_ptr_array_add(report->gone, gone);

@@ -4,8 +4,8 @@
 
 struct merger {
     Report *report;
-    GHashTable *results;  /* by scenario id */
-    GHashTable *findings; /* by dedup key */
+    GHashTable *without_fault; /* for the id of each such run, its findings by dedup key */
+    GHashTable *findings;      /* by dedup key */
     /* The dedup keys of findings that a run without a fault showed in the very call it tests. */
     GHashTable *reported_by_own_case;
     GHashTable *warnings; /* their dedup keys */
@@ -22,15 +22,11 @@ static bool is_on_mpi_error_path(const Finding *finding)
 static bool is_known_without_fault(const struct merger *merger, const Scenario *scenario,
                                    const Finding *finding)
 {
-    const Report *fault_free_run = g_hash_table_lookup(merger->results, scenario->fault_free_run);
+    GHashTable *by_key = g_hash_table_lookup(merger->without_fault, scenario->fault_free_run);
+    const Finding *known = by_key ? g_hash_table_lookup(by_key, finding->dedup_key) : NULL;
 
-    if (!fault_free_run)
-        return false;
-    EACH (const Finding *, known, fault_free_run->findings) {
-        if (known->dedup_key == finding->dedup_key)
-            return finding->most_per_rank <= known->most_per_rank && !is_on_mpi_error_path(finding);
-    }
-    return false;
+    return known && finding->most_per_rank <= known->most_per_rank &&
+           !is_on_mpi_error_path(finding);
 }
 
 /* An audit case makes other MPI calls to set itself up. A finding in one of those is left out here
@@ -128,9 +124,19 @@ static int growing_first(const void *left, const void *right)
     return second->is_growing - first->is_growing;
 }
 
+static GHashTable *findings_by_key(const Report *result)
+{
+    GHashTable *by_key = g_hash_table_new(NULL, NULL);
+
+    EACH (Finding *, finding, result->findings)
+        g_hash_table_insert(by_key, (char *)finding->dedup_key, finding);
+    return by_key;
+}
+
 Report *report_merge(const GPtrArray *results)
 {
-    g_autoptr(GHashTable) by_scenario = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_scenario =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     g_autoptr(GHashTable) by_dedup_key = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) reported_by_own_case = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) warnings = g_hash_table_new(NULL, NULL);
@@ -139,7 +145,8 @@ Report *report_merge(const GPtrArray *results)
 
     EACH (Report *, result, results) {
         const Scenario *scenario = result_scenario(result);
-        g_hash_table_insert(by_scenario, (char *)scenario->id, result);
+        if (!scenario->fault_free_run)
+            g_hash_table_insert(by_scenario, (char *)scenario->id, findings_by_key(result));
         EACH (const Finding *, finding, result->findings) {
             if (!scenario->site && finding->call == scenario->call)
                 g_hash_table_add(reported_by_own_case, (char *)finding->dedup_key);

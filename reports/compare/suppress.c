@@ -7,6 +7,8 @@ static bool fits(const char *pattern, const char *text)
 {
     if (!pattern)
         return true;
+    if (!strpbrk(pattern, "*?"))
+        return g_ascii_strcasecmp(pattern, text ? text : "") == 0;
     g_autofree char *lower_pattern = g_ascii_strdown(pattern, -1);
     g_autofree char *lower_text = g_ascii_strdown(text ? text : "", -1);
     return g_pattern_match_simple(lower_pattern, lower_text);
@@ -22,6 +24,11 @@ static bool matches(const Suppression *entry, const Finding *finding)
     bool has_frame = !entry->frame;
     bool has_library = !entry->library;
 
+    /* This comes first, because a written file has an id in each of its many entries. */
+    if (!fits(entry->id, finding->id) &&
+        !(finding->former_id && fits(entry->id, finding->former_id)) &&
+        !(finding->defect && entry->id == finding->defect))
+        return false;
     EACH (const Frame *, frame, finding->stack) {
         has_frame |= (frame->function && fits(entry->frame, frame->function)) ||
                      fits_path(entry->frame, frame->file);
@@ -29,10 +36,7 @@ static bool matches(const Suppression *entry, const Finding *finding)
     }
     return has_frame && has_library && fits(entry->kind, kind_names[finding->kind]) &&
            fits(entry->class, finding->class) && fits(entry->owner, owner_names[finding->owner]) &&
-           fits(entry->call, finding->call) &&
-           (fits(entry->id, finding->id) ||
-            (finding->former_id && fits(entry->id, finding->former_id)) ||
-            (finding->defect && entry->id == finding->defect));
+           fits(entry->call, finding->call);
 }
 
 static void remove_from_scenario(Scenario *scenario, GHashTable *removed, const char *note)

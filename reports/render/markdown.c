@@ -276,6 +276,7 @@ void render_markdown(GString *out, const Report *report, const struct render_opt
     g_autoptr(GHashTable) findings = findings_by_id(report->findings);
     g_autoptr(GPtrArray) failing = with_change(report->defects, CHANGE_NONE, CHANGE_GROWN);
     const char *hint = line_numbers_hint(report);
+    const char *forking = forking_summary(report);
     struct document document = {out, out->len + GITHUB_LIMIT - CLOSING_ROOM, options, omissions,
                                 findings};
 
@@ -285,6 +286,8 @@ void render_markdown(GString *out, const Report *report, const struct render_opt
     write_open(&document, failing, write_list_entry, "defect", out->len + LIST_ROOM);
     if (hint)
         g_string_append_printf(out, "\n%s\n", hint);
+    if (forking)
+        g_string_append_printf(out, "\n%s\n", markdown_prose(forking));
     EACH (Scenario *, scenario, report->scenarios) {
         if (scenario_needs_attention(scenario))
             g_ptr_array_add(noted, scenario);

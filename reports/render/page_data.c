@@ -182,6 +182,8 @@ json_t *page_data(const Report *report, const struct render_options *options)
         json_array_append_new(notes, json_string(problem));
     EACH (const char *, limit, report->limits)
         json_array_append_new(notes, json_string(limit));
+    if (forking_summary(report))
+        json_array_append_new(notes, json_string(forking_summary(report)));
     EACH (const Finding *, warning, report->warnings)
         json_array_append_new(json_object_get(data, "warnings"),
                               finding_view(warning, warning_title(warning), &plain));

@@ -236,6 +236,7 @@ void render_text(GString *out, const Report *report, const struct render_options
 {
     struct page page = {out, options->uses_colour};
     g_autoptr(Matrix) matrix = matrix_new(report);
+    const char *forking = forking_summary(report);
 
     write_styled(&page, report_exit_status(report) == EXIT_CLEAN ? GREEN : RED,
                  report_summary(report));
@@ -247,6 +248,10 @@ void render_text(GString *out, const Report *report, const struct render_options
     write_defects(&page, report);
     write_warnings(&page, report);
     write_live_objects(&page, report);
+    if (forking) {
+        write_heading(&page, "How the scenarios were run");
+        write_line(out, 4, forking);
+    }
     if (report->limits->len)
         write_heading(&page, "Limits of this result");
     EACH (const char *, limit, report->limits)

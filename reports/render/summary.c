@@ -113,3 +113,25 @@ const char *report_subject(const Report *report)
         return texts_listed(report->programs);
     return report->mpi_version ? text_printf("Open MPI %s", report->mpi_version) : "An MPI job";
 }
+
+const char *forking_summary(const Report *report)
+{
+    g_autoptr(GPtrArray) reasons = g_ptr_array_new();
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    guint forked = 0;
+
+    EACH (const Scenario *, scenario, report->scenarios) {
+        char *reason = (char *)scenario->not_forked;
+        forked += scenario->is_forked;
+        texts_add_once(reasons, reason);
+        g_hash_table_insert(
+            counts, reason,
+            GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, reason)) + 1));
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "Forked: %s.", counted(forked, "scenario"));
+    EACH (const char *, reason, reasons)
+        g_string_append_printf(text, " Launched alone, because %s: %u.", reason,
+                               GPOINTER_TO_UINT(g_hash_table_lookup(counts, reason)));
+    return forked || reasons->len ? text_of(text->str) : NULL;
+}

@@ -14,3 +14,7 @@ const char *inconclusive_reason(const Report *report);
 
 /* What was tested: the programs, or else Open MPI. */
 const char *report_subject(const Report *report);
+
+/* How many scenarios were forked, and why the others were not. NULL if the campaign did not fork.
+ */
+const char *forking_summary(const Report *report);

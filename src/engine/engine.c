@@ -82,7 +82,8 @@ static bool run_stage(struct engine *engine, const char *stage, const GPtrArray 
         to_launch += !task->fork_group;
     progress_begin(engine->progress, engine->campaign->mode == MODE_RUN ? NULL : stage, due->len,
                    to_launch);
-    bool goes_on = !engine->journal->write_error && run_forked(engine->campaign, due, store, engine);
+    bool goes_on =
+        !engine->journal->write_error && run_forked(engine->campaign, due, store, engine);
     if (goes_on) {
         g_autoptr(GPtrArray) rest = due_tasks(engine, due);
         engine->progress->to_launch = rest->len;

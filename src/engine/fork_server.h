@@ -17,7 +17,8 @@ typedef struct ForkServer ForkServer;
 /* Tasks that cannot be forked leave the queue with the reason in their scenario's `not_forked`. */
 ForkServer *fork_server_new(const Campaign *campaign, const char *id, struct fork_queue *queue);
 
-/* Launching this task starts the server, which works from the main loop until the queue is empty. */
+/* Launching this task starts the server, which works from the main loop until the queue is empty.
+ */
 Task *fork_server_task(const ForkServer *server);
 
 /* Call it when that launch has ended. */

@@ -10,7 +10,7 @@ struct forking {
     result_callback *done;
     void *context;
     bool has_failed;
-    GHashTable *servers; /* by their tasks */
+    GHashTable *servers;   /* by their tasks */
     GHashTable *positions; /* of the tasks in the plan, from 1 */
     /* For each cause_of a finding, the lowest position of a task that has explained it in full. */
     GHashTable *explained;

@@ -222,13 +222,12 @@ static void start(struct pool *pool, const Task *task, bool shares_machine)
     struct launch *launch = g_new(struct launch, 1);
     g_autoptr(GError) error = NULL;
 
-    *launch = (struct launch){
-        .pool = pool,
-        .end = {task, launch_folder(campaign->output, task->scenario->id), .ending = ENDING_FAILURE,
-                .exit_status = -1},
-        .processes.token = g_uuid_string_random(),
-        .start = g_get_monotonic_time(),
-        .memory = shared_memory_new()};
+    *launch = (struct launch){.pool = pool,
+                              .end = {task, launch_folder(campaign->output, task->scenario->id),
+                                      .ending = ENDING_FAILURE, .exit_status = -1},
+                              .processes.token = g_uuid_string_random(),
+                              .start = g_get_monotonic_time(),
+                              .memory = shared_memory_new()};
     launch->standstill = standstill_new(task_runs_workload(task), campaign->uses_valgrind,
                                         &launch->processes, launch->memory);
     g_ptr_array_add(pool->running, launch);

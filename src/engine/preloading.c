@@ -113,8 +113,9 @@ static void use_rank_agent(struct builder *builder)
 GStrv launch_environment(const Campaign *campaign, const Task *task, const char *folder,
                          const char *token, bool shares_machine)
 {
-    static const enum variable set_per_launch[] = {VARIABLE_INJECT, VARIABLE_TRACE, VARIABLE_WATCH,
-                                                   VARIABLE_FORK, VARIABLE_CASE, VARIABLE_BRIEF, VARIABLE_VALGRIND};
+    static const enum variable set_per_launch[] = {VARIABLE_INJECT,  VARIABLE_TRACE, VARIABLE_WATCH,
+                                                   VARIABLE_FORK,    VARIABLE_CASE,  VARIABLE_BRIEF,
+                                                   VARIABLE_VALGRIND};
     g_autoptr(GString) for_agent = g_string_new(NULL);
     struct builder builder = {g_get_environ(), for_agent};
 

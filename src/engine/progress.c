@@ -26,7 +26,8 @@ static bool is_on_terminal(void)
 /* A launch takes many times as long as a fork, so each has a pace of its own. */
 static gint64 seconds_left(const Progress *progress)
 {
-    const struct pace *launched = progress->launched.count ? &progress->launched : &progress->forked;
+    const struct pace *launched =
+        progress->launched.count ? &progress->launched : &progress->forked;
     const struct pace *forked = progress->forked.count ? &progress->forked : launched;
     guint to_fork = progress->total - progress->done - progress->to_launch;
 
@@ -85,7 +86,8 @@ void progress_advance(Progress *progress, const Report *result)
     progress->done++;
     progress->to_launch -= !is_forked;
     progress_count_defects(progress, result);
-    if (progress->stage && (now - progress->last_shown >= pause || progress->done == progress->total))
+    if (progress->stage &&
+        (now - progress->last_shown >= pause || progress->done == progress->total))
         show(progress);
 }
 

@@ -3,8 +3,8 @@
 #include "inject/decide.h"
 #include "src/engine/rank_headers.h"
 
-/* Some of Open MPI's callbacks run only in every eighth poll, and a step that sends nothing can take
- * a few polls of its own. */
+/* Some of Open MPI's callbacks run only in every eighth poll, and a step that sends nothing can
+ * take a few polls of its own. */
 enum {
     POLLS_IN_ROUND = 64
 };
@@ -28,8 +28,8 @@ static bool is_in_sight(const struct quiescence *quiescence, const GArray *heade
     return someone_is_active;
 }
 
-/* Returns the threads that have polled throughout the round, or NULL if the round is not over. A rank
- * of the workload that has not polled at all may be asleep in a request to the launcher. */
+/* Returns the threads that have polled throughout the round, or NULL if the round is not over. A
+ * rank of the workload that has not polled at all may be asleep in a request to the launcher. */
 static GHashTable *polling_threads(const struct quiescence *quiescence, const GArray *headers)
 {
     g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);

@@ -9,8 +9,8 @@ GArray *read_headers(const GPtrArray *ledger_paths);
 
 #define EACH_HEADER(header, headers)                                                               \
     for (const struct ledger_header *header = (const void *)(headers)->data;                       \
-         header && header < (const struct ledger_header *)(const void *)(headers)->data +          \
-                                (headers)->len;                                                    \
+         header &&                                                                                 \
+         header < (const struct ledger_header *)(const void *)(headers)->data + (headers)->len;    \
          header++)
 
 static inline bool rank_is_active(const struct ledger_header *header)

@@ -125,7 +125,8 @@ static GPtrArray *group_findings(const Campaign *campaign, const Report *report)
     return groups;
 }
 
-bool replay_findings(const Campaign *campaign, GHashTable *tasks, Journal *journal, Progress *progress)
+bool replay_findings(const Campaign *campaign, GHashTable *tasks, Journal *journal,
+                     Progress *progress)
 {
     g_autoptr(Report) report = report_of_journal(journal);
     g_autoptr(GPtrArray) groups = group_findings(campaign, report);

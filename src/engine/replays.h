@@ -6,4 +6,5 @@
 #include "src/engine/progress.h"
 
 /* `tasks` maps a scenario's id to its Task. Returns false if it was interrupted. */
-bool replay_findings(const Campaign *campaign, GHashTable *tasks, Journal *journal, Progress *progress);
+bool replay_findings(const Campaign *campaign, GHashTable *tasks, Journal *journal,
+                     Progress *progress);

@@ -25,9 +25,9 @@ struct SharedMemory {
 
 /* A segment has megabytes, of which few pages are ever touched. This visits only those. */
 #define EACH_EXTENT(start, end, segment)                                                           \
-    for (off_t start, end = 0; (start = lseek((segment)->file, end, SEEK_DATA)) >= 0 &&            \
-                               start < (end = MIN(lseek((segment)->file, start, SEEK_HOLE),        \
-                                                  (segment)->size));)
+    for (off_t start, end = 0;                                                                     \
+         (start = lseek((segment)->file, end, SEEK_DATA)) >= 0 &&                                  \
+         start < (end = MIN(lseek((segment)->file, start, SEEK_HOLE), (segment)->size));)
 
 SharedMemory *shared_memory_new(void)
 {
@@ -64,9 +64,9 @@ static bool add_segment(const SharedMemory *memory, const char *path)
     char *live = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
 
     if (live != MAP_FAILED)
-        g_ptr_array_add(memory->segments,
-                        g_memdup2(&(struct segment){g_strdup(path), file, size, live},
-                                  sizeof(struct segment)));
+        g_ptr_array_add(
+            memory->segments,
+            g_memdup2(&(struct segment){g_strdup(path), file, size, live}, sizeof(struct segment)));
     else if (file >= 0)
         close(file);
     return live != MAP_FAILED;

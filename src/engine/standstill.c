@@ -18,10 +18,10 @@ struct standstill standstill_new(bool only_calls_mpi, bool uses_valgrind,
         VALGRIND_SLOWDOWN = 10
     };
 
-    return (struct standstill){
-        .scale = (only_calls_mpi ? 0.2 : 1) * (uses_valgrind ? VALGRIND_SLOWDOWN : 1),
-        .only_calls_mpi = only_calls_mpi,
-        .quiescence = {launch, only_calls_mpi, memory}};
+    return (struct standstill){.scale = (only_calls_mpi ? 0.2 : 1) *
+                                        (uses_valgrind ? VALGRIND_SLOWDOWN : 1),
+                               .only_calls_mpi = only_calls_mpi,
+                               .quiescence = {launch, only_calls_mpi, memory}};
 }
 
 static bool is_in_failed_call(const struct ledger_header *header)

@@ -113,6 +113,21 @@ static const char *find_corruption(const void *data, gsize size)
     return header->format == LEDGER_FORMAT && is_intact(header, data) ? NULL : "it is corrupt";
 }
 
+/* The judge looks through the records of one type for each finding, so each type gets a list. */
+static void link_by_type(Ledger *ledger)
+{
+    ledger->next_of_type = g_new(uint32_t, ledger->header.slots);
+    for (uint32_t slot = ledger->header.slots; slot-- > LEDGER_FIRST_SLOT;) {
+        const struct ledger_event *event = &ledger->records[slot].event;
+        bool has_site = event->type == RECORD_FAULT || event->type == RECORD_HIT;
+        if (event->type >= RECORD_TYPE_COUNT ||
+            event->kind >= (has_site ? SITE_COUNT : CLASS_COUNT))
+            continue;
+        ledger->next_of_type[slot] = ledger->first_of_type[event->type];
+        ledger->first_of_type[event->type] = slot;
+    }
+}
+
 Ledger *ledger_parse(GBytes *bytes, GError **error)
 {
     gsize size;
@@ -127,6 +142,7 @@ Ledger *ledger_parse(GBytes *bytes, GError **error)
     *ledger = (Ledger){*(const struct ledger_header *)data, g_bytes_ref(bytes), data,
                        g_hash_table_new(NULL, NULL),
                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref)};
+    link_by_type(ledger);
     EACH_EVENT (event, ledger, RECORD_MODULE) {
         const struct ledger_module *module = ledger_module(event);
         g_hash_table_insert(ledger->modules, GUINT_TO_POINTER(module->number), (void *)module);
@@ -158,20 +174,17 @@ void ledger_free(Ledger *ledger)
     g_bytes_unref(ledger->bytes);
     g_hash_table_unref(ledger->modules);
     g_hash_table_unref(ledger->stacks);
+    g_free(ledger->next_of_type);
     g_free(ledger);
 }
 
 const struct ledger_event *ledger_next(const Ledger *ledger, const struct ledger_event *previous,
                                        enum record_type type)
 {
-    unsigned kinds = type == RECORD_FAULT || type == RECORD_HIT ? SITE_COUNT : CLASS_COUNT;
-    uint32_t slot = previous ? ledger_slot(ledger, previous) + 1 : LEDGER_FIRST_SLOT;
+    uint32_t slot = previous ? ledger->next_of_type[ledger_slot(ledger, previous)]
+                             : ledger->first_of_type[type];
 
-    for (; slot < ledger->header.slots; slot++) {
-        if (ledger->records[slot].type == type && ledger->records[slot].event.kind < kinds)
-            return &ledger->records[slot].event;
-    }
-    return NULL;
+    return slot ? &ledger->records[slot].event : NULL;
 }
 
 static const struct ledger_chain *chain_at(const Ledger *ledger, uint32_t slot,

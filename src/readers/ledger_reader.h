@@ -9,8 +9,10 @@ typedef struct {
     struct ledger_header header;
     GBytes *bytes;
     const union ledger_record *records;
-    GHashTable *modules; /* struct ledger_module, by module number */
-    GHashTable *stacks;  /* a cache of the symbolized stacks, by slot */
+    GHashTable *modules;                       /* struct ledger_module, by module number */
+    GHashTable *stacks;                        /* a cache of the symbolized stacks, by slot */
+    uint32_t first_of_type[RECORD_TYPE_COUNT]; /* slots */
+    uint32_t *next_of_type;                    /* by slot */
 } Ledger;
 
 /* Returns the paths of the folder's ledgers, sorted by job and rank. The list is empty if the

@@ -14,7 +14,7 @@ enum {
 struct sources {
     const char *root;
     bool is_root_given;
-    GHashTable *lines; /* GStrv, by path; empty if the file cannot be read */
+    GHashTable *lines; /* a list of strings, by path; empty if the file cannot be read */
 };
 
 struct source_file {
@@ -62,15 +62,21 @@ static struct source_file locate(const struct sources *sources, const char *file
                                 is_source_file(file) ? file : under_root(sources, in_open_mpi)};
 }
 
-static GStrv lines_of(const struct sources *sources, const char *path)
+static const GPtrArray *lines_of(const struct sources *sources, const char *path)
 {
-    GStrv lines = g_hash_table_lookup(sources->lines, path);
+    GPtrArray *lines = g_hash_table_lookup(sources->lines, path);
     g_autofree char *content = NULL;
 
     if (!lines) {
         bool is_read = is_source_file(path) && g_file_get_contents(path, &content, NULL, NULL);
         const char *text = is_read ? content : "";
-        lines = g_strsplit(g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text, "\n", -1);
+        g_autofree char **parts =
+            g_strsplit(g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text, "\n", -1);
+        lines = g_ptr_array_new_with_free_func(g_free);
+        for (char **part = parts; *part; part++)
+            g_ptr_array_add(lines, *part);
+        if (lines->len > 0 && !*parts[lines->len - 1])
+            g_ptr_array_set_size(lines, (gint)lines->len - 1); /* what follows the last newline */
         g_hash_table_insert(sources->lines, (char *)path, lines);
     }
     return lines;
@@ -89,15 +95,23 @@ static bool is_near(const SourceLine *line, const char *file, gint64 number)
     return line->file == file && ABS(line->line - number) <= CONTEXT_LINES;
 }
 
-static void add_excerpt(Defect *defect, GStrv lines)
+static void add_excerpt(Defect *defect, const GPtrArray *lines)
 {
-    for (gint64 number = 1; lines[number - 1] && (lines[number] || *lines[number - 1]); number++) {
+    gint64 first = MIN(defect->place.line, lines->len + CONTEXT_LINES + 1);
+    gint64 last = first;
+
+    EACH (const SourceLine *, line, defect->way_out) {
+        first = MIN(first, line->line);
+        last = MAX(last, line->line);
+    }
+    for (gint64 number = MAX(first, CONTEXT_LINES + 1) - CONTEXT_LINES;
+         number <= lines->len && number - CONTEXT_LINES <= last; number++) {
         bool is_shown = is_near(&defect->place, defect->place.file, number);
         EACH (const SourceLine *, line, defect->way_out)
             is_shown |= is_near(line, defect->place.file, number);
         if (!is_shown)
             continue;
-        const char *text = line_text(lines[number - 1]);
+        const char *text = line_text(g_ptr_array_index(lines, number - 1));
         *(SourceLine *)entity_append_new(defect->excerpt, &source_line_schema) =
             (SourceLine){.file = defect->place.file, .line = number, .text = text};
         EACH (SourceLine *, line, defect->way_out) {
@@ -142,7 +156,7 @@ void report_add_sources(Report *report, const char *source_root, const GPtrArray
 {
     g_autofree char *current_folder = g_get_current_dir();
     g_autoptr(GHashTable) lines =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_strfreev);
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) stored = g_hash_table_new(NULL, NULL);
     struct sources sources = {source_root ? source_root : current_folder, source_root != NULL,
                               lines};

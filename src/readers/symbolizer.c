@@ -4,6 +4,7 @@
 #include <elfutils/libdwfl.h>
 
 #include "preload/ompi/facts.h"
+#include "src/readers/debug_index.h"
 #include "src/readers/dynamic_symbols.h"
 #include "src/readers/function_table.h"
 
@@ -12,7 +13,8 @@ struct Module {
     enum origin origin;
     GBytes *build_id;
     bool is_opened;
-    Dwfl_Module *dwarf;  /* NULL when the file is gone or has changed */
+    Dwfl_Module *dwarf; /* NULL when the file is gone or has changed */
+    DebugIndex *index;
     GHashTable *exports; /* the names of the exported symbols, for Open MPI's modules only */
     GHashTable *frames;  /* by address */
 };
@@ -45,6 +47,7 @@ static void open_module(Module *module)
         return;
     }
     module->dwarf = dwarf;
+    module->index = debug_index_new(dwarf);
     if (module->origin == ORIGIN_MPI)
         visit_dynamic_symbols(module->path, note_export, module->exports);
 }
@@ -132,40 +135,20 @@ static const char *name_in(Dwarf_Die *die)
 static const char *add_inlined(GPtrArray *frames, const Module *module, Frame *template,
                                Dwarf_Die *unit, Dwarf_Addr address)
 {
-    g_autofree Dwarf_Die *innermost = NULL;
-    g_autofree Dwarf_Die *scopes = NULL;
+    const struct scope *scope = debug_index_scope(module->index, unit, address);
     Dwarf_Files *files = NULL;
-    int count = dwarf_getscopes(unit, address, &innermost) > 0
-                    ? dwarf_getscopes_die(innermost, &scopes)
-                    : 0;
 
     dwarf_getsrcfiles(unit, &files, NULL);
-    for (Dwarf_Die *scope = scopes; count-- > 0; scope++) {
-        if (dwarf_tag(scope) == DW_TAG_subprogram)
-            return name_in(scope);
-        if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
-            continue;
-        add_frame(frames, module, template, name_in(scope));
+    for (; scope; scope = scope->caller) {
+        Dwarf_Die die = scope->die;
+        if (!scope->caller)
+            return name_in(&die);
+        add_frame(frames, module, template, name_in(&die));
         template->file =
-            source_path(dwarf_filesrc(files, number_in(scope, DW_AT_call_file), NULL, NULL), unit);
-        template->line = (gint64)number_in(scope, DW_AT_call_line);
+            source_path(dwarf_filesrc(files, number_in(&die, DW_AT_call_file), NULL, NULL), unit);
+        template->line = (gint64)number_in(&die, DW_AT_call_line);
     }
     return NULL;
-}
-
-/* Finds the compilation unit that has the address. libdw's own lookup needs .debug_aranges, which
- * Clang does not write by default, so the fallback searches all units. */
-static Dwarf_Die *unit_at(Dwfl_Module *dwarf, Dwarf_Addr address, Dwarf_Addr *bias)
-{
-    Dwarf_Die *unit = dwfl_module_addrdie(dwarf, address, bias);
-
-    if (unit && dwarf_haspc(unit, address - *bias) > 0)
-        return unit;
-    for (unit = NULL; (unit = dwfl_module_nextcu(dwarf, unit, bias));) {
-        if (dwarf_haspc(unit, address - *bias) > 0)
-            break;
-    }
-    return unit;
 }
 
 static void symbolize(GPtrArray *frames, const Module *module, Frame *template)
@@ -174,11 +157,9 @@ static void symbolize(GPtrArray *frames, const Module *module, Frame *template)
      * is the one that we want. */
     Dwarf_Addr address = (Dwarf_Addr) template->offset - 1;
     Dwarf_Addr bias = 0;
-    GElf_Off offset;
-    GElf_Sym symbol;
     const char *name = NULL;
     int line = 0;
-    Dwarf_Die *unit = unit_at(module->dwarf, address, &bias);
+    Dwarf_Die *unit = debug_index_unit(module->index, address, &bias);
 
     if (unit) {
         Dwarf_Line *row = dwarf_getsrc_die(unit, address - bias);
@@ -187,10 +168,8 @@ static void symbolize(GPtrArray *frames, const Module *module, Frame *template)
         template->file = source_path(dwarf_linesrc(row, NULL, NULL), unit);
         name = add_inlined(frames, module, template, unit, address - bias);
     }
-    if (!name) {
-        name = dwfl_module_addrinfo(module->dwarf, address, &offset, &symbol, NULL, NULL, NULL);
-        name = name && offset < symbol.st_size ? name : NULL;
-    }
+    if (!name)
+        name = debug_index_symbol(module->index, address);
     if (!name)
         template->function_start =
             (gint64)function_start(dwfl_module_getelf(module->dwarf, &bias), address);
