@@ -64,6 +64,10 @@ def summary(findings):
     return sorted(f["kind"] + (":" + f["class"] if f["class"] else "") for f in findings)
 
 
+def verdicts(result):
+    return {name: (s["outcome"], sorted(s["findings"])) for name, s in result.scenarios.items()}
+
+
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():

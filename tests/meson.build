@@ -34,7 +34,7 @@ endif
 if get_option('tests').enabled()
   static_library('test-programs',
     files('programs/correct.c', 'programs/error_paths.c', 'programs/fallible.c',
-      'programs/forgetful.c', 'programs/no_watchpoints.c', 'programs/profiler.c', 'programs/sessions.c',
+      'programs/forgetful.c', 'programs/forkable.c', 'programs/no_watchpoints.c', 'programs/profiler.c', 'programs/sessions.c',
       'programs/handles.c', 'programs/mpi4.c', 'programs/plugin.c', 'programs/plugin_host.c',
       'programs/threads.c', 'programs/unhurried.c', 'programs/own_handler.c', 'bench/work.c'),
     dependencies: mpi_header)

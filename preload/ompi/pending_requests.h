@@ -10,6 +10,8 @@ struct known_request {
     /* The call that made it, when the program last freed it with MPI_Request_free. */
     uint32_t call;
     uint32_t stack;
+    struct known_request *prev;
+    struct known_request *next;
     UT_hash_handle hh;
 };
 
@@ -22,7 +24,7 @@ void pending_requests_add(const void *request);
 void pending_requests_remove(const void *request);
 struct known_request *pending_requests_find(const void *request);
 
-/* All requests, pending or idle, linked through hh.next. */
+/* All requests, pending or idle, linked through `next`. */
 const struct known_request *pending_requests_first(void);
 
 /* Stops counting at `most`. */

@@ -1,11 +1,15 @@
 """The engine, beside a plain loop of one mpirun for each scenario."""
 import json
-import random
 import shlex
+import statistics
 
 from rig import print_row
 
 LOOP_TIMEOUT = 3  # seconds: the shortest that a loop could use on a busy machine
+CALLS_WITHOUT_LAUNCHER = (
+    "MPI_Comm_*dup*,MPI_Comm_split*,MPI_Comm_create*,MPI_Cart_*,MPI_*Graph_*,MPI_Intercomm_merge,"
+    "MPI_Comm_free,MPI_Comm_disconnect,MPI_Win_*,MPI_File_*,MPI_Group_*,MPI_Comm_remote_group"
+)
 
 
 def audit(rig, *flags):
@@ -26,13 +30,15 @@ def plain_launch(rig, scenario, output):
     return seconds, process.returncode in (124, 137)
 
 
-def finding_ids(rig, output):
-    return {
-        f["id"]
-        for f in json.loads(rig.run("commfault", "report", "--format", "json", output)[0].stdout)[
-            "findings"
-        ]
-    }
+def print_differences(rig, report, *flags):
+    """Runs the same audit with a launch for each scenario."""
+
+    def results(some):
+        return {s["id"]: (s["outcome"], sorted(s["findings"])) for s in some["scenarios"]}
+
+    forked, launched = results(report), results(audit(rig, "--no-fork", *flags)[0])
+    differing = sorted(name for name in forked | launched if forked.get(name) != launched.get(name))
+    print_row("scenarios that differ from --no-fork", " ".join(differing), len(differing), 0)
 
 
 def measure_audit(rig):
@@ -46,34 +52,31 @@ def measure_audit(rig):
         f"default audit, {len(scenarios)} scenarios",
         f"{seconds:.0f} s; loop {loop:.0f} s, {sum(stopped):.0f} s of it in {len(stopped)} timeouts",
         seconds / loop,
-        0.5,
+        0.15,
     )
-    # Ledgers alone cannot show a hang, so for those the loop's timeout is the finding.
-    hangs = {f["id"] for f in report["findings"] if f["kind"] == "hang"}
-    differing = [
-        scenario["id"]
-        for number, scenario in enumerate(scenarios)
-        if finding_ids(rig, f"loop{number}")
-        != set(scenario["findings"]) - (hangs if launches[number][1] else set())
-    ]
-    print_row("scenarios whose findings differ", " ".join(differing), len(differing), 0)
+    print_differences(rig, report)
+
+
+def bare_launch(rig, scenario):
+    """The seconds for the scenario's job, with no shim."""
+    words = shlex.split(scenario["replay"])
+    return statistics.median(rig.run(*words[words.index("--") + 1 :])[1] for _ in range(21))
+
+
+def measure_alloc_on(rig, ranks, goal, *flags):
+    report, scenarios, seconds = audit(rig, "--np", ranks, "--sites", "alloc", *flags)
+    bare = bare_launch(rig, scenarios[0])
+    print_row(
+        f"alloc scenarios in one launch of {ranks}",
+        f"{len(scenarios)} in {seconds:.0f} s, {len(report['findings'])} findings; "
+        f"a bare launch takes {bare * 1000:.0f} ms",
+        len(scenarios) / seconds * bare,
+        goal,
+        at_least=True,
+    )
+    return report
 
 
 def measure_alloc(rig):
-    report, scenarios, seconds = audit(rig, "--np", 1, "--sites", "alloc")
-    sample = random.Random(1).sample([scenario for scenario in scenarios if scenario["site"]], 50)
-    loop = sum(plain_launch(rig, scenario, "loop")[0] for scenario in sample)
-    print_row(
-        f"alloc audit, {len(scenarios)} scenarios",
-        f"{len(scenarios) / seconds:.0f} a second, {len(report['findings'])} findings; "
-        f"loop {len(sample) / loop:.1f} a second",
-        len(scenarios) / seconds / (len(sample) / loop),
-        30,
-        at_least=True,
-    )
-    differing = []
-    for scenario in sample:
-        rig.run("bash", "-c", scenario["replay"])
-        if finding_ids(rig, "commfault-replay") != set(scenario["findings"]):
-            differing.append(scenario["id"])
-    print_row("of 50 launched alone, those that differ", " ".join(differing), len(differing), 0)
+    measure_alloc_on(rig, 4, 20, "--calls", CALLS_WITHOUT_LAUNCHER)
+    print_differences(rig, measure_alloc_on(rig, 1, 30), "--np", 1, "--sites", "alloc")

@@ -1,4 +1,4 @@
-"""`report` over many ranks, with ledgers that are copies of a real one under other ranks."""
+"""`report` over many leaks, and over many ranks, whose ledgers are copies of a real one."""
 import struct
 
 from rig import print_row
@@ -36,7 +36,7 @@ def time_report(rig, original, ranks):
     )
 
 
-def measure(rig):
+def measure_ranks(rig):
     rig.compile_work()
     rig.run(
         "mpirun",
@@ -59,3 +59,30 @@ def measure(rig):
         "report over 10,000 ranks against 1,000", f"{few:.2f} s and {many:.2f} s", many / few, 12
     )
     print_row("its memory in GiB", "", gibibytes, 1)
+
+
+def time_report_of_leaks(rig, count):
+    """Each of so many functions leaks an info."""
+    functions = "".join(
+        f"void leak{n}(void) {{ MPI_Info info; MPI_Info_create(&info); }}\n" for n in range(count)
+    )
+    calls = "".join(f"leak{n}();\n" for n in range(count))
+    name = f"leaks{count}"
+    (rig.folder / f"{name}.c").write_text(
+        f"#include <mpi.h>\n{functions}int main(void) {{ MPI_Init(0, 0);\n{calls}MPI_Finalize(); }}\n"
+    )
+    rig.run("mpicc", "-g", f"{name}.c", "-o", name)[0].check_returncode()
+    rig.run("mpirun", "-n", 1, *rig.preload(f"{name}.out"), f"./{name}")
+    reports = [rig.run("commfault", "report", f"{name}.out") for _ in range(3)]
+    assert reports[0][0].stdout.startswith(f"{count} defects")
+    return min(seconds for _, seconds in reports)
+
+
+def measure_leaks(rig):
+    few, many = time_report_of_leaks(rig, 1000), time_report_of_leaks(rig, 10000)
+    print_row("report of 10,000 leaks against 1,000", f"{few:.2f} s and {many:.2f} s", many / few, 12)
+
+
+def measure(rig):
+    measure_ranks(rig)
+    measure_leaks(rig)

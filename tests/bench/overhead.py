@@ -6,7 +6,7 @@ from rig import print_row
 from turns import Turns
 
 LAUNCH = ["mpirun", "--mca", "btl", "self,vader", "-n", 2]
-ROUNDS = {"communicators": 400, "groups": 15000, "blocking": 10000, "nonblocking": 10000}
+ROUNDS = {"communicators": 400, "burst": 400, "groups": 15000, "blocking": 10000, "nonblocking": 10000}
 
 
 def command(rig, how, name, live=0, rounds=None):
@@ -57,14 +57,14 @@ def measure_empty_job(rig):
     )
 
 
-def measure_scale(rig, name, many):
+def measure_scale(rig, subject, name, many):
     turns = Turns(
         rig, *[command(rig, how, name, live) for live in (10, many) for how in ("bare", "shim")]
     )
     few_added = turns.median(lambda *times: times[1] - times[0])
     many_added = turns.median(lambda *times: times[3] - times[2])
     print_row(
-        f"added cost with {many:,} live {name}",
+        f"added cost {subject}",
         f"{few_added:.0f} ns with 10, {many_added:.0f} ns with many",
         many_added / few_added,
         1.5,
@@ -96,10 +96,11 @@ def measure_memory(rig):
 def measure(rig):
     rig.compile_work()
     measure_call(rig, "MPI_Comm_dup + free", "communicators", 1.10)
-    measure_call(rig, "MPI_Group_incl + free", "groups", 5)
+    measure_call(rig, "MPI_Group_incl + free", "groups", 3)
     measure_call(rig, "8-byte round trip, blocking", "blocking", 1.02)
     measure_call(rig, "the same, non-blocking", "nonblocking", 1.10)
     measure_empty_job(rig)
-    measure_scale(rig, "groups", 1000000)
-    measure_scale(rig, "communicators", 30000)
+    measure_scale(rig, "with 1,000,000 live groups", "groups", 1000000)
+    measure_scale(rig, "with 30,000 live communicators", "communicators", 30000)
+    measure_scale(rig, "after 100,000 requests", "burst", 100000)
     measure_memory(rig)

@@ -1,6 +1,7 @@
-/* work NAME ROUNDS LIVE [PIPES]: keeps LIVE objects, runs the rounds, and prints rank 0's
- * nanoseconds for each round and its memory in KiB. With PIPES, a folder of named pipes, it runs
- * them again for each byte in PIPES/RANK, and writes each time to PIPES/times. */
+/* work NAME ROUNDS LIVE [PIPES]: keeps LIVE objects (for "burst": makes that many requests first),
+ * runs the rounds, and prints rank 0's nanoseconds for each round and its memory in KiB. With
+ * PIPES, a folder of named pipes, it runs them again for each byte in PIPES/RANK, and writes each
+ * time to PIPES/times. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,6 +29,31 @@ static void groups(int keeps)
     MPI_Group_incl(world, 1, &rank, &made);
     if (!keeps)
         MPI_Group_free(&made);
+}
+
+/* A request is pending during the first call only, so that the number on MPI_COMM_WORLD changes. */
+static void communicators_and_requests(int keeps)
+{
+    MPI_Comm made;
+    MPI_Request request;
+
+    MPI_Recv_init(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, &request);
+    MPI_Comm_dup(MPI_COMM_WORLD, &made);
+    MPI_Request_free(&request);
+    if (!keeps)
+        MPI_Comm_free(&made);
+}
+
+/* Makes so many requests at once, and frees all but the first. */
+static void burst_of_requests(long count)
+{
+    MPI_Request *requests = calloc((size_t)count + 1, sizeof(MPI_Request));
+
+    for (long index = 0; index < count; index++)
+        MPI_Recv_init(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, &requests[index]);
+    for (long index = 1; index < count; index++)
+        MPI_Request_free(&requests[index]);
+    free(requests);
 }
 
 static void blocking(int keeps)
@@ -96,7 +122,9 @@ static void measure(work *run, long rounds, long live, const char *pipes)
 {
     struct rusage usage;
 
-    while (live-- > 0)
+    if (run == communicators_and_requests)
+        burst_of_requests(live);
+    while (run != communicators_and_requests && live-- > 0)
         run(1);
     if (pipes)
         take_turns(run, rounds, pipes);
@@ -112,6 +140,7 @@ int main(int argc, char **argv)
         const char *name;
         work *run;
     } works[] = {{"communicators", communicators},
+                 {"burst", communicators_and_requests},
                  {"groups", groups},
                  {"blocking", blocking},
                  {"nonblocking", nonblocking}};

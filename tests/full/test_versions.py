@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import PROGRAMS, check_known_results, known_results, marked_line, summary
+from harness import PROGRAMS, check_known_results, known_results, marked_line, summary, verdicts
 from open_mpis import SOURCE_4, Edit, conda
 
 VERSIONS = ["3.1.4", "4.0.5", "4.1.6", "5.0.11"]
@@ -43,6 +43,15 @@ def test_doctor_and_a_short_audit(user, version):
     audit = open_mpi.audit(user, "--np", 2, "--calls", "MPI_Comm_create", "--sites", "activate,comm_set")
     assert summary(audit.findings_of("MPI_Comm_create/activate")) == ["leak:communicator"]
     assert audit.scenarios["MPI_Comm_create/comm_set"]["outcome"] == "clean"
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_forked_and_launched_scenarios_agree(user, version):
+    calls = "MPI_Comm_idup,MPI_Comm_create:left-out,MPI_Cart_sub,MPI_Intercomm_merge,MPI_File_open"
+    flags = ["--np", 3, "--calls", calls + (",MPI_Win_allocate_shared" if version >= "5" else "")]
+    forked, launched = [conda(version).audit(user, *flags, way) for way in ("--fork", "--no-fork")]
+    assert verdicts(forked) == verdicts(launched) and forked.findings
+    assert sum(s.get("forked", False) for s in forked.scenarios.values()) > 25
 
 
 def test_every_known_result_of_5(user):

@@ -58,9 +58,3 @@ def test_an_abort_before_the_clean_up_is_shown(user, program):
         "sweep", "--sites", "comm_set", "--", *mpirun(2, program("fallible.c"), "loop", 1)
     )
     assert handled.status == 0 and "aborted" not in handled.out
-
-
-def test_a_fork_handler_may_call_mpi(user, program):
-    job = mpirun(1, program("unhurried.c"), "has_a_fork_handler")
-    flags = ["--sites", "alloc", "--calls", "MPI_Group_incl", "--timeout", 20]
-    assert user.commfault("sweep", *flags, "--", *job).status != 3 and (user.folder / "forked").exists()

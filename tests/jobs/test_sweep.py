@@ -60,19 +60,7 @@ def test_recovery_is_blamed_only_for_what_it_adds(user, program):
     assert forgotten["stack"][0]["line"] == marked_line("fallible.c", "careless_recovery")
 
 
-def test_forked_allocation_faults_match_launched_ones(user):
-    result = user.commfault("audit", "--np", 1, "--sites", "alloc", "--calls", "MPI_Comm_split")
-    scenarios = [scenario for scenario in result.report["scenarios"] if scenario["site"]]
-    assert result.status == 1 and len(scenarios) > 40
-    assert len(result.findings) < len(scenarios) / 2 and "crash" in summary(result.findings)
-    assert len(list(user.folder.rglob("*.ledger"))) < 5  # the rest were forked
-    for scenario in scenarios[::6]:
-        assert sorted(f["id"] for f in user.replay(scenario).findings) == sorted(
-            scenario["findings"]
-        )
-
-
-def test_allocation_faults_on_two_ranks_are_launched(user, program):
+def test_allocation_faults_in_a_program(user, program):
     result = sweep(user, mpirun(3, program("fallible.c"), "even_ranks"), "--sites", "alloc")
     assert rules(result)[:2] == ["alloc:call=MPI_Group_incl", "alloc:call=MPI_Group_incl,nth=2"]
     assert result.scenarios["MPI_Group_incl:even_ranks/alloc"]["outcome"] == "clean"

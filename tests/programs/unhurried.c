@@ -1,5 +1,4 @@
 /* Jobs that take their time, or end with an error, after MPI_Comm_dup has failed. */
-#include <pthread.h>
 #include <unistd.h>
 
 #include "support.h"
@@ -89,28 +88,6 @@ static void exits_with_an_error(void)
     exit(EXIT_FAILURE);
 }
 
-static void make_datatype(void)
-{
-    MPI_Datatype type;
-
-    MPI_Type_contiguous(2, MPI_INT, &type);
-    MPI_Type_free(&type);
-    fclose(fopen("forked", "we"));
-}
-
-static void has_a_fork_handler(void)
-{
-    MPI_Group world;
-    MPI_Group group;
-
-    pthread_atfork(make_datatype, make_datatype, NULL);
-    MPI_Comm_group(MPI_COMM_WORLD, &world);
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    if (MPI_Group_incl(world, 1, (int[]){0}, &group) == MPI_SUCCESS)
-        MPI_Group_free(&group);
-    MPI_Group_free(&world);
-}
-
 int main(int argc, char **argv)
 {
     static const struct behaviour behaviours[] = {BEHAVIOUR(retries),
@@ -119,8 +96,6 @@ int main(int argc, char **argv)
                                                   BEHAVIOUR(deadlocks),
                                                   BEHAVIOUR(deadlocks_without_an_error),
                                                   BEHAVIOUR(exits_with_an_error),
-                                                  BEHAVIOUR(has_a_fork_handler),
-
                                                   {0}};
 
     return run_behaviour(argc, argv, behaviours, MPI_THREAD_SINGLE);
