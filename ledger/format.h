@@ -93,7 +93,7 @@ enum ledger_state {
 
 enum ledger_flag {
     LEDGER_INCOMPLETE = 1 << 0, /* the file could not grow */
-    LEDGER_THREADS = 1 << 1,
+    LEDGER_THREADS = 1 << 1,    /* any level above MPI_THREAD_SINGLE */
     LEDGER_NO_WATCHPOINTS = 1 << 2,
     LEDGER_CUT_SHORT = 1 << 3, /* the trace or the history reached its limit */
     /* 1 << 4 is set in some stored ledgers, and has no meaning. */
@@ -110,6 +110,7 @@ enum ledger_flag {
     /* Not all its messages need pass through shared memory, even on one host: the PML is not ob1,
      * or it has turned to another job. */
     LEDGER_UNSEEN_MESSAGES = 1 << 14,
+    LEDGER_THREAD_MULTIPLE = 1 << 15,
 };
 
 struct ledger_header {

@@ -39,8 +39,7 @@ void kept_alive_record(void)
         if (object_class(object) == CLASS_MESSAGE && communicator)
             record(object_at(communicator), object->record);
     }
-    for (const struct known_request *known = pending_requests_first(); known;
-         known = known->next) {
+    for (const struct known_request *known = pending_requests_first(); known; known = known->next) {
         const void *communicator = layout_request_communicator(known_request_address(known));
         const struct ledger_event *held =
             communicator ? request_record(known_request_address(known)) : NULL;

@@ -32,7 +32,7 @@ bool fork_server_start(void)
 
 static const char *find_obstacle(void)
 {
-    if (has_own_threads || layout_threads_run())
+    if (has_own_threads || layout_is_thread_multiple())
         return "the program has threads of its own";
     if (ledger.header->flags & LEDGER_UNSEEN_MESSAGES)
         return "the messaging layer is not ob1";

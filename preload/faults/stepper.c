@@ -207,7 +207,7 @@ const char *stepper_start(const struct stack *stack, bool enters_program,
         return "single steps need an x86-64 processor";
     if (shim.under_valgrind)
         return "Valgrind cannot take single steps";
-    if (layout_threads_run())
+    if (layout_is_thread_multiple())
         return "single steps are not taken under MPI_THREAD_MULTIPLE";
     if (is_being_debugged())
         return "a debugger is attached";

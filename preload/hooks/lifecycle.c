@@ -117,6 +117,7 @@ static void begin_observing(const struct world_position *position, bool returns_
     ledger.header->rank = (int32_t)position->name.rank;
     ledger.header->size = position->size ? (uint32_t)position->size : launcher_job_size();
     ledger.header->flags |= layout_threads_run() ? LEDGER_THREADS : 0;
+    ledger.header->flags |= layout_is_thread_multiple() ? LEDGER_THREAD_MULTIPLE : 0;
     ledger.header->flags |= layout_pml_is_ob1() ? 0 : LEDGER_UNSEEN_MESSAGES;
     shim.phase = PHASE_RUNNING;
     instances++;

@@ -55,6 +55,7 @@ static struct {
 } offsets;
 
 static const bool *threads_run;
+static const bool *is_thread_multiple;
 static bool *skips_final_fence;
 static void **pml;
 static const char *pml_component;
@@ -231,6 +232,11 @@ bool layout_threads_run(void)
     return threads_run && *threads_run;
 }
 
+bool layout_is_thread_multiple(void)
+{
+    return is_thread_multiple && *is_thread_multiple;
+}
+
 void **layout_add_comm_slot(void)
 {
     return &pml[PML_ADD_COMM];
@@ -278,6 +284,7 @@ const char *layout_learn_before_start(void)
     no_proc_message = symbol_variable("ompi_message_no_proc");
     translate_ranks = symbol_next("ompi_group_translate_ranks");
     threads_run = symbol_variable("opal_uses_threads");
+    is_thread_multiple = symbol_variable("ompi_mpi_thread_multiple");
     return NULL;
 }
 

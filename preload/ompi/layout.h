@@ -85,7 +85,9 @@ void *layout_request_communicator(const void *request);
 
 const void *layout_null_communicator(void);
 bool layout_is_predefined_message(const void *message);
+/* Open MPI takes its locks at any level above MPI_THREAD_SINGLE. */
 bool layout_threads_run(void);
+bool layout_is_thread_multiple(void);
 void **layout_add_comm_slot(void);
 uint32_t layout_context_id_limit(void);
 bool layout_pml_is_ob1(void);

@@ -17,7 +17,7 @@ static bool is_in_sight(const struct quiescence *quiescence, const GArray *heade
     EACH_HEADER (header, headers) {
         /* The launcher ends a job in which a rank has died, though perhaps only after a pause. */
         bool has_died = !rank_is_active(header) && header->state != LEDGER_FINALIZED;
-        if (headers->len < header->size || header->flags & LEDGER_THREADS ||
+        if (headers->len < header->size || header->flags & LEDGER_THREAD_MULTIPLE ||
             (has_died && quiescence->launch))
             return false;
         if (!sees_any_message &&

@@ -99,7 +99,7 @@ bool standstill_is_reached(struct standstill *standstill, GArray *headers)
         someone_works |= !is_waiting(standstill, header);
         /* While one thread waits, another may be computing what it waits for. */
         has_unseen_threads |=
-            header->flags & LEDGER_THREADS && !header->call && !standstill->only_calls_mpi;
+            header->flags & LEDGER_THREAD_MULTIPLE && !header->call && !standstill->only_calls_mpi;
     }
     if (progress != standstill->progress)
         standstill->last_change = g_get_monotonic_time();

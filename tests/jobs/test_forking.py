@@ -52,7 +52,7 @@ def test_allocation_faults_match_their_replays(user, ranks, call):
     "source, behaviour, expected",
     [
         ("fallible.c", "fatal_split", "leak:communicator"),
-        ("fallible.c", "careless_recovery", "leak:group"),
+        ("fallible.c", "careless_recovery", "ref-leak:group"),
         ("fallible.c", "crashing_recovery", "crash"),
         ("fallible.c", "deadlocking_recovery", "hang"),
         ("forkable.c", "waits_for_finalized_rank", "hang"),

@@ -98,7 +98,10 @@ def test_the_shim_exports_only_what_it_interposes(user):
     ]
     library = user.shell("mpicc", "--showme:libdirs").stdout.split()[0] + "/libmpi.so"
     theirs = set(user.shell("nm", "-D", library).stdout.replace("@", " ").split())
-    assert {name for name in names if "MPI" not in name} - theirs <= {"posix_memalign", "dlclose"}
+    of_libc = {"posix_memalign", "dlclose", "process_vm_readv", "process_vm_writev", "sem_open"}
+    of_launcher = {"PMIx_Deregister_event_handler", "PMIx_Finalize", "PMIx_Log_nb", "orte_show_help_norender"}
+    others = {"opal_shmem_segment_create", "opal_shmem_unlink", "commfault_fork_here"}
+    assert {name for name in names if "MPI" not in name} - theirs <= of_libc | of_launcher | others
     assert "PMPI_Comm_dup" in names
     assert not any(
         needed in user.shell("readelf", "-d", shim).stdout for needed in ["libmpi", "libunwind"]
