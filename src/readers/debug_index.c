@@ -10,12 +10,14 @@ struct DebugIndex {
     RangeIndex *units;
     Dwarf_Addr bias;
     GHashTable *scopes; /* a RangeIndex for each unit */
+    GPtrArray *all_scopes;
     RangeIndex *symbols;
 };
 
 DebugIndex *debug_index_new(Dwfl_Module *module)
 {
-    return g_memdup2(&(DebugIndex){module, .scopes = g_hash_table_new(NULL, NULL)},
+    return g_memdup2(&(DebugIndex){module, .scopes = g_hash_table_new(NULL, NULL),
+                                   .all_scopes = g_ptr_array_new()},
                      sizeof(DebugIndex));
 }
 
@@ -52,7 +54,8 @@ struct parent {
     int depth;
 };
 
-static void add_children(RangeIndex *ranges, struct parent parent, GArray *to_search)
+static void add_children(const DebugIndex *index, RangeIndex *ranges, struct parent parent,
+                         GArray *to_search)
 {
     struct parent child = {.depth = parent.depth + 1};
 
@@ -63,8 +66,9 @@ static void add_children(RangeIndex *ranges, struct parent parent, GArray *to_se
         child.scope = parent.scope;
         if ((is_inlined || tag == DW_TAG_subprogram) &&
             (dwarf_hasattr(&child.die, DW_AT_low_pc) || dwarf_hasattr(&child.die, DW_AT_ranges))) {
-            child.scope = g_memdup2(&(struct scope){child.die, is_inlined ? parent.scope : NULL},
-                                    sizeof(struct scope));
+            struct scope scope = {child.die, is_inlined ? parent.scope : NULL};
+            child.scope = g_memdup2(&scope, sizeof scope);
+            g_ptr_array_add(index->all_scopes, (void *)child.scope);
             add_ranges(ranges, &child.die, child.depth, child.scope);
         }
         if (dwarf_haschildren(&child.die) > 0)
@@ -79,9 +83,9 @@ const struct scope *debug_index_scope(const DebugIndex *index, Dwarf_Die *unit, 
     if (!ranges) {
         g_autoptr(GArray) to_search = g_array_new(false, false, sizeof(struct parent));
         g_hash_table_insert(index->scopes, unit, ranges = range_index_new());
-        add_children(ranges, (struct parent){*unit}, to_search);
+        add_children(index, ranges, (struct parent){*unit}, to_search);
         for (guint next = 0; next < to_search->len; next++)
-            add_children(ranges, g_array_index(to_search, struct parent, next), to_search);
+            add_children(index, ranges, g_array_index(to_search, struct parent, next), to_search);
     }
     return range_index_find(ranges, address);
 }

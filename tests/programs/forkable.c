@@ -18,7 +18,7 @@ static void try_dup(void)
  */
 static void transfers(void)
 {
-    int count = (int)amount << 18;
+    int count = ((int)amount << 18) + 1;
     int *data = calloc((size_t)count, sizeof *data);
     MPI_Info leaked;
 
