@@ -31,8 +31,8 @@ static gint64 seconds_left(const Progress *progress)
     const struct pace *forked = progress->forked.count ? &progress->forked : launched;
     guint to_fork = progress->total - progress->done - progress->to_launch;
 
-    return (forked->microseconds / forked->count * to_fork +
-            launched->microseconds / launched->count * progress->to_launch) /
+    return (forked->microseconds / MAX(forked->count, 1) * to_fork +
+            launched->microseconds / MAX(launched->count, 1) * progress->to_launch) /
            G_USEC_PER_SEC;
 }
 

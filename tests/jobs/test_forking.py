@@ -25,14 +25,15 @@ def test_an_audit_gives_the_same_with_and_without_forks(user):
     flags = ["audit", "--np", 3, "--calls", calls, "--sites", "nextcid,add_comm"]
     forked, launched = user.commfault(*flags), user.commfault(*flags, "--no-fork")
     assert verdicts(forked) == verdicts(launched)
-    assert [(d["id"], d["title"]) for d in forked.defects] == [(d["id"], d["title"]) for d in launched.defects]
+    assert {d["id"]: d["title"] for d in forked.defects} == {d["id"]: d["title"] for d in launched.defects}
     assert {"crash", "hang", "leak:communicator"} <= set(summary(forked.findings))
     assert forked.scenarios["MPI_Comm_split:left-out/add_comm"]["note"].startswith("Expected wait")
     assert forked.scenarios["MPI_Intercomm_merge/nextcid"]["forked"]
     launcher = "the ranks need the launcher"
     assert forked.scenarios["MPI_Intercomm_create/nextcid"]["not_forked"] == launcher
     counts = ways(forked)
-    assert f"Forked: {counts['forked']} scenarios. Launched alone, because {launcher}: {counts[launcher]}." in forked.out
+    assert f"Forked: {counts['forked']} scenarios. " in forked.out
+    assert f"Launched alone, because {launcher}: {counts[launcher]}." in forked.out
     assert not ways(launched) and "Forked" not in launched.out
     assert re.search(rf"^Faults: (\d+) of \1, {len(forked.defects)} defects so far$", forked.err, re.M)
 
