@@ -92,6 +92,20 @@ static void prefer_this_machine(char **argv)
     setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
 }
 
+/* A rank that is killed at the wrong moment leaves its shared memory in /dev/shm. The launcher's
+ * own folder is removed in any case. */
+static void keep_files_with_launcher(void)
+{
+    static const char *const variables[] = {"OMPI_MCA_btl_vader_backing_directory",
+                                            "OMPI_MCA_osc_sm_backing_directory",
+                                            "OMPI_MCA_osc_rdma_backing_directory", NULL};
+    const char *folder = getenv("PMIX_SERVER_TMPDIR");
+
+    for (const char *const *variable = variables; folder && *variable; variable++)
+        setenv(*variable, folder, 0);
+    setenv("OMPI_MCA_shmem", "mmap", 0); /* the other kinds are tried out in /dev/shm */
+}
+
 __attribute__((visibility("default"))) int workload_main(void *mpi_library, int argc, char **argv)
 {
     bool has_failed = false;
@@ -99,6 +113,7 @@ __attribute__((visibility("default"))) int workload_main(void *mpi_library, int 
     if (argc == 4 && strcmp(argv[2], "--list") == 0)
         return list_cases(mpi_library, strtol(argv[3], NULL, 10));
     prefer_this_machine(argv);
+    keep_files_with_launcher();
     MPI_Init(NULL, NULL);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);

@@ -36,7 +36,7 @@ enum call_trait {
     ONLY_IF_FLAG = 1 << 12,     /* the argument before the handle says whether one was made */
     CHANGES_OBJECTS = 1 << 13,  /* besides making a request, it makes or retains objects */
     ABANDONS_REQUEST = 1 << 14, /* the request may stay pending without its handle */
-    MEETS_OTHER_JOB = 1 << 15,
+    REACHES_OUTSIDE = 1 << 15,  /* from then on, a rank may wait for another job or for a file */
 };
 
 enum {

@@ -107,8 +107,8 @@ enum ledger_flag {
     LEDGER_TOO_MANY_MISUSES = 1 << 11,
     LEDGER_TOO_MANY_DEATHS = 1 << 12,
     LEDGER_CALLS_TOO_DEEP = 1 << 13,
-    /* Not all its messages need pass through shared memory, even on one host: the PML is not ob1,
-     * or it has turned to another job. */
+    /* What it waits for need not come through shared memory, even on one host: the PML is not ob1,
+     * or it has opened a file or turned to another job. */
     LEDGER_UNSEEN_MESSAGES = 1 << 14,
     LEDGER_THREAD_MULTIPLE = 1 << 15,
 };

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -32,6 +33,10 @@ bool fork_server_start(void)
 
 static const char *find_obstacle(void)
 {
+    int unread = 0;
+
+    if (ioctl(STDIN_FILENO, FIONREAD, &unread) == 0 && unread > 0)
+        return "the program has standard input";
     if (has_own_threads || layout_is_thread_multiple())
         return "the program has threads of its own";
     if (ledger.header->flags & LEDGER_UNSEEN_MESSAGES)

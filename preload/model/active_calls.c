@@ -40,7 +40,7 @@ struct active_call *call_push(const struct call_spec *spec, const void *caller,
                                  .stack_address = stack_address,
                                  .serial = ++ledger.header->serial,
                                  .program_call = call};
-    if (spec->traits & MEETS_OTHER_JOB)
+    if (spec->traits & REACHES_OUTSIDE)
         ledger.header->flags |= LEDGER_UNSEEN_MESSAGES;
     if (!outer)
         enter_outermost(call);

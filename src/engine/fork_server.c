@@ -41,7 +41,7 @@ static forked_job_callback on_job_end;
 
 static void start_next_job(ForkServer *server)
 {
-    const Task *task = g_queue_pop_head(&server->queue->tasks);
+    Task *task = g_queue_pop_head(&server->queue->tasks);
 
     server->job =
         task ? forked_job_start(task, server->ranks, server->memory, on_job_end, server) : NULL;
@@ -61,6 +61,13 @@ static void on_job_end(void *data)
     ForkedJob *ended = server->job;
     const struct launch_end *end = forked_job_end(ended);
 
+    /* The launch may be stopping, which spoils the result. A stray process may still write to the
+     * shared memory. */
+    if (!server->task->is_serving || forked_job_has_strays(ended)) {
+        g_clear_pointer(&server->job, forked_job_free);
+        hang_up(server);
+        return;
+    }
     shared_memory_restore(server->memory);
     /* The next scenario runs while this one is judged. */
     start_next_job(server);
@@ -74,11 +81,14 @@ static void on_job_end(void *data)
 
 static void begin_serving(ForkServer *server)
 {
-    for (guint rank = 0; rank < server->ranks->len; rank++)
-        shared_memory_add_rank(server->memory,
-                               g_array_index(server->ranks, struct server_rank, rank).pid);
-    if (!shared_memory_connects(server->memory, server->ranks->len) ||
-        shared_memory_has_other_mappings(server->memory)) {
+    bool has_other_memory = false;
+
+    for (guint rank = 0; rank < server->ranks->len; rank++) {
+        pid_t pid = g_array_index(server->ranks, struct server_rank, rank).pid;
+        shared_memory_add_rank(server->memory, pid);
+        has_other_memory |= maps_other_shared_memory(pid);
+    }
+    if (has_other_memory || !shared_memory_connects(server->memory, server->ranks->len)) {
         refuse_queue(server, "the ranks use a transport or shared memory that cannot be restored");
         return;
     }

@@ -66,13 +66,14 @@ static void note_explained(const struct forking *forking, const Report *result, 
 static void judge_forked(struct fork_queue *queue, const struct launch_end *end)
 {
     struct forking *forking = queue->context;
-    Task *task = (Task *)end->task;
+    Task *task = end->task;
     void *position = g_hash_table_lookup(forking->positions, task);
     g_autoptr(Report) result = launch_judge(forking->campaign, end);
     Scenario *scenario = result_scenario(result);
+    bool went_another_way = scenario->outcome == OUTCOME_NOT_REACHED && !task->audit_case;
 
-    /* An error may come from forking, and only a launch has output to explain it with. */
-    if (scenario->outcome == OUTCOME_ERROR ||
+    /* Either may come from forking, and only a launch has output to explain an error with. */
+    if (scenario->outcome == OUTCOME_ERROR || went_another_way ||
         (!scenario->fault_free_run && !keep_ledgers(forking->campaign, end))) {
         task->scenario->not_forked = text_of(FAILED_TO_FORK);
     } else if (task->is_brief && !adds_nothing_to_explain(forking, result, position)) {

@@ -13,6 +13,8 @@ enum {
     GRACE_US = 100000,
     /* A longer time between two ticks is a pause, such as Ctrl-Z makes, and does not count. */
     LONGEST_TICK_US = 100000,
+    /* Killed children are gone by then, so whatever still holds the lifeline is not one of them. */
+    STRAY_US = 2000000,
 };
 
 struct ForkedJob {
@@ -31,6 +33,7 @@ struct ForkedJob {
     gint64 age;
     gint64 age_at_death; /* of the first rank that died; 0 if none has */
     bool is_ending;      /* the children are being killed, at every tick in case one starts late */
+    gint64 age_at_last_look;
     struct standstill standstill;
 };
 
@@ -43,10 +46,10 @@ static void kill_children(ForkedJob *job)
     }
 }
 
-static bool has_sleeping_rank(const GArray *headers)
+static bool has_motionless_rank(const GArray *headers)
 {
     EACH_HEADER (header, headers) {
-        if (rank_is_active(header) && thread_is_asleep(header->thread, &(guint64){0}))
+        if (rank_is_active(header) && thread_state(header->thread, &(guint64){0}) != 'R')
             return true;
     }
     return false;
@@ -56,8 +59,8 @@ static void stop_at_standstill(ForkedJob *job, const GArray *headers)
 {
     g_autoptr(GArray) children = g_array_new(false, false, sizeof(pid_t));
 
-    /* It may be waiting for a lock that another thread held at the fork. */
-    if (!job->standstill.is_quiescent && has_sleeping_rank(headers)) {
+    /* It may be waiting for a lock that another thread held at the fork, or have been killed. */
+    if (!job->standstill.is_quiescent && has_motionless_rank(headers)) {
         job->obstacle = FAILED_TO_FORK;
         return;
     }
@@ -105,6 +108,10 @@ static gboolean on_tick(void *data)
     job->last_tick = now;
     if (job->obstacle || job->is_ending || !look_at_children(job))
         kill_children(job);
+    else
+        job->age_at_last_look = job->age;
+    if (forked_job_has_strays(job))
+        job->done(job->context);
     return G_SOURCE_CONTINUE;
 }
 
@@ -148,7 +155,7 @@ static gboolean on_lifeline(int lifeline, GIOCondition condition, void *data)
 /* Returns the descriptor, and stores the path by which any process of this user can open it. */
 static int add_file(const ForkedJob *job, char *path, size_t size)
 {
-    int file = memfd_create("commfault", MFD_CLOEXEC);
+    int file = memfd_create(MEMORY_FILE_NAME, MFD_CLOEXEC);
 
     g_array_append_val(job->files, file);
     g_snprintf(path, size, "/proc/%d/fd/%d", getpid(), file);
@@ -222,7 +229,7 @@ static bool send_orders(ForkedJob *job, const GArray *ranks, int lifeline)
     return is_sent;
 }
 
-ForkedJob *forked_job_start(const Task *task, const GArray *ranks, SharedMemory *memory,
+ForkedJob *forked_job_start(Task *task, const GArray *ranks, SharedMemory *memory,
                             forked_job_callback *done, void *context)
 {
     int ends[2];
@@ -251,6 +258,11 @@ ForkedJob *forked_job_start(const Task *task, const GArray *ranks, SharedMemory 
 const char *forked_job_obstacle(const ForkedJob *job)
 {
     return job->obstacle;
+}
+
+bool forked_job_has_strays(const ForkedJob *job)
+{
+    return job->age - job->age_at_last_look > STRAY_US;
 }
 
 const struct launch_end *forked_job_end(const ForkedJob *job)

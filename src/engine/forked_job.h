@@ -19,11 +19,14 @@ typedef void forked_job_callback(void *context);
 
 /* `ranks` is an array of struct server_rank, in the order of their ranks. Returns NULL if
  * this process is out of descriptors. */
-ForkedJob *forked_job_start(const Task *task, const GArray *ranks, SharedMemory *memory,
+ForkedJob *forked_job_start(Task *task, const GArray *ranks, SharedMemory *memory,
                             forked_job_callback *done, void *context);
 
 /* Returns why the scenario needs a launch of its own after all, or NULL if it can be judged. */
 const char *forked_job_obstacle(const ForkedJob *job);
+
+/* Whether the children have left processes of their own behind, which still run. */
+bool forked_job_has_strays(const ForkedJob *job);
 
 /* The ledgers that this names are in memory, and last as long as the job. */
 const struct launch_end *forked_job_end(const ForkedJob *job);

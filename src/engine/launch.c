@@ -45,6 +45,7 @@ struct launch {
 static void stop(struct launch *launch, const char *reason)
 {
     launch->ticks_since_stop = 1;
+    launch->end.task->is_serving = false;
     launch->end.ending = ENDING_STOPPED;
     launch->end.ending_text = reason;
     g_autoptr(GArray) processes = processes_of_launch(&launch->processes);
@@ -216,7 +217,7 @@ static GSubprocess *spawn(const struct launch *launch, bool shares_machine, GErr
     return g_subprocess_launcher_spawnv(launcher, (const char *const *)argv->pdata, error);
 }
 
-static void start(struct pool *pool, const Task *task, bool shares_machine)
+static void start(struct pool *pool, Task *task, bool shares_machine)
 {
     const Campaign *campaign = pool->campaign;
     struct launch *launch = g_new(struct launch, 1);
@@ -278,8 +279,7 @@ bool launch_all(const Campaign *campaign, const GPtrArray *tasks, launch_callbac
 
     signal_watch_begin(&watch, &pool.is_stopping);
     for (guint next = 0; running->len > 0 || (next < tasks->len && !pool.is_stopping);) {
-        const Task *task =
-            next < tasks->len && !pool.is_stopping ? g_ptr_array_index(tasks, next) : NULL;
+        Task *task = next < tasks->len && !pool.is_stopping ? g_ptr_array_index(tasks, next) : NULL;
         if (task && has_room(&pool, task)) {
             start(&pool, task, campaign->mode != MODE_RUN && launches_at_once(campaign, task) > 1);
             next++;

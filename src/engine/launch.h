@@ -6,7 +6,7 @@
 #include "src/judge/verdict.h"
 
 struct launch_end {
-    const Task *task;
+    Task *task;
     const char *folder; /* NULL for a forked job */
     const GPtrArray *ledger_paths;
     enum ending ending;

@@ -137,14 +137,19 @@ GArray *threads_of(pid_t process)
     return threads;
 }
 
-bool thread_is_asleep(pid_t thread, guint64 *sleeps)
+static const char *field_of(const char *status, const char *label)
 {
-    static const char label[] = "\nvoluntary_ctxt_switches:";
-    g_autofree char *path = g_strdup_printf("/proc/%d/status", thread);
-    g_autofree char *status = NULL;
-    const char *count =
-        g_file_get_contents(path, &status, NULL, NULL) ? strstr(status, label) : NULL;
+    const char *found = strstr(status, label);
 
-    *sleeps = count ? g_ascii_strtoull(count + strlen(label), NULL, 10) : 0;
-    return count && strstr(status, "\nState:\tS");
+    return found ? found + strlen(label) : "";
+}
+
+char thread_state(pid_t thread, guint64 *sleeps)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", thread);
+    g_autofree char *content = NULL;
+    const char *status = g_file_get_contents(path, &content, NULL, NULL) ? content : "";
+
+    *sleeps = g_ascii_strtoull(field_of(status, "\nvoluntary_ctxt_switches:"), NULL, 10);
+    return *field_of(status, "\nState:\t");
 }

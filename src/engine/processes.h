@@ -28,5 +28,6 @@ void processes_kill_all(const struct launch_processes *launch);
 /* Returns an array of pid_t. */
 GArray *threads_of(pid_t process);
 
-/* Waiting for a disk is not sleep. `sleeps` receives how often the thread has gone to sleep. */
-bool thread_is_asleep(pid_t thread, guint64 *sleeps);
+/* Returns the kernel's letter, such as R for running and S for sleeping, or 0 if the thread is
+ * gone. `sleeps` receives how often it has gone to sleep. */
+char thread_state(pid_t thread, guint64 *sleeps);

@@ -11,7 +11,7 @@ enum {
 
 static bool is_in_sight(const struct quiescence *quiescence, const GArray *headers)
 {
-    bool sees_any_message = quiescence->only_calls_mpi || !quiescence->launch;
+    bool sees_any_message = quiescence->only_calls_mpi;
     bool someone_is_active = false;
 
     EACH_HEADER (header, headers) {
@@ -58,7 +58,7 @@ static guint64 sleep_of_other_threads(pid_t process, GHashTable *polling)
         guint64 sleeps = 0;
         if (g_hash_table_contains(polling, GINT_TO_POINTER(thread)))
             continue;
-        if (!thread_is_asleep(thread, &sleeps))
+        if (thread_state(thread, &sleeps) != 'S')
             return 0;
         sum += mix_bits(sleeps + (guint64)thread);
     }
@@ -87,6 +87,8 @@ static guint64 take_fingerprint(const struct quiescence *quiescence, const GArra
     EACH_HEADER (header, headers) {
         if (rank_is_active(header) && !processes_include(processes, header->pid))
             return 0;
+        if (!quiescence->only_calls_mpi && maps_other_shared_memory(header->pid))
+            return 0;
         if (quiescence->launch && !quiescence->fingerprint)
             shared_memory_add_rank(quiescence->memory, header->pid);
     }
@@ -105,10 +107,13 @@ static void begin_round(struct quiescence *quiescence, GArray *headers, guint64 
 {
     quiescence_clear(quiescence);
     quiescence->earlier = g_array_ref(headers);
+    quiescence->repeats =
+        fingerprint && fingerprint == quiescence->fingerprint ? quiescence->repeats + 1 : 0;
     quiescence->fingerprint = fingerprint;
 }
 
-/* The job is stuck if a whole round of polls on every rank has changed nothing. */
+/* The job is stuck if a whole round of polls on every rank has changed nothing. A round begins
+ * just before a fingerprint is taken, so it takes three equal ones to enclose a whole round. */
 bool quiescence_is_reached(struct quiescence *quiescence, GArray *headers)
 {
     if (!quiescence->earlier || quiescence->earlier->len != headers->len ||
@@ -120,11 +125,8 @@ bool quiescence_is_reached(struct quiescence *quiescence, GArray *headers)
     g_autoptr(GHashTable) polling = polling_threads(quiescence, headers);
     if (!polling)
         return false;
-    guint64 fingerprint = take_fingerprint(quiescence, headers, polling);
-    if (fingerprint && fingerprint == quiescence->fingerprint)
-        return true;
-    begin_round(quiescence, headers, fingerprint);
-    return false;
+    begin_round(quiescence, headers, take_fingerprint(quiescence, headers, polling));
+    return quiescence->repeats >= 2;
 }
 
 void quiescence_clear(struct quiescence *quiescence)

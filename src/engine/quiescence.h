@@ -13,6 +13,7 @@ struct quiescence {
     SharedMemory *memory;
     GArray *earlier; /* the headers at the start of the current round */
     guint64 fingerprint;
+    guint repeats; /* of that fingerprint */
 };
 
 /* Call it regularly with fresh headers, once a fault has fired. */

@@ -10,7 +10,7 @@
 #include "preload/ompi/facts.h"
 
 struct segment {
-    char *path;
+    const char *path;
     int file;
     off_t size;
     char *live;
@@ -20,7 +20,6 @@ struct segment {
 struct SharedMemory {
     GPtrArray *segments;
     GHashTable *seen_paths;
-    bool has_other_mappings;
 };
 
 /* A segment has megabytes, of which few pages are ever touched. This visits only those. */
@@ -33,8 +32,7 @@ SharedMemory *shared_memory_new(void)
 {
     SharedMemory *memory = g_new(SharedMemory, 1);
 
-    *memory = (SharedMemory){g_ptr_array_new_with_free_func(g_free),
-                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *memory = (SharedMemory){g_ptr_array_new_with_free_func(g_free), g_hash_table_new(NULL, NULL)};
     return memory;
 }
 
@@ -50,40 +48,30 @@ void shared_memory_free(SharedMemory *memory, bool removes_files)
         munmap(segment->live, (size_t)segment->size);
         close(segment->file);
         g_free(segment->saved);
-        g_free(segment->path);
     }
     g_ptr_array_unref(memory->segments);
     g_hash_table_unref(memory->seen_paths);
     g_free(memory);
 }
 
-static bool add_segment(const SharedMemory *memory, const char *path)
+static void add_segment(const SharedMemory *memory, const char *path)
 {
     int file = open(path, O_RDWR | O_CLOEXEC);
     off_t size = lseek(file, 0, SEEK_END);
     char *live = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    struct segment segment = {intern(path), file, size, live};
 
     if (live != MAP_FAILED)
-        g_ptr_array_add(
-            memory->segments,
-            g_memdup2(&(struct segment){g_strdup(path), file, size, live}, sizeof(struct segment)));
+        g_ptr_array_add(memory->segments, g_memdup2(&segment, sizeof segment));
     else if (file >= 0)
         close(file);
-    return live != MAP_FAILED;
 }
 
-static void add_mapping(SharedMemory *memory, const char *path)
+/* Returns the interned paths of the process's shared mappings that it can write to. */
+static GPtrArray *shared_mappings_of(pid_t process)
 {
-    if (!g_hash_table_add(memory->seen_paths, g_strdup(path)) ||
-        g_str_has_suffix(path, LEDGER_SUFFIX) || ompi_is_launcher_store(path))
-        return;
-    if (!ompi_is_message_segment(path) || !add_segment(memory, path))
-        memory->has_other_mappings = true;
-}
-
-void shared_memory_add_rank(SharedMemory *memory, pid_t rank)
-{
-    g_autofree char *maps_path = g_strdup_printf("/proc/%d/maps", rank);
+    GPtrArray *paths = g_ptr_array_new();
+    g_autofree char *maps_path = g_strdup_printf("/proc/%d/maps", process);
     g_autofree char *maps = NULL;
     g_auto(GStrv) lines =
         g_strsplit(g_file_get_contents(maps_path, &maps, NULL, NULL) ? maps : "", "\n", -1);
@@ -91,18 +79,37 @@ void shared_memory_add_rank(SharedMemory *memory, pid_t rank)
     for (char **line = lines; *line; line++) {
         int path_start = 0;
         if (sscanf(*line, "%*s rw%*cs %*s %*s %*s %n", &path_start) == 0 && path_start > 0)
-            add_mapping(memory, *line + path_start);
+            g_ptr_array_add(paths, (char *)intern(*line + path_start));
     }
+    return paths;
+}
+
+void shared_memory_add_rank(SharedMemory *memory, pid_t rank)
+{
+    g_autoptr(GPtrArray) paths = shared_mappings_of(rank);
+
+    EACH (char *, path, paths) {
+        if (ompi_is_message_segment(path) && g_hash_table_add(memory->seen_paths, path))
+            add_segment(memory, path);
+    }
+}
+
+bool maps_other_shared_memory(pid_t rank)
+{
+    g_autoptr(GPtrArray) paths = shared_mappings_of(rank);
+
+    EACH (const char *, path, paths) {
+        bool is_ours = g_str_has_suffix(path, LEDGER_SUFFIX) ||
+                       g_str_has_prefix(path, "/memfd:" MEMORY_FILE_NAME " ");
+        if (!is_ours && !ompi_is_message_segment(path) && !ompi_is_launcher_store(path))
+            return true;
+    }
+    return false;
 }
 
 bool shared_memory_connects(const SharedMemory *memory, guint rank_count)
 {
     return rank_count == 1 || memory->segments->len >= rank_count;
-}
-
-bool shared_memory_has_other_mappings(const SharedMemory *memory)
-{
-    return memory->has_other_mappings;
 }
 
 guint64 shared_memory_checksum(const SharedMemory *memory)

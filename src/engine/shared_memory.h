@@ -5,6 +5,9 @@
 
 #include "reports/support/entity.h"
 
+/* The name of the files in memory that the command shares with forked ranks. */
+#define MEMORY_FILE_NAME "commfault"
+
 typedef struct SharedMemory SharedMemory;
 
 SharedMemory *shared_memory_new(void);
@@ -18,8 +21,9 @@ void shared_memory_add_rank(SharedMemory *memory, pid_t rank);
 /* Whether there is a segment for each of so many ranks. A single rank needs none. */
 bool shared_memory_connects(const SharedMemory *memory, guint rank_count);
 
-/* Whether a rank writes to shared memory of another kind, such as a network card's. */
-bool shared_memory_has_other_mappings(const SharedMemory *memory);
+/* Whether the rank can write to shared memory of another kind, such as a network card's or a
+ * window's. */
+bool maps_other_shared_memory(pid_t rank);
 
 /* Returns a number that changes with the contents, and so with every message. */
 guint64 shared_memory_checksum(const SharedMemory *memory);

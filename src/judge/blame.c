@@ -310,7 +310,7 @@ Blame *blame_hang(const Ledger *ledger, const Finding *hang)
         /* From the function that handles the error, inwards to the last one that is not waiting. */
         for (const Frame *callee;
              suspect.index > 0 && (callee = frame_at(stack, suspect.index - 1)); suspect.index--) {
-            if (ompi_waits_for_caller(frame_function(callee)) ||
+            if (ompi_waits_for_caller(frame_function(callee)) || callee->origin != ORIGIN_MPI ||
                 (!callee->function && callee->module != frame_at(stack, suspect.index)->module))
                 break;
         }

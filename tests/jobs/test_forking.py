@@ -45,7 +45,8 @@ def test_allocation_faults_match_their_replays(user, ranks, call):
     assert result.status == 1 and len(scenarios) > 40 and set(ways(result)) == {"forked"}
     assert len(result.findings) < len(scenarios) / 2 and "crash" in summary(result.findings)
     assert not any("for speed" in note for defect in result.defects for note in defect.get("notes", []))
-    for scenario in scenarios[:: len(scenarios) // 8]:
+    # Once messages flow, their timing can shift the numbers of the allocations.
+    for scenario in scenarios[::6] if ranks == 1 else scenarios[:8]:
         assert sorted(f["id"] for f in user.replay(scenario).findings) == sorted(scenario["findings"])
 
 
@@ -87,9 +88,11 @@ def test_what_cannot_be_forked_is_launched_and_the_report_says_why(user, program
         "threads of its own": mpirun(2, app, "has_a_thread"),
         "cannot be restored": ["mpirun", "--mca", "btl", "self,tcp", "-n", 2, app, "transfers", 1],
         "several jobs": ["sh", "-c", f"{twice} && {twice}"],
+        "standard input": ["sh", "-c", f"echo words | {twice}"],
+        "could not be kept": mpirun(1, app, "leaves_a_process"),
     }
     for reason, job in jobs.items():
-        result = user.commfault("sweep", "--sites", "comm_set", "--fork", "--", *job)
+        result = user.commfault("sweep", "--sites", "comm_set", "--fork", "--timeout", 3, "--", *job)
         ((why, count),) = ways(result).items()
         assert result.status == 0 and count == 1 and reason in why and why in result.out, result
 

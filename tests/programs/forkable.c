@@ -43,6 +43,17 @@ static void waits_for_finalized_rank(void)
         MPI_Recv(NULL, 0, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
+static void leaves_a_process(void)
+{
+    if (fork() == 0) {
+        for (int standard = 0; standard <= STDERR_FILENO; standard++)
+            close(standard);
+        sleep(60);
+        _exit(0);
+    }
+    try_dup();
+}
+
 static void *sleep_for_ever(void *unused)
 {
     pause();
@@ -79,11 +90,10 @@ static void append_line(const char *line)
 
 int main(int argc, char **argv)
 {
-    static const struct behaviour behaviours[] = {BEHAVIOUR(transfers),
-                                                  BEHAVIOUR(waits_for_finalized_rank),
-                                                  BEHAVIOUR(has_a_thread),
-                                                  BEHAVIOUR(keeps_a_log),
-                                                  {0}};
+    static const struct behaviour behaviours[] = {
+        BEHAVIOUR(transfers),    BEHAVIOUR(waits_for_finalized_rank),
+        BEHAVIOUR(has_a_thread), BEHAVIOUR(leaves_a_process),
+        BEHAVIOUR(keeps_a_log),  {0}};
     bool has_log = argc > 1 && strcmp(argv[1], "keeps_a_log") == 0;
     FILE *result = has_log ? fopen("result", "we") : NULL;
     pthread_t thread;
