@@ -104,3 +104,14 @@ bool stack_runs_own_code(const GPtrArray *stack)
     }
     return library && !g_str_has_prefix(base_name(library->module), OMPI_PMIX_LIBRARY);
 }
+
+guint first_outside_polling(const GPtrArray *stack)
+{
+    guint first = 0;
+
+    EACH (const Frame *, frame, stack) {
+        if (g_strcmp0(frame->function, OMPI_PROGRESS_FUNCTION) == 0)
+            first = index_frame + 1;
+    }
+    return first;
+}

@@ -39,3 +39,6 @@ const char *editable_file(const char *file);
 /* Whether the innermost frames are the program's or its libraries', and not Open MPI's or those of
  * a library that Open MPI has called. */
 bool stack_runs_own_code(const GPtrArray *stack);
+
+/* The index of the frame that called Open MPI's polling loop, or 0 if the stack is not in that. */
+guint first_outside_polling(const GPtrArray *stack);

@@ -306,6 +306,9 @@ Blame *blame_hang(const Ledger *ledger, const Finding *hang)
         suspect.index = index_in(stack, first_frame_outside_mpi(stack));
     } else if (!overlap.exists || !is_in_mpi(stack, overlap.in_first)) {
         suspect = in_fault_stack(MISTAKE_HANG, path, fault_path_step_owner(&path));
+    } else if (overlap.in_first < first_outside_polling(stack)) {
+        /* Where in the polling loop the rank was interrupted is a matter of chance. */
+        suspect.index = first_outside_polling(stack);
     } else {
         /* From the function that handles the error, inwards to the last one that is not waiting. */
         for (const Frame *callee;

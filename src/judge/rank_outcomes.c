@@ -1,6 +1,5 @@
 #include "src/judge/rank_outcomes.h"
 
-#include "preload/ompi/facts.h"
 #include "reports/model/frames.h"
 #include "src/judge/collector.h"
 
@@ -101,14 +100,10 @@ bool fault_was_partial(const RankOutcomes *outcomes)
 
 /* Returns the index of the first frame worth showing for a waiting rank. The frames inside Open
  * MPI's polling loop are skipped, because they depend on when the rank was interrupted. */
-static guint first_frame_outside_polling(const GPtrArray *stack)
+static guint first_frame_to_show(const GPtrArray *stack)
 {
-    guint first = 0;
+    guint first = first_outside_polling(stack);
 
-    EACH (const Frame *, frame, stack) {
-        if (g_strcmp0(frame->function, OMPI_PROGRESS_FUNCTION) == 0)
-            first = index_frame + 1;
-    }
     for (guint index = first; index < stack->len; index++) {
         const Frame *frame = g_ptr_array_index(stack, index);
         if (frame->is_exported || frame->origin == ORIGIN_PROGRAM)
@@ -133,7 +128,7 @@ static void add_wait(RankOutcomes *outcomes, const Ledger *ledger)
     const GPtrArray *stack = ledger_stack(ledger, ledger->header.waiting_stack);
     const char *call = ledger_text(ledger, ledger->header.call);
     g_autoptr(GString) key = g_string_new(call);
-    guint first = first_frame_outside_polling(stack);
+    guint first = first_frame_to_show(stack);
     gint64 rank = ledger->header.rank;
 
     for (guint index = first; index < stack->len; index++) {
