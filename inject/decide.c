@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-static bool covers_rank(const struct rule *rule, uint32_t rank)
+bool rule_covers_rank(const struct rule *rule, uint32_t rank)
 {
     for (unsigned index = 0; index < rule->range_count; index++) {
         if (rank >= rule->ranges[index].first && rank <= rule->ranges[index].last)
@@ -13,7 +13,7 @@ static bool covers_rank(const struct rule *rule, uint32_t rank)
 
 static bool matches(const struct rule *rule, const struct site_visit *site_visit)
 {
-    return rule->site == site_visit->site && covers_rank(rule, site_visit->rank) &&
+    return rule->site == site_visit->site && rule_covers_rank(rule, site_visit->rank) &&
            (!*rule->call || fnmatch(rule->call, site_visit->call, FNM_CASEFOLD) == 0) &&
            (!*rule->caller || site_visit->has_caller(rule->caller));
 }

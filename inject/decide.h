@@ -17,6 +17,8 @@ struct rule_progress {
     uint64_t firings;
 };
 
+bool rule_covers_rank(const struct rule *rule, uint32_t rank);
+
 /* Whether the rule has fired as often as it may. */
 static inline bool rule_is_spent(const struct rule *rule, const struct rule_progress *progress)
 {

@@ -1,5 +1,5 @@
 /* Keeps a fork server's child away from the launcher and from what belongs to its parent. In any
- * other process these hooks only pass the call on. */
+ * other process these hooks only pass the call on, except for sem_open. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>

@@ -15,6 +15,10 @@ const char *campaign_identity(const Campaign *campaign)
                            campaign->calls ? campaign->calls : "", campaign->mpirun);
     for (guint index = 0; index < campaign->rank_counts->len; index++)
         g_string_append_printf(text, " %u", g_array_index(campaign->rank_counts, guint, index));
+    for (guint index = 0; campaign->failing_ranks && index < campaign->failing_ranks->range_count;
+         index++)
+        g_string_append_printf(text, " %u-%u", campaign->failing_ranks->ranges[index].first,
+                               campaign->failing_ranks->ranges[index].last);
     for (size_t index = 0; index < G_N_ELEMENTS(lists); index++)
         g_string_append_printf(text, "\036%s", texts_joined(lists[index], "\037"));
     return short_hash(text->str);

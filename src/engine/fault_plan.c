@@ -89,9 +89,8 @@ static bool add_points(const struct planner *planner, GError **error)
     const Campaign *campaign = planner->campaign;
     const Scenario *fault_free_run = planner->fault_free_run->scenario;
     g_autofree char *folder = launch_folder(campaign->output, fault_free_run->id);
-    g_autoptr(GPtrArray) points =
-        find_points(folder, fault_free_run->call ? fault_free_run->call : campaign->calls,
-                    campaign->tries_repeats, error);
+    g_autoptr(GPtrArray) points = find_points(
+        campaign, folder, fault_free_run->call ? fault_free_run->call : campaign->calls, error);
 
     for (enum site site = 0; points && site < SITE_COUNT; site++) {
         guint before = planner->tasks->len;

@@ -219,13 +219,22 @@ bool call_is_among(const char *call, const char *globs)
 }
 
 struct search {
+    const Campaign *campaign;
     const char *call_globs;
-    bool keeps_repeats;
     GPtrArray *points;
     /* The rules of the points so far. A rule applies to every job of a launch, including spawned
      * ones, so a second job with the same rule adds no point. */
     GHashTable *known_rules;
 };
+
+static void drop_other_ranks(const struct hit_group *hit_group, const struct rule *failing_ranks)
+{
+    for (guint index = hit_group->hits->len; failing_ranks && index-- > 0;) {
+        const struct hit *hit = g_ptr_array_index(hit_group->hits, index);
+        if (!rule_covers_rank(failing_ranks, (uint32_t)hit->rank))
+            g_ptr_array_remove_index(hit_group->hits, index);
+    }
+}
 
 static void add_points_of_job(const struct search *search, GArray *hits)
 {
@@ -238,8 +247,9 @@ static void add_points_of_job(const struct search *search, GArray *hits)
         g_hash_table_insert(ranks_reaching, key, GUINT_TO_POINTER(count + 1));
     }
     g_autoptr(GPtrArray) hit_groups = match_across_ranks(hits);
-    g_autoptr(GPtrArray) folded = fold_repeats(hit_groups, search->keeps_repeats);
+    g_autoptr(GPtrArray) folded = fold_repeats(hit_groups, search->campaign->tries_repeats);
     EACH (const struct hit_group *, hit_group, folded) {
+        drop_other_ranks(hit_group, search->campaign->failing_ranks);
         const struct hit *hit = hit_in_call(hit_group, search->call_globs);
         if (!hit)
             continue;
@@ -250,14 +260,14 @@ static void add_points_of_job(const struct search *search, GArray *hits)
     g_array_set_size(hits, 0);
 }
 
-GPtrArray *find_points(const char *folder, const char *call_globs, bool keeps_repeats,
+GPtrArray *find_points(const Campaign *campaign, const char *folder, const char *call_globs,
                        GError **error)
 {
     g_autoptr(GPtrArray) paths = ledger_paths_in(folder);
     g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) known_rules = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) hits = g_array_new(false, false, sizeof(struct hit));
-    struct search search = {call_globs, keeps_repeats, points, known_rules};
+    struct search search = {campaign, call_globs, points, known_rules};
     guint64 job = 0;
 
     EACH (const char *, path, paths) {

@@ -2,8 +2,7 @@
  * which the job reaches a site, and becomes one scenario. */
 #pragma once
 
-#include "inject/sites.h"
-#include "reports/model/model.h"
+#include "src/input/campaign.h"
 
 typedef struct {
     enum site site;
@@ -17,5 +16,5 @@ bool call_is_among(const char *call, const char *globs);
 
 /* Returns a list of Point, in the order in which they were reached. `call_globs` is a list of globs
  * as for call_is_among, or NULL for all calls. */
-GPtrArray *find_points(const char *folder, const char *call_globs, bool keeps_repeats,
+GPtrArray *find_points(const Campaign *campaign, const char *folder, const char *call_globs,
                        GError **error);

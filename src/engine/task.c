@@ -102,7 +102,11 @@ void task_refuse_fork(const Campaign *campaign, Task *task, const char *reason)
 
 bool task_runs_workload(const Task *task)
 {
-    return g_ptr_array_find(task->command, installed_file("workload"), NULL);
+    static const char *workload; /* asked for every scenario, and finding it takes system calls */
+
+    if (!workload)
+        workload = installed_file("workload");
+    return g_ptr_array_find(task->command, workload, NULL);
 }
 
 void task_set(Task *task, enum variable variable, const char *value)

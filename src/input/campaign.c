@@ -1,6 +1,5 @@
 #include "src/input/campaign.h"
 
-#include "inject/rule.h"
 #include "src/input/input_file.h"
 
 #define MEMBER(type, campaign, setting) G_STRUCT_MEMBER(type, campaign, (setting)->offset)
@@ -30,6 +29,7 @@ void campaign_free(Campaign *campaign)
     g_ptr_array_unref(campaign->rules);
     g_ptr_array_unref(campaign->matrix_rules);
     g_array_unref(campaign->rank_counts);
+    g_free(campaign->failing_ranks);
     g_free(campaign);
 }
 
@@ -208,6 +208,23 @@ static bool set_sites(Campaign *campaign, const struct setting *setting, const c
     return *parts || refuse_input(error, "'sites' needs a value");
 }
 
+/* Written as in a rule, except that commas may join them too. */
+static bool set_failing_ranks(Campaign *campaign, const struct setting *setting, const char *value,
+                              GError **error)
+{
+    g_autofree struct rule_set *set = g_new(struct rule_set, 1);
+    g_autofree char *rule = g_strdelimit(g_strconcat("alloc:ranks=", value, NULL), ",", '+');
+
+    (void)setting;
+    if (strchr(value, ';') || !rules_parse(set, rule))
+        return refuse_input(error,
+                            "bad ranks '%.60s'; use up to %d world ranks or ranges, such as 0,2-5",
+                            value, MAX_RANK_RANGES);
+    g_free(campaign->failing_ranks);
+    campaign->failing_ranks = g_memdup2(set->rules, sizeof *set->rules);
+    return true;
+}
+
 static bool set_format(Campaign *campaign, const struct setting *setting, const char *value,
                        GError **error)
 {
@@ -246,6 +263,7 @@ const struct setting settings[] = {
     {"inject", 0, RUN, "RULE", "Fail a step, as in activate:call=MPI_Comm_dup; may be repeated", set_rule, 0},
     {"sites", 0, FINDS_POINTS, "A,B", "Sites to fail, or 'all' (default: all but alloc)", set_sites, 0},
     {"calls", 0, FINDS_POINTS, "GLOB,GLOB", "Fail only these MPI functions", set_text, AT(calls)},
+    {"ranks", 0, FINDS_POINTS, "LIST", "Fail only these world ranks, such as 0,2-5", set_failing_ranks, 0},
     {"repeats", 0, 1 << MODE_SWEEP, NULL, "Fail every pass of a loop, not only the first", set_switch, AT(tries_repeats)},
     {"mpirun", 0, AUDIT | 1 << MODE_DOCTOR, "PATH", "The launcher of the Open MPI to test", set_text, AT(mpirun)},
     {"np", 0, AUDIT | RULES, "N", "Number of ranks (an audit's default: 4); N,M runs both", set_rank_counts, 0},

@@ -2,6 +2,7 @@
  * through one table of settings. */
 #pragma once
 
+#include "inject/rule.h"
 #include "reports/render/render.h"
 
 enum mode {
@@ -33,6 +34,7 @@ typedef struct {
     GArray *rank_counts;     /* guint */
     guint sites;             /* a bit for each site; 0 for the default sites */
     const char *calls;
+    struct rule *failing_ranks; /* only its ranks count; NULL for all */
     bool tries_repeats;
     const char *mpirun;
     bool uses_valgrind;

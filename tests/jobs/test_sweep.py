@@ -60,6 +60,18 @@ def test_recovery_is_blamed_only_for_what_it_adds(user, program):
     assert forgotten["stack"][0]["line"] == marked_line("fallible.c", "careless_recovery")
 
 
+def test_only_the_chosen_ranks_fail(user, program):
+    job = mpirun(3, program("fallible.c"), "loop", 1)
+    some = sweep(user, job, "--sites", "activate", "--ranks", "0, 2")
+    assert rules(some) == ["activate:call=MPI_Comm_dup,ranks=0+2"] and some.finding["ranks"] == [0, 2]
+    assert sweep(user, job, "--sites", "activate", "--ranks", "1", "--resume").status == 2
+    assert rules(sweep(user, job, "--sites", "activate", "--ranks", "0-2")) == ["activate:call=MPI_Comm_dup"]
+    assert sweep(user, job, "--sites", "activate", "--ranks", "7").status == 3
+    for bad in ["", "first", "0;free", "0,nth=2"]:
+        refused = sweep(user, job, "--ranks", bad)
+        assert refused.status == 2 and "bad ranks" in refused.err
+
+
 def test_allocation_faults_in_a_program(user, program):
     result = sweep(user, mpirun(3, program("fallible.c"), "even_ranks"), "--sites", "alloc")
     assert rules(result)[:2] == ["alloc:call=MPI_Group_incl", "alloc:call=MPI_Group_incl,nth=2"]
