@@ -96,7 +96,7 @@ def test_valgrind_names_the_double_free_with_both_stacks(user, program):
 @pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGKILL])
 def test_resuming_loses_no_finished_scenario(user, signal_number):
     journal = user.folder / "commfault-out/commfault-journal.jsonl"
-    first = user.start("commfault", *AUDIT, stdout=subprocess.DEVNULL)
+    first = user.start("commfault", *AUDIT, "--no-fork", stdout=subprocess.DEVNULL)
     wait_until(lambda: journal.exists() and journal.read_text().count('"path"') >= 3)
     first.send_signal(signal_number)
     assert first.wait(timeout=30) == (3 if signal_number == signal.SIGINT else -signal.SIGKILL)
@@ -151,6 +151,7 @@ def test_a_terminal_gets_a_moving_line_and_colour(user, no_color):
         *AUDIT[:4],
         "MPI_Comm_dup_with_info",
         "-j1",
+        "--no-fork",  # so that it lasts long enough to show the time left
         stdout=terminal,
         stderr=terminal,
         env={"CI": None, "TERM": "xterm", "NO_COLOR": no_color},
