@@ -51,6 +51,13 @@ static inline bool ompi_is_message_segment(const char *path)
     return strstr(path, "/vader_segment.") || strstr(path, "/sm_segment.");
 }
 
+/* Defined by the libraries that copy straight from another rank's memory: up to 4.1, and from 5.0.
+ */
+#define OMPI_SINGLE_COPY_COMPONENTS                                                                \
+    {                                                                                              \
+        "mca_btl_vader_component", "mca_smsc_cma_component"                                        \
+    }
+
 /* Whether the file is part of PMIx's store, in which the launcher keeps facts about the job. */
 static inline bool ompi_is_launcher_store(const char *path)
 {

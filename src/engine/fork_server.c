@@ -92,6 +92,12 @@ static void begin_serving(ForkServer *server)
         refuse_queue(server, "the ranks use a transport or shared memory that cannot be restored");
         return;
     }
+    if (server->ranks->len > 1 &&
+        copies_by_raw_system_call(g_array_index(server->ranks, struct server_rank, 0).pid)) {
+        refuse_queue(server,
+                     "this build of Open MPI would copy large messages from the wrong process");
+        return;
+    }
     shared_memory_save(server->memory);
     server->task->is_serving = true;
     keep_busy_or_hang_up(server);

@@ -8,6 +8,9 @@
 
 #include "ledger/format.h"
 #include "preload/ompi/facts.h"
+#include "src/readers/dynamic_symbols.h"
+
+#define WRITABLE_AND_SHARED "rw?s"
 
 struct segment {
     const char *path;
@@ -67,8 +70,8 @@ static void add_segment(const SharedMemory *memory, const char *path)
         close(file);
 }
 
-/* Returns the interned paths of the process's shared mappings that it can write to. */
-static GPtrArray *shared_mappings_of(pid_t process)
+/* Returns the interned paths of the process's mappings that have these permissions. */
+static GPtrArray *mappings_of(pid_t process, const char *permissions)
 {
     GPtrArray *paths = g_ptr_array_new();
     g_autofree char *maps_path = g_strdup_printf("/proc/%d/maps", process);
@@ -78,7 +81,9 @@ static GPtrArray *shared_mappings_of(pid_t process)
 
     for (char **line = lines; *line; line++) {
         int path_start = 0;
-        if (sscanf(*line, "%*s rw%*cs %*s %*s %*s %n", &path_start) == 0 && path_start > 0)
+        char found[5];
+        if (sscanf(*line, "%*s %4s %*s %*s %*s %n", found, &path_start) == 1 && path_start > 0 &&
+            g_pattern_match_simple(permissions, found))
             g_ptr_array_add(paths, (char *)intern(*line + path_start));
     }
     return paths;
@@ -86,7 +91,7 @@ static GPtrArray *shared_mappings_of(pid_t process)
 
 void shared_memory_add_rank(SharedMemory *memory, pid_t rank)
 {
-    g_autoptr(GPtrArray) paths = shared_mappings_of(rank);
+    g_autoptr(GPtrArray) paths = mappings_of(rank, WRITABLE_AND_SHARED);
 
     EACH (char *, path, paths) {
         if (ompi_is_message_segment(path) && g_hash_table_add(memory->seen_paths, path))
@@ -96,13 +101,29 @@ void shared_memory_add_rank(SharedMemory *memory, pid_t rank)
 
 bool maps_other_shared_memory(pid_t rank)
 {
-    g_autoptr(GPtrArray) paths = shared_mappings_of(rank);
+    g_autoptr(GPtrArray) paths = mappings_of(rank, WRITABLE_AND_SHARED);
 
     EACH (const char *, path, paths) {
         bool is_ours = g_str_has_suffix(path, LEDGER_SUFFIX) ||
                        g_str_has_prefix(path, "/memfd:" MEMORY_FILE_NAME " ");
         if (!is_ours && !ompi_is_message_segment(path) && !ompi_is_launcher_store(path))
             return true;
+    }
+    return false;
+}
+
+bool copies_by_raw_system_call(pid_t rank)
+{
+    static const char *const components[] = OMPI_SINGLE_COPY_COMPONENTS;
+    g_autoptr(GPtrArray) libraries = mappings_of(rank, "r-xp");
+
+    EACH (const char *, path, libraries) {
+        for (size_t index = 0; index < G_N_ELEMENTS(components); index++) {
+            if (file_has_symbol(path, components[index], true) &&
+                file_has_symbol(path, "syscall", false) &&
+                !file_has_symbol(path, "process_vm_readv", false))
+                return true;
+        }
     }
     return false;
 }

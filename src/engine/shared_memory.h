@@ -25,6 +25,10 @@ bool shared_memory_connects(const SharedMemory *memory, guint rank_count);
  * window's. */
 bool maps_other_shared_memory(pid_t rank);
 
+/* Whether the rank may copy from its peers by a raw system call, as builds for an old C library do.
+ * The shim cannot redirect that from a fork server to its child. */
+bool copies_by_raw_system_call(pid_t rank);
+
 /* Returns a number that changes with the contents, and so with every message. */
 guint64 shared_memory_checksum(const SharedMemory *memory);
 

@@ -45,13 +45,22 @@ def test_doctor_and_a_short_audit(user, version):
     assert audit.scenarios["MPI_Comm_create/comm_set"]["outcome"] == "clean"
 
 
-@pytest.mark.parametrize("version", VERSIONS)
-def test_forked_and_launched_scenarios_agree(user, version):
+def test_forked_and_launched_scenarios_agree_on_5(user):
     calls = "MPI_Comm_idup,MPI_Comm_create:left-out,MPI_Cart_sub,MPI_Intercomm_merge,MPI_File_open"
-    flags = ["--np", 3, "--calls", calls + (",MPI_Win_allocate_shared" if version >= "5" else "")]
-    forked, launched = [conda(version).audit(user, *flags, way) for way in ("--fork", "--no-fork")]
+    flags = ["--np", 3, "--calls", calls + ",MPI_Win_allocate_shared"]
+    forked, launched = [conda("5.0.11").audit(user, *flags, way) for way in ("--fork", "--no-fork")]
     assert verdicts(forked) == verdicts(launched) and forked.findings
     assert sum(s.get("forked", False) for s in forked.scenarios.values()) > 25
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_no_forked_rank_gets_a_large_message_from_a_parent(user, program, version):
+    open_mpi = conda(version)
+    job = open_mpi.job(2, program("forkable.c"), "transfers", 4)
+    result = user.commfault("sweep", "--sites", "comm_set", "--fork", "--", *job, env=open_mpi.env)
+    assert result.status == 0, result
+    ways = {"5.0.11": "Forked: 1 scenario.", "4.1.6": "from the wrong process: 1."}
+    assert ways.get(version, "need the launcher: 1.") in result.out
 
 
 def test_every_known_result_of_5(user):
