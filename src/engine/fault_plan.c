@@ -111,16 +111,23 @@ static bool add_points(const struct planner *planner, GError **error)
     return points != NULL;
 }
 
+static bool has_one_job(const struct planner *planner)
+{
+    g_autofree char *folder =
+        launch_folder(planner->campaign->output, planner->fault_free_run->scenario->id);
+    g_autoptr(GPtrArray) ledgers = ledger_paths_in(folder);
+
+    return ledgers->len == planner->rank_count;
+}
+
 static void choose_fork_group(struct planner *planner, const Scenario *outcome)
 {
     const Task *fault_free_run = planner->fault_free_run;
-    g_autofree char *folder = launch_folder(planner->campaign->output, outcome->id);
-    g_autoptr(GPtrArray) ledgers = ledger_paths_in(folder);
 
     if (fault_free_run->audit_case) {
         planner->fork_group = fault_free_run->fork_group;
         planner->why_not_forked = outcome->not_forked;
-    } else if (ledgers->len == planner->rank_count) {
+    } else if (has_one_job(planner)) {
         planner->fork_group = outcome->id;
     } else {
         planner->why_not_forked = "the launch has several jobs";
@@ -144,7 +151,8 @@ bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Sce
                               tasks,
                               name_uses};
 
-    choose_fork_group(&planner, outcome);
+    if (campaign_forks(campaign))
+        choose_fork_group(&planner, outcome);
     if (campaign->mode != MODE_RULES)
         return campaign->mode == MODE_RUN || add_points(&planner, error);
     EACH (const char *, rule, campaign->rules)

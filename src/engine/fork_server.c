@@ -16,9 +16,10 @@ struct ForkServer {
     ForkedJob *job; /* the running scenario */
 };
 
-/* The ranks then finalize and exit, which ends the launch. */
+/* Drops the running scenario, if any. The ranks then finalize and exit, which ends the launch. */
 static void hang_up(ForkServer *server)
 {
+    g_clear_pointer(&server->job, forked_job_free);
     while (g_source_remove_by_user_data(server))
         continue;
     for (guint index = 0; index < server->connections->len; index++)
@@ -64,7 +65,6 @@ static void on_job_end(void *data)
     /* The launch may be stopping, which spoils the result. A stray process may still write to the
      * shared memory. */
     if (!server->task->is_serving || forked_job_has_strays(ended)) {
-        g_clear_pointer(&server->job, forked_job_free);
         hang_up(server);
         return;
     }
@@ -113,7 +113,6 @@ static gboolean on_message(int connection, GIOCondition condition, void *data)
     if (recv(connection, &greeting, sizeof greeting, 0) != sizeof greeting ||
         greeting.pid != fork_trusted_peer(connection, geteuid()) ||
         greeting.size != server->ranks->len || greeting.rank >= greeting.size) {
-        g_clear_pointer(&server->job, forked_job_free);
         hang_up(server);
     } else if (*greeting.obstacle) {
         refuse_queue(server, text_printf("%.*s", (int)sizeof greeting.obstacle, greeting.obstacle));
@@ -184,7 +183,6 @@ Task *fork_server_task(const ForkServer *server)
 
 void fork_server_free(ForkServer *server)
 {
-    g_clear_pointer(&server->job, forked_job_free);
     hang_up(server);
     shared_memory_free(server->memory, true);
     g_array_unref(server->connections);

@@ -11,7 +11,6 @@ enum {
 
 static bool is_in_sight(const struct quiescence *quiescence, const GArray *headers)
 {
-    bool sees_any_message = quiescence->only_calls_mpi;
     bool someone_is_active = false;
 
     EACH_HEADER (header, headers) {
@@ -20,7 +19,7 @@ static bool is_in_sight(const struct quiescence *quiescence, const GArray *heade
         if (headers->len < header->size || header->flags & LEDGER_THREAD_MULTIPLE ||
             (has_died && quiescence->launch))
             return false;
-        if (!sees_any_message &&
+        if (!quiescence->only_calls_mpi &&
             (headers->len != header->size || header->flags & LEDGER_UNSEEN_MESSAGES))
             return false;
         someone_is_active |= rank_is_active(header);

@@ -41,8 +41,6 @@ SharedMemory *shared_memory_new(void)
 
 void shared_memory_free(SharedMemory *memory, bool removes_files)
 {
-    if (!memory)
-        return;
     EACH (struct segment *, segment, memory->segments) {
         struct stat status;
         /* Once the file has been removed, its name may be another job's. */
