@@ -1,9 +1,15 @@
-workload_loader_sources = files('loader.c')
+workload_loader_sources = files('loader.c', 'one_host.c')
 workload_case_sources = files(
+  'case_list.c',
   'cases/connection_cases.c',
   'cases/constructor_cases.c',
   'cases/container_cases.c',
+  'cases/duplicate_cases.c',
   'cases/group_cases.c',
   'cases/parents.c',
+  'cases/recovery_cases.c',
+  'cases/split_cases.c',
+  'cases/start_cases.c',
+  'cases/topology_cases.c',
   'runner.c',
 )

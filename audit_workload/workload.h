@@ -6,8 +6,9 @@ enum {
     WORKLOAD_UNAVAILABLE = 77
 };
 
-/* `--list` prints each case's name and a number for its set-up. Cases with the same set-up can be
- * forked from one job, except those with this number. */
+/* `--list` prints a line for each case: its name, a number for its set-up, its revision, and 1 if
+ * it needs fault tolerance, or else 0. Cases with the same set-up can be forked from one job,
+ * except those with this number. */
 enum {
     WORKLOAD_NEEDS_LAUNCHER = -1
 };

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "inject/sites.h"
 #include "ledger/format.h"
 
 enum call_id {
@@ -37,6 +38,7 @@ enum call_trait {
     CHANGES_OBJECTS = 1 << 13,  /* besides making a request, it makes or retains objects */
     ABANDONS_REQUEST = 1 << 14, /* the request may stay pending without its handle */
     REACHES_OUTSIDE = 1 << 15,  /* from then on, a rank may wait for another job or for a file */
+    REPORTS_ERROR = 1 << 16,    /* the program calls it to report an error of its own */
 };
 
 enum {
@@ -78,7 +80,21 @@ static inline enum object_class class_of_letter(char letter)
     return classes[(unsigned char)letter];
 }
 
-static inline bool call_can_be_failed(const struct call_spec *spec)
+/* Such a call is failed only by a rule that names it in full, since few jobs survive that. */
+static inline bool call_starts_or_ends_mpi(const struct call_spec *spec)
 {
-    return !class_is_handle_only(spec->class) && !(spec->traits & (STARTS_MPI | ENDS_MPI));
+    return spec->traits & (STARTS_MPI | ENDS_MPI);
 }
+
+static inline bool call_can_be_failed(const struct call_spec *spec, enum site site)
+{
+    if (site == SITE_MPI_CALL)
+        return !call_starts_or_ends_mpi(spec) && !(spec->traits & REPORTS_ERROR);
+    return !class_is_handle_only(spec->class);
+}
+
+/* Returns the call with this name, in any letter case, if it starts or ends MPI; otherwise NULL. */
+const struct call_spec *start_or_end_call_named(const char *name);
+
+/* Whether a rule with this `call` applies to the call. An empty glob stands for any. */
+bool glob_selects_call(const char *glob, const struct call_spec *spec);

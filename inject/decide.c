@@ -1,7 +1,5 @@
 #include "inject/decide.h"
 
-#include <fnmatch.h>
-
 bool rule_covers_rank(const struct rule *rule, uint32_t rank)
 {
     for (unsigned index = 0; index < rule->range_count; index++) {
@@ -14,7 +12,7 @@ bool rule_covers_rank(const struct rule *rule, uint32_t rank)
 static bool matches(const struct rule *rule, const struct site_visit *site_visit)
 {
     return rule->site == site_visit->site && rule_covers_rank(rule, site_visit->rank) &&
-           (!*rule->call || fnmatch(rule->call, site_visit->call, FNM_CASEFOLD) == 0) &&
+           glob_selects_call(rule->call, site_visit->call) &&
            (!*rule->caller || site_visit->has_caller(rule->caller));
 }
 

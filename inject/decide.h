@@ -1,12 +1,13 @@
 /* Decides whether a rule fires at a visit of a site. No other code makes that decision. */
 #pragma once
 
+#include "inject/calls.h"
 #include "inject/rule.h"
 
 /* One visit of a site. */
 struct site_visit {
     enum site site;
-    const char *call;
+    const struct call_spec *call;
     uint32_t rank;
     uint64_t creation; /* equal on all ranks of the call; 0 for a step that is local */
     bool (*has_caller)(const char *glob);

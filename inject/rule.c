@@ -1,7 +1,6 @@
 #include "inject/rule.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -63,11 +62,11 @@ static bool parse_call(struct rule *rule, char *value, char *message)
     if (!copy_glob(rule->call, value, message))
         return false;
     for (const struct call_spec *spec = call_specs; spec < call_specs + CALL_COUNT; spec++) {
-        if (call_can_be_failed(spec) && fnmatch(value, spec->name, FNM_CASEFOLD) == 0)
+        if (call_can_be_failed(spec, rule->site) && glob_selects_call(value, spec))
             return true;
     }
     for (const struct call_spec *spec = call_specs; spec < call_specs + CALL_COUNT; spec++) {
-        if (call_can_be_failed(spec))
+        if (call_can_be_failed(spec, rule->site))
             suggestion_consider(&suggestion, spec->name);
     }
     return refuse(message, "no call that can be failed matches '%.60s'; did you mean '%s'?", value,

@@ -15,7 +15,25 @@ enum site {
     SITE_FREE,
     SITE_PROC_RESOLVE,
     SITE_ALLOC,
+    SITE_COLLECTIVE,
+    SITE_MESSAGE,
+    SITE_COMPLETION,
+    SITE_PMIX,
+    SITE_ADD_PROCS,
+    SITE_COMM_REQUEST,
+    SITE_MPI_CALL,
+    SITE_KILL,
     SITE_COUNT,
+};
+
+enum site_trait {
+    IN_SWEEP = 1 << 0, /* taken when no sites are named */
+    IN_AUDIT = 1 << 1,
+    MUST_BE_REPORTED = 1 << 2, /* a call that succeeds all the same has swallowed an error */
+    /* A rank may get here only through another's visit, and so not at all once that has failed. */
+    DEPENDS_ON_PEER = 1 << 3,
+    /* Its visits in one call are different fault points even if their stacks are the same. */
+    NUMBERS_VISITS = 1 << 4,
 };
 
 struct site_spec {
@@ -23,14 +41,19 @@ struct site_spec {
     const char *step; /* in a few plain words, for the head of a column */
     const char *what_fails;
     const char *state_left;
-    bool by_default;       /* taken by sweep and audit when no sites are named */
-    bool must_be_reported; /* a call that succeeds all the same has swallowed an error */
+    unsigned traits;
+    int revision; /* see revision.h */
 };
 
 extern const struct site_spec site_specs[SITE_COUNT];
 
 /* Ignores letter case. Returns SITE_COUNT for an unknown name. */
 enum site site_from_name(const char *name);
+
+static inline bool site_has(enum site site, unsigned traits)
+{
+    return site_specs[site].traits & traits;
+}
 
 /* Whether Open MPI itself releases the new communicator when this step fails. */
 static inline bool site_releases_communicator(enum site site)

@@ -10,9 +10,10 @@ enum variable {
     VARIABLE_WARN_AT, /* how many live communicators bring a warning */
     VARIABLE_STEP,    /* how far to follow the way out of a fault: "off", or into the "program" */
     VARIABLE_LAUNCH,  /* a token by which the command recognises the processes that it started */
-    VARIABLE_TRACE,   /* sites, joined by commas: record each time that one is reached */
-    VARIABLE_WATCH,   /* CLASS:ORDINAL[,...], as numbers: record each change of these counts */
-    VARIABLE_FORK,    /* be a fork server, and take orders from the socket with this name */
+    VARIABLE_TRACE, /* the sites whose visits are recorded, joined by commas; and with them any call
+                       that starts or ends MPI in which they are, too */
+    VARIABLE_WATCH, /* CLASS:ORDINAL[,...], as numbers: record each change of these counts */
+    VARIABLE_FORK,  /* be a fork server, and take orders from the socket with this name */
     VARIABLE_CASE,  /* the audit's case for a forked child; if set, the program says when to fork */
     VARIABLE_BRIEF, /* skip what serves only to explain findings, and is slow */
     VARIABLE_VALGRIND, /* the Valgrind under which each rank restarts itself */

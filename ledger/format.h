@@ -88,6 +88,7 @@ enum ledger_state {
     LEDGER_ABORTED, /* by MPI_Abort or a fatal error handler */
     LEDGER_EXITED,  /* without finalizing */
     LEDGER_REFUSED, /* the shim switched itself off; `message` says why */
+    LEDGER_KILLED,  /* by the `kill` site */
     LEDGER_STATE_COUNT,
 };
 
@@ -111,6 +112,10 @@ enum ledger_flag {
      * or it has opened a file or turned to another job. */
     LEDGER_UNSEEN_MESSAGES = 1 << 14,
     LEDGER_THREAD_MULTIPLE = 1 << 15,
+    /* These are limits as well. */
+    LEDGER_UNOWNED_OPERATIONS = 1 << 16, /* it was not known which of several creations ran one */
+    LEDGER_UNHOOKED_COLLECTIVES = 1 << 17,
+    LEDGER_SEARCH_CUT_SHORT = 1 << 18, /* the search for pointers to objects */
 };
 
 struct ledger_header {
@@ -173,6 +178,7 @@ enum record_type {
     RECORD_NULL_RELEASE, /* MPI_COMM_NULL was released after a fault */
     RECORD_KEPT_ALIVE,   /* a pending request or a message still holds a freed communicator */
     RECORD_LATE_FREE,    /* the birth of an object that was freed only inside MPI_Finalize */
+    RECORD_LOST_OBJECT,  /* of a class whose holders are not known; it has outlived MPI */
     RECORD_TYPE_COUNT,
 };
 
@@ -273,6 +279,8 @@ struct ledger_event {
             uint32_t step; /* which communicator, or allocation, of the call */
             int32_t error;
             int32_t returned;
+            uint32_t operation;   /* text: what fails, at a site that has several functions */
+            uint32_t is_optional; /* Open MPI may rightly do without the operation */
         } hit;
         struct {
             uint32_t expected; /* text */
@@ -297,6 +305,16 @@ struct ledger_event {
             uint32_t held_class; /* of an object that it held and that lives on; or CLASS_NONE */
             uint32_t held_ordinal;
         } death;
+        struct {
+            uint32_t class_name; /* text: as in its descriptor */
+            uint32_t size;
+            uint32_t call_number; /* among all MPI calls, of the one that made it */
+            uint32_t is_cached;   /* a global variable led to it before MPI's teardown */
+            uint32_t holder;      /* the slot of the lost object that leads to it; or 0 */
+            /* The last call that ended with more references to it than it began with, if any. */
+            uint32_t retaining_call; /* text */
+            uint64_t retaining_serial;
+        } lost;
     };
 };
 
@@ -354,9 +372,17 @@ static inline uint64_t ledger_header_checksum(const struct ledger_header *header
     return sum;
 }
 
+/* Without a fault, objects count as lost only if this many calls have each left one behind, or if
+ * one is left with this many references. */
+enum {
+    FEWEST_REPEATED_LOSSES = 5
+};
+
 /* Under Valgrind, each process also leaves Memcheck's log in a file named PID.HOST plus this
- * suffix. The shim writes the two marks into it: when a fault fires, and when MPI is about to
- * end. */
+ * suffix. The shim writes the marks into it: when a fault fires, before the list of the blocks
+ * lost since the first fault, before the list of all lost blocks, and when MPI is about to end. */
 #define MEMCHECK_SUFFIX ".memcheck.xml"
 #define MEMCHECK_FAULT_MARK "commfault: fault"
+#define MEMCHECK_ADDED_MARK "commfault: added"
+#define MEMCHECK_ALL_MARK "commfault: all"
 #define MEMCHECK_END_MARK "commfault: end"

@@ -45,6 +45,7 @@ command_sources = files(
   'judge/history.c',
   'judge/leak_findings.c',
   'judge/limits.c',
+  'judge/lost_object_findings.c',
   'judge/memcheck_findings.c',
   'judge/object_graph.c',
   'judge/pile_findings.c',

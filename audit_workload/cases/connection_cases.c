@@ -80,11 +80,13 @@ static int join(const struct case_context *context, MPI_Comm *result)
     return disconnect_if_made(error, result);
 }
 
+#define CONNECTS (NEEDS_LAUNCHER | REACHES_OTHER_JOBS)
+
 const struct audit_case connection_cases[] = {
-    {"MPI_Comm_spawn", spawn, ON_WORLD, false},
-    {"MPI_Comm_spawn_multiple", spawn_multiple, ON_WORLD, false},
-    {"MPI_Comm_accept", meet_at_port, ON_HALF, false},
-    {"MPI_Comm_connect", meet_at_port, ON_HALF, false},
-    {"MPI_Comm_join", join, ON_HALF, false},
+    {"MPI_Comm_spawn", spawn, ON_WORLD, CONNECTS},
+    {"MPI_Comm_spawn_multiple", spawn_multiple, ON_WORLD, CONNECTS},
+    {"MPI_Comm_accept", meet_at_port, ON_HALF, CONNECTS},
+    {"MPI_Comm_connect", meet_at_port, ON_HALF, CONNECTS},
+    {"MPI_Comm_join", join, ON_HALF, CONNECTS},
     {0},
 };

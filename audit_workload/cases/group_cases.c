@@ -54,7 +54,7 @@ static int get_remote_group(const struct case_context *context, MPI_Comm *result
 }
 
 const struct audit_case group_cases[] = {
-    {"MPI_Group_*", operate_on_groups, ON_WORLD, false},
-    {"MPI_Comm_remote_group", get_remote_group, ON_INTER, false},
+    {"MPI_Group_*", operate_on_groups, ON_WORLD},
+    {"MPI_Comm_remote_group", get_remote_group, ON_INTER},
     {0},
 };

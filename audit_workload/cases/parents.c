@@ -1,6 +1,11 @@
 #include "audit_workload/cases/parents.h"
 
-#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "audit_workload/one_host.h"
+
+static MPI_Session parent_session;
 
 static MPI_Group range_of(MPI_Comm communicator, int first, int last)
 {
@@ -9,7 +14,7 @@ static MPI_Group range_of(MPI_Comm communicator, int first, int last)
     MPI_Group part = MPI_GROUP_NULL;
 
     MPI_Comm_group(communicator, &whole);
-    MPI_Group_range_incl(whole, 1, range, &part);
+    MPI_Group_range_incl(whole, first <= last, range, &part);
     free_group(&whole);
     return part;
 }
@@ -64,6 +69,22 @@ void free_communicator(MPI_Comm *communicator)
      * avoid a leak of our own. */
     if (*communicator != MPI_COMM_NULL && MPI_Comm_free(communicator) != MPI_SUCCESS)
         MPI_Comm_free(communicator);
+}
+
+int free_if_made(int error, MPI_Comm *made)
+{
+    if (error == MPI_SUCCESS)
+        free_communicator(made);
+    return error;
+}
+
+MPI_Info make_info(void)
+{
+    MPI_Info info;
+
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "mpi_assert_no_any_tag", "false");
+    return info;
 }
 
 static MPI_Comm make_half(void)
@@ -128,18 +149,113 @@ static MPI_Comm make_decorated(void)
     return decorated;
 }
 
-MPI_Comm make_parent(enum parent_kind kind)
+static MPI_Comm get_world(void)
 {
-    switch (kind) {
-    case ON_ATTRIBUTES:
-        return make_decorated();
-    case ON_CART:
-        return make_cart();
-    case ON_HALF:
-        return make_half();
-    case ON_INTER:
-        return make_inter();
-    default:
-        return MPI_COMM_WORLD;
-    }
+    return MPI_COMM_WORLD;
+}
+
+static MPI_Comm get_self(void)
+{
+    return MPI_COMM_SELF;
+}
+
+static MPI_Comm make_duplicate(void)
+{
+    MPI_Comm duplicate = MPI_COMM_NULL;
+
+    MPI_Comm_dup(MPI_COMM_WORLD, &duplicate);
+    return duplicate;
+}
+
+static MPI_Comm make_graph(void)
+{
+    int nodes = world_size();
+    int ends[nodes];
+    MPI_Comm graph = MPI_COMM_NULL;
+
+    memset(ends, 0, sizeof ends);
+    MPI_Graph_create(MPI_COMM_WORLD, nodes, ends, ends, 0, &graph);
+    return graph;
+}
+
+static MPI_Comm make_distributed_graph(void)
+{
+    int none = 0;
+    MPI_Comm graph = MPI_COMM_NULL;
+
+    MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, 0, &none, &none, 0, &none, &none, MPI_INFO_NULL,
+                                   0, &graph);
+    return graph;
+}
+
+int world_of_session(MPI_Session session, MPI_Comm *result)
+{
+    MPI_Group group = MPI_GROUP_NULL;
+    int error = MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+
+    if (error == MPI_SUCCESS)
+        error =
+            MPI_Comm_create_from_group(group, "world", MPI_INFO_NULL, MPI_ERRORS_RETURN, result);
+    free_group(&group);
+    return error;
+}
+
+static MPI_Comm make_from_session(void)
+{
+    MPI_Comm made = MPI_COMM_NULL;
+
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &parent_session);
+    world_of_session(parent_session, &made);
+    return made;
+}
+
+static MPI_Comm make_for_han(void)
+{
+    one_host_pretend_several(true);
+    MPI_Comm made = make_duplicate();
+    one_host_pretend_several(false);
+    return made;
+}
+
+const struct parent_spec parent_specs[PARENT_KIND_COUNT] = {
+    [ON_WORLD] = {"world", get_world, 1},
+    [ON_ATTRIBUTES] = {"attributes", make_decorated, 1},
+    [ON_CART] = {"cart", make_cart, 1},
+    [ON_HALF] = {"half", make_half, 2},
+    [ON_INTER] = {"inter", make_inter, 2},
+    [ON_GRAPH] = {"graph", make_graph, 1},
+    [ON_DIST_GRAPH] = {"dist-graph", make_distributed_graph, 1},
+    [ON_SELF] = {"self", get_self, 1},
+    [ON_SESSION] = {"session", make_from_session, 1, "MPI_Session_init"},
+    [ON_HAN] = {"han", make_for_han, 2, "ompi_comm_split_with_info"},
+    [ON_FAULT_TOLERANT] = {"fault-tolerant", make_duplicate, 2, "MPIX_Comm_shrink"},
+};
+
+void prepare_for_parent(enum parent_kind kind)
+{
+    if (kind == ON_HAN)
+        setenv("OMPI_MCA_coll_han_priority", "100", 0);
+}
+
+/* Whether or not a rank has died, the survivors go on with a communicator of their own. Whoever has
+ * noticed a death revokes the old one, in which others may still be waiting. */
+static void recover(MPI_Comm parent)
+{
+    MPI_Comm survivors = MPI_COMM_NULL;
+    int deaths = 0;
+
+    MPIX_Comm_ack_failed(parent, world_size(), &deaths);
+    if (deaths > 0)
+        MPIX_Comm_revoke(parent);
+    free_if_made(MPIX_Comm_shrink(parent, &survivors), &survivors);
+}
+
+void free_parent(enum parent_kind kind, MPI_Comm *parent)
+{
+    if (kind == ON_FAULT_TOLERANT)
+        recover(*parent);
+    if (*parent != MPI_COMM_WORLD && *parent != MPI_COMM_SELF)
+        free_communicator(parent);
+    if (kind == ON_SESSION)
+        MPI_Session_finalize(&parent_session);
 }

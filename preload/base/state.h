@@ -30,6 +30,7 @@ extern struct shim_state {
     const struct call_spec *finalizing_call; /* NULL unless MPI is being finalized */
     uint64_t finalize_serial;                /* the serial number of that call */
     uint32_t finalize_stack;                 /* and its stack */
+    uint32_t finalize_thread;                /* and its thread, by the shim's number */
     uint32_t own_job;                        /* Open MPI's number for the job of this process */
 } shim;
 
@@ -39,6 +40,10 @@ extern _Thread_local struct thread_state {
     bool is_in_signal_handler; /* set by faults/signals.c */
     bool is_finding_symbols;   /* set by base/symbols.c: dlsym's allocations are not Open MPI's */
     const void *expected_free; /* set by checks/quarantine.c: the object that has just died */
+    /* Set by hooks/heap_hooks.c: the block that malloc gave last, inverted to hide it from
+     * Memcheck. */
+    uintptr_t last_block;
+    size_t last_block_size;
 } this_thread;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker defines these */

@@ -61,8 +61,13 @@ __attribute__((constructor)) static void restart_under_valgrind(int argc, char *
 
 void memcheck_note_fault(void)
 {
-    if (shim.under_valgrind)
-        VALGRIND_PRINTF(MEMCHECK_FAULT_MARK "\n");
+    static bool is_done;
+
+    if (!shim.under_valgrind || is_done)
+        return;
+    is_done = true;
+    VALGRIND_DO_QUICK_LEAK_CHECK; /* lists nothing, but is what the added losses are counted from */
+    VALGRIND_PRINTF(MEMCHECK_FAULT_MARK "\n");
 }
 
 void memcheck_find_leaks(void)
@@ -75,7 +80,11 @@ void memcheck_find_leaks(void)
     lock_acquire();
     modules_add_all_to_ledger();
     lock_release();
-    if (ledger.header->fired_rules)
-        VALGRIND_DO_LEAK_CHECK;
+    if (ledger.header->fired_rules) {
+        VALGRIND_PRINTF(MEMCHECK_ADDED_MARK "\n");
+        VALGRIND_DO_ADDED_LEAK_CHECK;
+    }
+    VALGRIND_PRINTF(MEMCHECK_ALL_MARK "\n");
+    VALGRIND_DO_LEAK_CHECK;
     VALGRIND_PRINTF(MEMCHECK_END_MARK "\n");
 }

@@ -1,5 +1,7 @@
 #include "preload/faults/faults.h"
 
+#include <signal.h>
+
 #include "inject/decide.h"
 #include "inject/variables.h"
 #include "preload/base/lock.h"
@@ -8,6 +10,7 @@
 #include "preload/checks/quarantine.h"
 #include "preload/checks/refcount_history.h"
 #include "preload/faults/way_out.h"
+#include "preload/ompi/layout.h"
 #include "preload/stacks/stacks.h"
 
 enum {
@@ -24,21 +27,30 @@ struct fault {
 static struct rule_set rules;
 static struct rule_progress progress[MAX_RULES];
 static bool is_traced[SITE_COUNT];
-static uint32_t hits[SITE_COUNT][CALL_COUNT];
+static bool is_call_traced[CALL_COUNT]; /* read only for the calls that start or end MPI */
+static struct visit_count {
+    uint32_t in_all_calls;
+    uint32_t in_last_call;
+    uint64_t last_serial;
+} visit_counts[SITE_COUNT][CALL_COUNT];
+static bool are_held;
 static struct fault *awaiting_result;
 static struct fault *with_result;
 
 static void read_traced_sites(const char *list)
 {
-    char names[256];
+    char names[512];
     char *rest = names;
 
     strncpy(names, list, sizeof names - 1);
     names[sizeof names - 1] = '\0';
     for (const char *name; (name = strsep(&rest, ","));) {
         enum site site = site_from_name(name);
+        const struct call_spec *call = start_or_end_call_named(name);
         if (site != SITE_COUNT)
             is_traced[site] = true;
+        if (call)
+            is_call_traced[call_id(call)] = true;
     }
 }
 
@@ -52,6 +64,11 @@ const char *faults_start(void)
     ledger.header->rules = ledger_add_text(rules.count ? text : "");
     read_traced_sites(traced ? traced : "");
     return NULL;
+}
+
+EXPORT void commfault_hold_faults(bool holds)
+{
+    are_held = holds;
 }
 
 bool faults_have_rules(void)
@@ -76,6 +93,21 @@ bool faults_use_any_site(void)
             return true;
     }
     return false;
+}
+
+static bool is_named(const struct call_spec *spec)
+{
+    for (unsigned index = 0; index < rules.count; index++) {
+        if (glob_selects_call(rules.rules[index].call, spec))
+            return true;
+    }
+    return is_call_traced[call_id(spec)];
+}
+
+bool faults_reach_start(void)
+{
+    return is_named(&call_specs[CALL_MPI_Init]) || is_named(&call_specs[CALL_MPI_Init_thread]) ||
+           is_named(&call_specs[CALL_MPI_Session_init]);
 }
 
 static bool has_caller(const char *glob)
@@ -106,7 +138,7 @@ static unsigned firing_rules(const struct site_visit *site_visit)
     return firing;
 }
 
-static int fire(struct ledger_event *hit, unsigned firing)
+static uint32_t fire(struct ledger_event *hit, unsigned firing)
 {
     struct fault *fault = arena_alloc(sizeof *fault);
 
@@ -123,45 +155,69 @@ static int fire(struct ledger_event *hit, unsigned firing)
     }
     quarantine_keep_blocks(true);
     memcheck_note_fault();
-    return hit->hit.error;
+    return fault->slot;
 }
 
-/* Finds the call that a visit of a site belongs to, and returns whether that call may be failed. A
+/* Finds the call that a visit belongs to, or returns NULL if there is none that may be failed. A
  * nonblocking creation continues inside whichever call drives Open MPI's progress, but its visits
  * belong to the call that started it. */
-static bool find_call(const struct creation *creation, const struct call_spec **spec,
-                      uint64_t *serial)
+static const struct call_spec *find_call(const struct visit *visit, uint64_t *serial)
 {
+    const struct creation *creation = visit->creation;
     const struct active_call *program_call = current_program_call();
+    const struct call_spec *spec = NULL;
 
-    if (creation && nonblocking_creation_find(creation->serial)) {
-        *spec = creation->spec;
+    if (creation && (visit->site == SITE_MPI_CALL || nonblocking_creation_find(creation->serial))) {
+        spec = creation->spec;
         *serial = creation->serial;
     } else if (program_call) {
-        *spec = program_call->spec;
+        spec = program_call->spec;
         *serial = program_call->serial;
+    } else if (is_finalizing_thread()) {
+        spec = shim.finalizing_call;
+        *serial = shim.finalize_serial;
     }
-    return *spec && call_can_be_failed(*spec) && shim.phase != PHASE_STARTING;
+    if (are_held || !spec || !call_can_be_failed(spec, visit->site))
+        return NULL;
+    bool is_open = call_starts_or_ends_mpi(spec) ? is_named(spec) : shim.phase != PHASE_STARTING;
+    return is_open ? spec : NULL;
 }
 
-static int visit_site(enum site site, const struct creation *creation)
+static void number_visit(struct ledger_event *hit, const struct visit *visit,
+                         const struct call_spec *spec)
 {
-    const struct call_spec *spec = NULL;
-    struct ledger_event hit = {.kind = (uint8_t)site};
+    struct visit_count *count = &visit_counts[visit->site][call_id(spec)];
 
-    if (!find_call(creation, &spec, &hit.serial))
+    count->in_last_call = count->last_serial == hit->serial ? count->in_last_call + 1 : 1;
+    count->last_serial = hit->serial;
+    hit->hit.nth = ++count->in_all_calls;
+    hit->hit.step = site_has(visit->site, NUMBERS_VISITS) ? count->in_last_call : 1;
+    if (!visit->creation || visit->site == SITE_KILL)
+        return;
+    hit->hit.creation = visit->creation->key;
+    hit->hit.participants = visit->creation->participants;
+    if (visit->creation->step && visit->site != SITE_FREE)
+        hit->hit.step = visit->creation->step;
+}
+
+/* Whether an error comes back from the site at once, so that there is a way out to follow. */
+static bool returns_error(enum site site)
+{
+    return site != SITE_PROC_RESOLVE && site != SITE_COMPLETION && site != SITE_KILL;
+}
+
+static int visit_site(struct visit *visit)
+{
+    enum site site = visit->site;
+    struct ledger_event hit = {.kind = (uint8_t)site};
+    const struct call_spec *spec = find_call(visit, &hit.serial);
+
+    if (!spec)
         return 0;
     hit.call = ledger_call_name(spec);
-    hit.hit.nth = ++hits[site][call_id(spec)];
-    if (creation) {
-        hit.hit.creation = creation->key;
-        hit.hit.participants = creation->participants;
-        hit.hit.step = site == SITE_FREE ? 1 : creation->step;
-    } else {
-        hit.hit.step = site == SITE_ALLOC ? ++current_program_call()->allocations : 1;
-    }
-    unsigned firing = firing_rules(&(struct site_visit){
-        site, spec->name, (uint32_t)ledger.header->rank, hit.hit.creation, has_caller});
+    number_visit(&hit, visit, spec);
+    unsigned firing = firing_rules(&(struct site_visit){site, spec, (uint32_t)ledger.header->rank,
+                                                        hit.hit.creation, has_caller});
     if (!firing && !is_traced[site])
         return 0;
     const struct stack *stack = stack_capture(NULL);
@@ -170,16 +226,48 @@ static int visit_site(enum site site, const struct creation *creation)
         trace(&hit);
     if (!firing)
         return 0;
-    /* proc_resolve returns no error, so there is no error path to follow. */
-    if (site != SITE_PROC_RESOLVE)
+    if (returns_error(site))
         way_out_follow(stack, hit.serial);
-    return fire(&hit, firing);
+    hit.hit.operation = visit->operation ? ledger_add_text(visit->operation) : 0;
+    hit.hit.is_optional = visit->is_optional;
+    visit->fault = fire(&hit, firing);
+    return hit.hit.error;
 }
 
-int fault_at(enum site site, const struct creation *creation)
+/* A rank may die wherever it is about to take a step together with others. */
+static void visit_kill_site(const struct visit *step)
+{
+    enum site site = step->site;
+    bool is_shared_step = site == SITE_COMM_SET || site == SITE_NEXTCID || site == SITE_ACTIVATE ||
+                          site == SITE_COLL_SELECT || site == SITE_COLLECTIVE;
+
+    if (!is_shared_step || !layout_is_fault_tolerant() || !faults_need_visits(SITE_KILL) ||
+        !visit_site(&(struct visit){SITE_KILL, step->creation,
+                                    step->operation ? step->operation : site_specs[site].name}))
+        return;
+    ledger.header->state = LEDGER_KILLED;
+    raise(SIGKILL);
+}
+
+int fault_at_visit(struct visit *visit)
 {
     history_sample();
-    return shim.sites_are_on ? visit_site(site, creation) : 0;
+    if (!shim.sites_are_on)
+        return 0;
+    visit_kill_site(visit);
+    return visit_site(visit);
+}
+
+void fault_takes_effect(uint32_t slot)
+{
+    const struct fault *fault;
+
+    LL_SEARCH_SCALAR(awaiting_result, fault, slot, slot);
+    if (!fault)
+        return;
+    const struct stack *stack = stack_capture(NULL);
+    ledger_event(slot)->stack = stack->slot;
+    way_out_follow(stack, ledger_event(slot)->serial);
 }
 
 static bool acts_for_caller(const void *address)
@@ -210,11 +298,13 @@ static bool is_made_by_mpi(const void *caller)
 
 bool fault_in_allocation(const void *caller)
 {
-    if (!shim.is_on || this_thread.holds_lock || !current_program_call() ||
-        this_thread.is_finding_symbols || !call_can_be_failed(current_program_call()->spec))
+    struct visit visit = {SITE_ALLOC};
+
+    if (!shim.is_on || this_thread.holds_lock || this_thread.is_finding_symbols ||
+        !find_call(&visit, &(uint64_t){0}))
         return false;
     lock_acquire();
-    bool fails = is_made_by_mpi(caller) && visit_site(SITE_ALLOC, NULL) != 0;
+    bool fails = is_made_by_mpi(caller) && visit_site(&visit) != 0;
     lock_release();
     return fails;
 }
@@ -230,6 +320,7 @@ static void keep_or_count_as_repeat(struct fault *fault)
         if (same->stack == event->stack && same->kind == event->kind &&
             same->flags == event->flags && same->call == event->call) {
             same->count += same->count < INT32_MAX;
+            ledger_release_chain(event->hit.operation);
             ledger_release(fault->slot);
             arena_free(fault, sizeof *fault);
             return;

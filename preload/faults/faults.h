@@ -7,15 +7,36 @@
 /* Reads the environment. Returns NULL, or what is wrong with the rules. */
 const char *faults_start(void);
 
+/* For the audit's workload: while faults are held, no visit of a site counts. */
+EXPORT void commfault_hold_faults(bool holds);
+
 bool faults_have_rules(void);
 
 /* Whether a rule may still fire at the site, or its visits are being traced. */
 bool faults_need_visits(enum site site);
 bool faults_use_any_site(void);
 
-/* Counts a visit of the site, and returns the error to fail with, or 0. `creation` is NULL for a
- * site that has no communicator. */
-int fault_at(enum site site, const struct creation *creation);
+/* Whether a rule or the trace names a call that starts MPI. */
+bool faults_reach_start(void);
+
+struct visit {
+    enum site site;
+    const struct creation *creation; /* NULL for a site that has no communicator */
+    const char *operation;           /* for a site that has several functions; a constant */
+    bool is_optional;                /* Open MPI may rightly do without the operation */
+    uint32_t fault;                  /* receives the slot of the fault, if one fires */
+};
+
+/* Counts a visit of a site, and returns the error to fail with, or 0. */
+int fault_at_visit(struct visit *visit);
+
+static inline int fault_at(enum site site, const struct creation *creation)
+{
+    return fault_at_visit(&(struct visit){site, creation});
+}
+
+/* For a fault that takes effect after its visit: makes the current stack the place of the fault. */
+void fault_takes_effect(uint32_t slot);
 
 /* Returns whether the allocation being made is to fail. `caller` is the return address of
  * malloc or its like. Takes the lock itself. */

@@ -6,6 +6,7 @@
 #include "preload/base/lock.h"
 #include "preload/base/symbols.h"
 #include "preload/hooks/births_and_deaths.h"
+#include "preload/hooks/root_class.h"
 #include "preload/ompi/classes.h"
 #include "preload/ompi/functions.h"
 #include "preload/ompi/pending_requests.h"
@@ -71,11 +72,25 @@ HOOKED_CLASSES(DEFINE_HOOKS)
 
 static const struct {
     const char *name;
+    enum object_class class;
     struct real_hooks *real;
     struct real_hooks ours;
 } hooked_classes[] = {
-#define DESCRIBE(name, class) {#name, &real_##name, {construct_##name, destruct_##name}},
+#define DESCRIBE(name, class)                                                                      \
+    {#name, CLASS_##class, &real_##name, {construct_##name, destruct_##name}},
     HOOKED_CLASSES(DESCRIBE)};
+
+/* Whether the class's objects are in model/objects.h, or are the requests of a free list. */
+static bool has_own_table(const struct opal_class *class)
+{
+    for (size_t index = 0; index < COUNT_OF(hooked_classes); index++) {
+        enum object_class ours = hooked_classes[index].class;
+        if (!class_has_hooked_destructor(ours) &&
+            class_descends_from(class, hooked_classes[index].name))
+            return true;
+    }
+    return false;
+}
 
 static void hook_class(struct opal_class *class)
 {
@@ -92,11 +107,17 @@ static void hook_class(struct opal_class *class)
 
 EXPORT void opal_class_initialize(struct opal_class *class)
 {
+    /* This may come between the allocation of an object and its constructors. */
+    struct thread_state before = this_thread;
+
     if (shim.is_on) {
         lock_acquire();
         for (struct opal_class *ancestor = class; ancestor; ancestor = ancestor->parent)
             hook_class(ancestor);
+        root_class_hook(class, !has_own_table(class) && !class_is_registry_entry(class->name));
         lock_release();
     }
     NEXT(opal_class_initialize)(class);
+    this_thread.last_block = before.last_block;
+    this_thread.last_block_size = before.last_block_size;
 }

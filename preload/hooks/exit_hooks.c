@@ -33,7 +33,8 @@ EXPORT int ompi_errhandler_invoke(void *handler, void *object, void *type, int e
 static void end_as(enum ledger_state state)
 {
     lock_acquire();
-    if (ledger.header->state == LEDGER_RUNNING)
+    if (ledger.header->state == LEDGER_RUNNING ||
+        (ledger.header->state == LEDGER_STARTING && ledger.header->fired_rules))
         ledger.header->state = state;
     ledger_seal();
     lock_release();

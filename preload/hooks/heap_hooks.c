@@ -7,6 +7,7 @@
 #include "preload/base/real_heap.h"
 #include "preload/checks/quarantine.h"
 #include "preload/faults/faults.h"
+#include "preload/model/heap_objects.h"
 
 static __typeof__(malloc) checked_malloc;
 static __typeof__(calloc) checked_calloc;
@@ -30,7 +31,7 @@ void heap_hooks_choose(void)
     bool may_fail = faults_need_visits(SITE_ALLOC);
 
     alloc_site_is_on = may_fail;
-    CHOOSE(malloc, may_fail);
+    CHOOSE(malloc, false);
     CHOOSE(calloc, may_fail);
     CHOOSE(realloc, may_fail);
     CHOOSE(posix_memalign, may_fail);
@@ -48,9 +49,10 @@ static bool may_allocate(const void *caller)
     return false;
 }
 
+/* It serves only until the real allocator has been chosen. */
 static void *checked_malloc(size_t size)
 {
-    return may_allocate(__builtin_return_address(0)) ? real_allocator()->malloc(size) : NULL;
+    return real_allocator() ? real_allocator()->malloc(size) : NULL;
 }
 
 static void *checked_calloc(size_t nmemb, size_t size)
@@ -82,7 +84,13 @@ __attribute__((noinline)) static void checked_free(void *ptr)
 
 EXPORT void *malloc(size_t size)
 {
-    return CHOSEN(malloc)(size);
+    void *block = alloc_site_is_on && !may_allocate(__builtin_return_address(0))
+                      ? NULL
+                      : CHOSEN(malloc)(size);
+
+    this_thread.last_block = ~(uintptr_t)block;
+    this_thread.last_block_size = size;
+    return block;
 }
 
 EXPORT void *calloc(size_t nmemb, size_t size)
@@ -100,8 +108,20 @@ EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
     return CHOSEN(posix_memalign)(memptr, alignment, size);
 }
 
+/* Open MPI frees a few objects without destroying them. The loader calls free under a lock that the
+ * holder of ours may be waiting for, so this must not wait. */
+__attribute__((noinline)) static void forget_object(void *ptr)
+{
+    if (!shim.is_on || this_thread.holds_lock || !lock_try_acquire())
+        return;
+    heap_objects_remove(ptr);
+    lock_release();
+}
+
 EXPORT void free(void *ptr)
 {
+    if (__builtin_expect(heap_objects_may_have(ptr), false))
+        forget_object(ptr);
     if (__builtin_expect(ptr == this_thread.expected_free || quarantine_may_hold(ptr), false))
         checked_free(ptr);
     else

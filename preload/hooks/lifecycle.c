@@ -11,6 +11,7 @@
 #include "preload/checks/call_end_scan.h"
 #include "preload/checks/context_ids.h"
 #include "preload/checks/global_holders.h"
+#include "preload/checks/lost_objects.h"
 #include "preload/checks/quarantine.h"
 #include "preload/checks/refcount_check.h"
 #include "preload/checks/refcount_history.h"
@@ -19,7 +20,9 @@
 #include "preload/faults/other_ranks.h"
 #include "preload/faults/signals.h"
 #include "preload/faults/way_out.h"
+#include "preload/hooks/failed_calls.h"
 #include "preload/hooks/heap_hooks.h"
+#include "preload/hooks/operation_hooks.h"
 #include "preload/hooks/site_hooks.h"
 #include "preload/model/handles.h"
 #include "preload/ompi/functions.h"
@@ -107,6 +110,13 @@ void lifecycle_before_start(const struct call_spec *spec)
         return;
     shim.phase = PHASE_STARTING;
     ledger.header->state = LEDGER_STARTING;
+    /* Otherwise both wait until the start has succeeded, which this one may never do. */
+    if (faults_reach_start() && ledger.header->rank < 0) {
+        ledger.header->job = launcher_job_identity(0);
+        ledger.header->size = launcher_job_size();
+        ledger.header->rank = launcher_rank();
+        signals_start();
+    }
 }
 
 static void begin_observing(const struct world_position *position, bool returns_session)
@@ -128,6 +138,7 @@ static void begin_observing(const struct world_position *position, bool returns_
             history_watch_if_wanted(object);
     }
     site_hooks_attach_to_pml();
+    operation_hooks_start();
     context_ids_start();
     signals_start();
     if (!shim.sites_are_on)
@@ -174,6 +185,10 @@ EXPORT void commfault_fork_here(void)
     faults_start();
     shim.is_brief = variable_value(VARIABLE_BRIEF) != NULL;
     heap_hooks_choose();
+    lock_acquire();
+    operation_hooks_start();
+    lock_release();
+    failed_calls_start();
     start_counting_polls();
 }
 
@@ -204,9 +219,11 @@ void lifecycle_after_start(const struct call_spec *spec, bool succeeded)
         return;
     }
     name_predefined_objects();
+    lost_objects_start();
     lock_acquire();
     begin_observing(&position, spec->class == CLASS_SESSION);
     lock_release();
+    failed_calls_start();
     start_counting_polls();
 }
 
@@ -221,6 +238,7 @@ bool lifecycle_before_end(struct active_call *call)
     shim.phase = PHASE_FINALIZING;
     shim.finalizing_call = call->spec;
     shim.finalize_serial = call->serial;
+    shim.finalize_thread = thread_calls.number;
     shim.finalize_stack = stack_capture(call->caller)->slot;
     if (call->subject)
         handle_release(call->subject, NULL);
@@ -234,6 +252,7 @@ void lifecycle_after_end(void)
 {
     if (instances == 0 || __atomic_sub_fetch(&instances, 1, __ATOMIC_RELAXED) > 0)
         return;
+    lost_objects_after_teardown();
     /* Objects that survived the teardown can no longer be used or freed, even if a later session
      * starts MPI again, so their records are final. */
     struct object *object;

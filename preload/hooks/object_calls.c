@@ -6,6 +6,7 @@
 #include "preload/checks/group_check.h"
 #include "preload/checks/kept_alive.h"
 #include "preload/checks/late_frees.h"
+#include "preload/checks/lost_objects.h"
 #include "preload/checks/memcheck.h"
 #include "preload/checks/refcount_check.h"
 #include "preload/checks/refcount_history.h"
@@ -49,6 +50,9 @@ static void end_innermost_call(int result, bool is_nonblocking)
         note_failure(call);
     scan_at_call_end(call);
     history_sample();
+    if (shim.sites_are_on && call->program_call == call && shim.phase == PHASE_RUNNING &&
+        call_ran_alone(call))
+        lost_objects_at_call_end(call->spec, call->serial);
     if (shim.sites_are_on && call->program_call == call && !is_nonblocking)
         faults_record_result(call->serial, result);
     call_pop();
@@ -94,8 +98,13 @@ void object_call_begin(struct interception *interception)
     history_sample();
     bool ends_mpi = call && spec->traits & ENDS_MPI && lifecycle_before_end(call);
     lock_release();
-    if (ends_mpi)
-        memcheck_find_leaks();
+    if (!ends_mpi)
+        return;
+    /* Memcheck goes first, since our own search leaves pointers to lost blocks behind. */
+    memcheck_find_leaks();
+    lock_acquire();
+    lost_objects_before_teardown();
+    lock_release();
 }
 
 /* Returns whether the call has started a nonblocking creation, which goes on after it returns. */
@@ -190,6 +199,8 @@ void object_call_end(const struct interception *interception, int result)
     if (!shim.is_on)
         return;
     lock_acquire();
+    if (traits & ENDS_MPI)
+        faults_record_result(interception->serial, result);
     end_call(interception, result);
     if (traits & ENDS_MPI && result == 0)
         lifecycle_after_end();
@@ -215,5 +226,7 @@ void object_call_abort(int error)
     lock_acquire();
     for (unsigned depth = 0; depth < thread_calls.depth; depth++)
         faults_record_result(thread_calls.stack[depth].serial, error);
+    if (is_finalizing_thread())
+        faults_record_result(shim.finalize_serial, error);
     lock_release();
 }

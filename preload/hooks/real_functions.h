@@ -14,3 +14,9 @@ extern struct real_functions {
  * once, for the reason given at symbols_find_all_next. `wrappers` has our PMPI_X for each call. */
 void *real_function_find(enum call_id id, void *const *wrappers);
 void *real_entry_find(enum call_id id, void *const *wrappers);
+
+/* Returns 0 to let the call run, or else the result that it is to have. */
+typedef int call_diversion(const struct call_spec *spec, void *const *arguments);
+
+/* From now on, the function is asked before each call that can be failed. */
+void real_functions_divert(call_diversion *function);

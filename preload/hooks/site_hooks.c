@@ -6,6 +6,8 @@
 #include "preload/checks/misuses.h"
 #include "preload/faults/faults.h"
 #include "preload/faults/way_out.h"
+#include "preload/hooks/operation_hooks.h"
+#include "preload/model/heap_objects.h"
 #include "preload/ompi/functions.h"
 #include "preload/ompi/layout.h"
 
@@ -16,6 +18,7 @@ static _Thread_local const void *being_enabled;
 static _Thread_local unsigned communicators_being_set;
 static bool have_run;
 static int (*real_add_comm)(void *communicator);
+static int (*real_add_procs)(void *procs, size_t count);
 
 static struct object *live_communicator(const void *address)
 {
@@ -167,14 +170,74 @@ static int add_comm(void *communicator)
     return error ? error : real_add_comm(communicator);
 }
 
+static int fault_without_communicator(enum site site)
+{
+    if (!shim.is_on || !shim.sites_are_on)
+        return 0;
+    lock_acquire();
+    int error = fault_at(site, NULL);
+    lock_release();
+    return error;
+}
+
+static int add_procs(void *procs, size_t count)
+{
+    int error = fault_without_communicator(SITE_ADD_PROCS);
+
+    return error ? error : real_add_procs(procs, count);
+}
+
+static void swap_in(void **slot, void *hook, void *real)
+{
+    if (*slot && *slot != hook) {
+        memcpy(real, slot, sizeof *slot);
+        *slot = hook;
+    }
+}
+
 void site_hooks_attach_to_pml(void)
 {
-    void **slot = layout_add_comm_slot();
+    if (!shim.sites_are_on)
+        return;
+    swap_in(layout_add_comm_slot(), add_comm, &real_add_comm);
+    swap_in(layout_add_procs_slot(), add_procs, &real_add_procs);
+}
 
-    if (shim.sites_are_on && *slot != add_comm) {
-        real_add_comm = *slot;
-        *slot = add_comm;
+EXPORT int mca_pml_base_select(void *a0, void *a1)
+{
+    int result = NEXT(mca_pml_base_select)(a0, a1);
+
+    if (result == 0 && shim.is_on)
+        site_hooks_attach_to_pml();
+    return result;
+}
+
+EXPORT void *ompi_comm_request_get(void)
+{
+    const struct active_call *call = current_program_call();
+    /* Its caller does not say which creation it works for. */
+    bool is_for_call = call && !nonblocking_creations();
+
+    if (is_for_call && fault_without_communicator(SITE_COMM_REQUEST))
+        return NULL;
+    void *request = NEXT(ompi_comm_request_get)();
+    if (request && shim.is_on && shim.sites_are_on) {
+        lock_acquire();
+        heap_objects_add_request(request, is_for_call ? call->spec : NULL,
+                                 is_for_call ? call->serial : 0);
+        lock_release();
     }
+    return request;
+}
+
+EXPORT void ompi_comm_request_return(void *request)
+{
+    if (shim.is_on && heap_objects_may_have(request)) {
+        lock_acquire();
+        heap_objects_remove(request);
+        lock_release();
+    }
+    NEXT(ompi_comm_request_return)(request);
 }
 
 EXPORT int mca_coll_base_comm_select(void *communicator)
@@ -186,8 +249,10 @@ EXPORT int mca_coll_base_comm_select(void *communicator)
     if (!result && shim.is_on) {
         lock_acquire();
         struct object *object = live_communicator(communicator);
-        if (object)
+        if (object) {
             object->record->flags |= FLAG_ACTIVATED;
+            operation_hooks_attach(object);
+        }
         lock_release();
     }
     return result;
@@ -231,13 +296,8 @@ EXPORT void *ompi_proc_lookup(struct proc_name name)
 {
     void *proc = NEXT(ompi_proc_lookup)(name);
 
-    if (proc || !shim.is_on || !shim.sites_are_on)
-        return proc;
-    lock_acquire();
-    bool fires = fault_at(SITE_PROC_RESOLVE, NULL) != 0;
-    lock_release();
-    if (fires)
+    if (!proc && fault_without_communicator(SITE_PROC_RESOLVE))
         /* Creates the proc, as another thread could have done just after the lookup. */
         NEXT(ompi_proc_for_name)(name);
-    return NULL;
+    return proc;
 }

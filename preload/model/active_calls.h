@@ -15,7 +15,6 @@ struct active_call {
     struct active_call *program_call;
     struct object *subject; /* what it works on or frees */
     uint32_t creations;
-    uint32_t allocations;
     bool went_wrong;   /* it failed, or a fault fired in it */
     bool lacks_handle; /* it frees something that the program does not hold */
 };
@@ -42,6 +41,12 @@ static inline struct active_call *innermost_call(void)
 static inline struct active_call *current_program_call(void)
 {
     return thread_calls.depth ? innermost_call()->program_call : NULL;
+}
+
+/* Whether this thread is in the call that tears MPI down, which is not among the active calls. */
+static inline bool is_finalizing_thread(void)
+{
+    return shim.finalizing_call && shim.finalize_thread == thread_calls.number;
 }
 
 /* Returns NULL, and pushes nothing, when calls nest too deeply to follow. */

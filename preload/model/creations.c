@@ -76,6 +76,13 @@ static void identify(struct creation *creation, const struct object *parent, voi
     ledger.header->creation = creation->key = next_key(creation->key);
 }
 
+void creation_identify_collective(struct creation *collective, const struct object *communicator)
+{
+    collective->key = 1; /* so that collectives are counted apart from creations */
+    add_groups_of(collective, communicator);
+    collective->key = next_key(collective->key);
+}
+
 const struct creation *creation_begin(const void *parent, void *const *groups, size_t group_count,
                                       bool is_part_of_another)
 {
@@ -137,12 +144,14 @@ void nonblocking_creation_add(const struct active_call *call, struct object *com
     creation->spec = call->spec;
     creation->serial = call->serial;
     creation->communicator = object_pin(communicator);
+    creation->parent = object_pin(call->subject);
     DL_APPEND(under_way, creation);
 }
 
 void nonblocking_creation_remove(struct nonblocking_creation *creation)
 {
     object_unpin(creation->communicator);
+    object_unpin(creation->parent);
     DL_DELETE(under_way, creation);
     arena_free(creation, sizeof *creation);
 }

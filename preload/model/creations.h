@@ -20,6 +20,9 @@ const struct creation *creation_begin(const void *parent, void *const *groups, s
                                       bool is_part_of_another);
 void creation_end(void);
 
+/* Gives a collective on the communicator a key and participants, as a creation has them. */
+void creation_identify_collective(struct creation *collective, const struct object *communicator);
+
 void creation_adopt(struct object *communicator);
 void creation_forget(struct object *communicator);
 
@@ -31,6 +34,7 @@ struct nonblocking_creation {
     const struct call_spec *spec;
     uint64_t serial;
     struct object *communicator;
+    struct object *parent;
     struct nonblocking_creation *prev;
     struct nonblocking_creation *next;
 };

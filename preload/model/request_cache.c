@@ -22,7 +22,6 @@ __attribute__((cold, noinline)) static struct ledger_event *reserve_record(void)
     struct ledger_event *record = ledger_event(ledger_reserve());
 
     record->kind = CLASS_REQUEST;
-    record->flags = FLAG_HAS_HANDLE;
     return record;
 }
 
@@ -61,6 +60,7 @@ bool request_cache_acquire(const struct call_spec *spec, void *const *variable, 
         entry->record = reserve_record();
     entry->disguised_request = ~(uintptr_t)*variable;
     entry->variable = variable_hash(variable);
+    entry->record->flags = FLAG_HAS_HANDLE;
     entry->record->call = ledger_call_name(spec);
     entry->record->stack = stack->slot;
     entry->record->serial = ledger.header->last_handle_serial = ledger.header->serial;
@@ -79,7 +79,7 @@ bool request_cache_release(const void *request)
     return true;
 }
 
-const struct ledger_event *request_record(const void *request)
+struct ledger_event *request_record(const void *request)
 {
     const struct entry *entry = entry_for(request);
 
@@ -87,4 +87,12 @@ const struct ledger_event *request_record(const void *request)
         return entry->record;
     const struct object *object = object_find(CLASS_REQUEST, request);
     return object ? object->record : NULL;
+}
+
+void request_cache_visit(void (*visit)(const void *request, void *context), void *context)
+{
+    for (const struct entry *entry = entries; entry < entries + COUNT_OF(entries); entry++) {
+        if (entry->disguised_request)
+            visit((const void *)~entry->disguised_request, context);
+    }
 }

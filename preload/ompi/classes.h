@@ -1,5 +1,5 @@
-/* Open MPI's classes whose births and deaths the shim follows: X(its name, our object_class).
- * A subclass of one of these is followed too. Names that a release lacks do no harm. */
+/* Open MPI's classes of which the shim knows more than the name: X(its name, our object_class).
+ * That holds for their subclasses too. Names that a release lacks do no harm. */
 #pragma once
 
 #include "ledger/format.h"
@@ -27,6 +27,15 @@
     X(mca_pml_cm_request_t, REQUEST)                                                               \
     X(mca_part_persist_request_t, REQUEST)
 /* clang-format on */
+
+#define REQUEST_CLASS_NAME "ompi_request_t"
+
+/* Parameters and components are registered for the life of the process, whatever call that is in.
+ */
+static inline bool class_is_registry_entry(const char *name)
+{
+    return strncmp(name, "mca_base_", strlen("mca_base_")) == 0;
+}
 
 /* Of the classes whose handles alone are followed, these have objects that Open MPI destroys and
  * frees. The others are numbers, plain memory, or reused from a list. */

@@ -25,6 +25,15 @@ static inline const char *comparison_name(unsigned result)
     return names[result % COUNT_OF(names)];
 }
 
+/* The ompi_errhandler_type_t of an object that has an error handler; 0 for any other class. */
+static inline unsigned errhandler_type_for(enum object_class class)
+{
+    static const unsigned types[CLASS_COUNT] = {
+        [CLASS_COMMUNICATOR] = 1, [CLASS_WINDOW] = 2, [CLASS_FILE] = 3, [CLASS_SESSION] = 4};
+
+    return types[class];
+}
+
 /* The MPI function that makes an error handler of this ompi_errhandler_type_t. */
 static inline enum call_id errhandler_constructor(unsigned type)
 {

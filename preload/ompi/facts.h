@@ -16,6 +16,7 @@ static const char *const ompi_error_names[] = {
 };
 
 #define OMPI_OUT_OF_RESOURCE (-2)
+#define OMPI_NOT_SUPPORTED (-8)
 
 /* MPI_Get_library_version gives this, and then the release. */
 #define OMPI_VERSION_PREFIX "Open MPI v"
@@ -108,7 +109,23 @@ static inline const char *ompi_repository_path(const char *file)
 /* The one function that frees a communicator together with its local communicator. */
 #define OMPI_COMMUNICATOR_FREE "ompi_comm_free"
 
-/* Functions that make an object of the class for their caller, who then has to free it. */
+/* Reports use MPI's word for a class where it has one, and otherwise the descriptor's name. */
+static inline const char *ompi_class_in_reports(const char *descriptor_name)
+{
+    static const char *const words[][2] = {
+        {"ompi_datatype_t", "datatype"}, {"ompi_info_t", "info"},
+        {"opal_info_t", "info"},         {"ompi_op_t", "operation"},
+        {"ompi_request_t", "request"},   {"ompi_attribute_keyval_t", "keyval"}};
+
+    for (size_t index = 0; index < sizeof words / sizeof *words; index++) {
+        if (strcmp(descriptor_name, words[index][0]) == 0)
+            return words[index][1];
+    }
+    return descriptor_name;
+}
+
+/* Functions that make an object of the class for their caller, who then has to free it. The class
+ * of a plain block is NULL. */
 static inline bool ompi_makes_for_caller(const char *function, const char *class)
 {
     static const struct {
@@ -119,13 +136,21 @@ static inline bool ompi_makes_for_caller(const char *function, const char *class
         {"group", {"ompi_group_*"}},
         {"topology", {"mca_topo_*_query", "*mca_topo_base_*select*", "mca_topo_base_*_allocate"}},
         {"errhandler", {"ompi_errhandler_create"}},
+        {"datatype", {"*datatype_*"}},
     };
 
     for (size_t index = 0; class && index < sizeof constructors / sizeof *constructors; index++) {
         if (strcmp(class, constructors[index].class) == 0)
             return ompi_function_is_among(function, constructors[index].globs);
     }
-    return false;
+    return ompi_function_is_among(
+        function, (const char *[]){"opal_*", "*_alloc", "*_query", "ompi_attr_hash_init", NULL});
+}
+
+/* Functions that make what a communicator's destructor leaves for ompi_comm_free to free. */
+static inline bool ompi_makes_parts(const char *function)
+{
+    return ompi_function_is_among(function, (const char *[]){"ompi_attr_*", NULL});
 }
 
 /* Functions that free what they are given. If that was wrong, the mistake is their caller's. */
@@ -134,6 +159,12 @@ static inline bool ompi_frees_for_caller(const char *function)
     return ompi_is_object_system(function) ||
            ompi_function_is_among(
                function, (const char *[]){OMPI_COMMUNICATOR_FREE, "ompi_group_free", NULL});
+}
+
+/* The inline function through which Open MPI frees its own requests. */
+static inline bool ompi_is_request_helper(const char *function)
+{
+    return function && strcmp(function, "ompi_request_free") == 0;
 }
 
 /* Functions that communicate or wait. If they never return, the mistake is their caller's. */

@@ -36,6 +36,13 @@ EXPORT int ompi_attr_copy_all(void *type, void *from, void *to, void *a3, void *
 EXPORT int mca_coll_base_comm_select(void *communicator);
 EXPORT int ompi_comm_free(void **communicator);
 
+/* Fills the PML's table of functions, early in MPI's start. */
+EXPORT int mca_pml_base_select(void *a0, void *a1);
+
+/* Takes a request for a step of a creation from a free list. Returns NULL if that cannot grow. */
+EXPORT void *ompi_comm_request_get(void);
+EXPORT void ompi_comm_request_return(void *request);
+
 /* The first finds a proc that exists; the second, which is not hooked, makes one if need be. */
 EXPORT void *ompi_proc_lookup(struct proc_name name);
 void *ompi_proc_for_name(struct proc_name name);

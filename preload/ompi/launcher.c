@@ -12,6 +12,15 @@ bool launcher_started_rank(void)
            dlsym(RTLD_NEXT, "PMPI_Init");
 }
 
+int32_t launcher_rank(void)
+{
+    const char *rank = getenv("PMIX_RANK");
+
+    if (!rank)
+        rank = getenv("SLURM_PROCID");
+    return rank ? (int32_t)strtol(rank, NULL, 10) : 0;
+}
+
 uint32_t launcher_job_size(void)
 {
     const char *size = getenv("OMPI_COMM_WORLD_SIZE");

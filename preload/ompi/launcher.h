@@ -15,3 +15,6 @@ uint64_t launcher_job_identity(uint32_t job_number);
 
 /* A folder that the launcher removes when the job ends, even after a crash; or NULL. */
 const char *launcher_session_folder(void);
+
+/* This process's rank, for the time before Open MPI knows it. */
+int32_t launcher_rank(void);

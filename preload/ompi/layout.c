@@ -1,10 +1,13 @@
 #include "preload/ompi/layout.h"
 
+#include <dlfcn.h>
+#include <link.h>
 #include <string.h>
 #include <valgrind/memcheck.h>
 
 #include "preload/base/state.h"
 #include "preload/base/symbols.h"
+#include "preload/ompi/facts.h"
 
 #define DEBUG_MAGIC 0xdeafbeeddeafbeedU
 
@@ -17,7 +20,11 @@ enum {
     REQUEST_INACTIVE = 1,
     REQUEST_ACTIVE = 2,
     REQUEST_STATE_OFFSET = 40, /* behind the type, the status and the completion word */
+    REQUEST_ERROR_OFFSET = 16,
+    REQUEST_COMPLETED = 1,
+    PML_ADD_PROCS = 0,
     PML_ADD_COMM = 4,
+    PML_IRECV_INIT = 6,         /* 5.0 has put revoke_comm in front of it */
     COMPONENT_NAME_OFFSET = 84, /* behind the names and versions of its project and framework */
 };
 
@@ -56,7 +63,12 @@ static struct {
 
 static const bool *threads_run;
 static const bool *is_thread_multiple;
+static const bool *is_fault_tolerant;
+static bool is_version_5_or_later;
 static bool *skips_final_fence;
+static const char *progress_start;
+static size_t progress_size;
+static const void *empty_request;
 static void **pml;
 static const char *pml_component;
 static const void *null_communicator;
@@ -217,9 +229,34 @@ void *layout_request_communicator(const void *request)
     return word_at(request, offsets.request_communicator);
 }
 
+struct request_view layout_request(void *request)
+{
+    char *bytes = request;
+    void **last_word = (void **)(bytes + offsets.request_communicator);
+
+    return (struct request_view){
+        int_at(request, offsets.request_state) != REQUEST_INVALID,
+        word_at(request, offsets.request_state - WORD) == (void *)REQUEST_COMPLETED,
+        (int *)(bytes + offsets.request_state - REQUEST_STATE_OFFSET + REQUEST_ERROR_OFFSET),
+        (void *)(last_word - 2), (void *)(last_word - 4)};
+}
+
+bool layout_is_empty_request(const void *request)
+{
+    return request == empty_request;
+}
+
 const void *layout_null_communicator(void)
 {
     return null_communicator;
+}
+
+const void *layout_default_error_communicator(void)
+{
+    const bool *is_like_mpi_3 = symbol_variable("ompi_mpi_compat_mpi3");
+
+    return symbol_variable(is_like_mpi_3 && !*is_like_mpi_3 ? "ompi_mpi_comm_self"
+                                                            : "ompi_mpi_comm_world");
 }
 
 bool layout_is_predefined_message(const void *message)
@@ -237,9 +274,46 @@ bool layout_is_thread_multiple(void)
     return is_thread_multiple && *is_thread_multiple;
 }
 
+bool layout_is_fault_tolerant(void)
+{
+    return is_fault_tolerant && *is_fault_tolerant;
+}
+
+void **layout_add_procs_slot(void)
+{
+    return &pml[PML_ADD_PROCS];
+}
+
 void **layout_add_comm_slot(void)
 {
     return &pml[PML_ADD_COMM];
+}
+
+void **layout_message_slots(void)
+{
+    return &pml[PML_IRECV_INIT + is_version_5_or_later];
+}
+
+/* The table follows the error handler, its type, and the PML's state; from 5.0 the MTL's too. */
+void **layout_collectives(const void *communicator)
+{
+    void **table = word_at(communicator, offsets.communicator_errhandler +
+                                             (is_version_5_or_later ? 4U : 3U) * WORD);
+
+    return table && table[1] &&
+                   class_descends_from(layout_class_of(table[1]), "mca_coll_base_module_t")
+               ? table
+               : NULL;
+}
+
+bool layout_has_agreements(void)
+{
+    return is_fault_tolerant != NULL;
+}
+
+bool layout_is_in_progress(const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)progress_start <= progress_size;
 }
 
 /* The limit follows the PML's function pointers, whose number varies. It shares a word with the
@@ -269,12 +343,22 @@ void layout_skip_final_fence(void)
         *skips_final_fence = true;
 }
 
+static void find_progress(void)
+{
+    const ElfW(Sym) *symbol = NULL;
+
+    progress_start = symbol_next(OMPI_PROGRESS_FUNCTION);
+    if (dladdr1(progress_start, &(Dl_info){0}, (void **)&symbol, RTLD_DL_SYMENT) && symbol)
+        progress_size = symbol->st_size;
+}
+
 const char *layout_learn_before_start(void)
 {
     const struct opal_class *object_class = symbol_variable("opal_object_t_class");
 
     null_communicator = symbol_variable("ompi_mpi_comm_null");
-    if (!object_class || !null_communicator)
+    pml = symbol_variable("mca_pml");
+    if (!object_class || !null_communicator || !pml)
         return "this MPI library is not Open MPI";
     offsets.header = object_class->size;
     if (offsets.header != PLAIN_HEADER_SIZE && offsets.header != DEBUG_HEADER_SIZE)
@@ -285,6 +369,10 @@ const char *layout_learn_before_start(void)
     translate_ranks = symbol_next("ompi_group_translate_ranks");
     threads_run = symbol_variable("opal_uses_threads");
     is_thread_multiple = symbol_variable("ompi_mpi_thread_multiple");
+    is_version_5_or_later = symbol_next_in_mpi("PMPI_Session_init") != NULL;
+    if (is_version_5_or_later)
+        is_fault_tolerant = symbol_variable("ompi_ftmpi_enabled");
+    find_progress();
     return NULL;
 }
 
@@ -321,13 +409,12 @@ static bool learn_sizes(void)
     const struct opal_class *list_item = symbol_variable("opal_list_item_t_class");
     const struct opal_class *request = symbol_variable("ompi_request_t_class");
     const void *null_request = symbol_variable("ompi_request_null");
-    const void *empty_request = symbol_variable("ompi_request_empty");
 
+    empty_request = symbol_variable("ompi_request_empty");
     topology_module_class = symbol_variable("mca_topo_base_module_t_class");
     skips_final_fence = symbol_variable("ompi_async_mpi_finalize");
-    pml = symbol_variable("mca_pml");
     pml_component = symbol_variable("mca_pml_base_selected_component");
-    if (!list_item || !request || !null_request || !empty_request || !topology_module_class || !pml)
+    if (!list_item || !request || !null_request || !empty_request || !topology_module_class)
         return false;
     offsets.list_item = list_item->size;
     offsets.topology_data = topology_module_class->size - WORD;

@@ -20,6 +20,13 @@ struct opal_class {
     size_t size;
 };
 
+static inline bool class_descends_from(const struct opal_class *class, const char *name)
+{
+    while (class && strcmp(class->name, name) != 0)
+        class = class->parent;
+    return class != NULL;
+}
+
 struct proc_name {
     uint32_t job;
     uint32_t rank;
@@ -80,15 +87,47 @@ struct proc_name layout_proc_name(const void *proc);
 /* Returns the name of the process at that rank of the group, without resolving a sentinel. */
 struct proc_name layout_member_name(const void *group, int rank);
 
+/* The state of a request, and the fields through which it can be made to fail. */
+struct request_view {
+    bool is_in_use;
+    bool is_complete;
+    int *error;
+    int (**on_complete)(void *request);
+    int (**free)(void **request);
+};
+
+struct request_view layout_request(void *request);
+
+/* Open MPI returns this one request for whatever completes at once. */
+bool layout_is_empty_request(const void *request);
+
 /* The communicator that the request is using, or NULL when it is idle. */
 void *layout_request_communicator(const void *request);
 
 const void *layout_null_communicator(void);
+
+/* The communicator whose handler gets an error that concerns no object. Call it without the lock.
+ */
+const void *layout_default_error_communicator(void);
+
 bool layout_is_predefined_message(const void *message);
 /* Open MPI takes its locks at any level above MPI_THREAD_SINGLE. */
 bool layout_threads_run(void);
 bool layout_is_thread_multiple(void);
+bool layout_is_fault_tolerant(void);
+
+/* These point into the PML's table of functions. */
+void **layout_add_procs_slot(void);
 void **layout_add_comm_slot(void);
+void **layout_message_slots(void);
+
+/* The communicator's table of collectives, or NULL if it has none or that does not look right. */
+void **layout_collectives(const void *communicator);
+bool layout_has_agreements(void);
+
+/* Whether the code address is in Open MPI's polling loop. */
+bool layout_is_in_progress(const void *address);
+
 uint32_t layout_context_id_limit(void);
 bool layout_pml_is_ob1(void);
 

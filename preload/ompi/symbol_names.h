@@ -3,6 +3,14 @@
 
 #include "ledger/format.h"
 
+/* Its error handler gets the errors of MPI_File_open. */
+#define NULL_FILE_SYMBOL "ompi_mpi_file_null"
+
+/* These list every object of a class, lost or not, so that Fortran can refer to it by a number. */
+static const char *const fortran_table_symbols[] = {
+    "ompi_datatype_f_to_c_table", "ompi_info_f_to_c_table", "ompi_op_f_to_c_table", NULL};
+#define FORTRAN_TABLE_CLASS_SYMBOL "opal_pointer_array_t_class"
+
 /* Reports call these objects by their names in MPI. Ends with a NULL symbol. */
 static const struct predefined_name {
     const char *symbol;

@@ -1,5 +1,6 @@
 #include "reports/compare/baseline.h"
 
+#include "inject/revision.h"
 #include "reports/model/titles.h"
 
 struct side {
@@ -176,8 +177,12 @@ void report_compare(Report *report, const Report *baseline)
         finding->baseline_count = earlier ? earlier->count : 0;
         if (earlier)
             finding->change = has_grown(finding, &now, &before) ? CHANGE_GROWN : CHANGE_UNCHANGED;
+        else if (was_known)
+            finding->change = CHANGE_UNCHANGED;
         else
-            finding->change = was_known ? CHANGE_UNCHANGED : CHANGE_NEW;
+            finding->change = finding->revision > MAX(baseline->revision, FIRST_REVISION)
+                                  ? CHANGE_NOT_COMPARED
+                                  : CHANGE_NEW;
     }
     EACH (const Finding *, earlier, baseline->findings) {
         if (g_hash_table_contains(now.findings, earlier->id) ||

@@ -126,6 +126,18 @@ static enum change shared_change(const GPtrArray *findings, enum change mixed)
     return count_changes(findings, first) == findings->len ? first : mixed;
 }
 
+/* A finding that the baseline did not look for says nothing about its defect. */
+static enum change change_of_present(const GPtrArray *findings)
+{
+    g_autoptr(GPtrArray) compared = g_ptr_array_new();
+
+    EACH (Finding *, finding, findings) {
+        if (finding->change != CHANGE_NOT_COMPARED)
+            g_ptr_array_add(compared, finding);
+    }
+    return compared->len ? shared_change(compared, CHANGE_GROWN) : CHANGE_NOT_COMPARED;
+}
+
 static int severity(const Defect *defect)
 {
     static const int by_kind[KIND_COUNT] = {
@@ -184,7 +196,7 @@ void report_gather_defects(Report *report)
     EACH (Defect *, defect, report->defects) {
         const GPtrArray *findings = g_hash_table_lookup(present, defect->id);
         describe(defect, findings, scenarios);
-        defect->change = shared_change(findings, CHANGE_GROWN);
+        defect->change = change_of_present(findings);
         if (defect->change == CHANGE_NEW && g_hash_table_contains(gone, defect->id))
             defect->change = CHANGE_GROWN;
     }

@@ -5,6 +5,7 @@
 struct merger {
     Report *report;
     GHashTable *without_fault; /* for the id of each such run, its findings by dedup key */
+    GHashTable *usual_losses;  /* likewise */
     GHashTable *findings;      /* by dedup key */
     /* The dedup keys of findings that a run without a fault showed in the very call it tests. */
     GHashTable *reported_by_own_case;
@@ -19,14 +20,19 @@ static bool is_on_mpi_error_path(const Finding *finding)
            finding_blame(finding)->is_on_error_path;
 }
 
+static bool is_among(GHashTable *by_scenario, const Scenario *scenario, const Finding *finding)
+{
+    GHashTable *by_key = g_hash_table_lookup(by_scenario, scenario->fault_free_run);
+    const Finding *known = by_key ? g_hash_table_lookup(by_key, finding->dedup_key) : NULL;
+
+    return known && finding->most_per_rank <= known->most_per_rank;
+}
+
 static bool is_known_without_fault(const struct merger *merger, const Scenario *scenario,
                                    const Finding *finding)
 {
-    GHashTable *by_key = g_hash_table_lookup(merger->without_fault, scenario->fault_free_run);
-    const Finding *known = by_key ? g_hash_table_lookup(by_key, finding->dedup_key) : NULL;
-
-    return known && finding->most_per_rank <= known->most_per_rank &&
-           !is_on_mpi_error_path(finding);
+    return is_among(merger->usual_losses, scenario, finding) ||
+           (is_among(merger->without_fault, scenario, finding) && !is_on_mpi_error_path(finding));
 }
 
 /* An audit case makes other MPI calls to set itself up. A finding in one of those is left out here
@@ -59,15 +65,18 @@ static void add_blames(Finding *merged, const Finding *finding, const Scenario *
 static void add_finding(struct merger *merger, Scenario *scenario, const Finding *finding)
 {
     Finding *merged = g_hash_table_lookup(merger->findings, finding->dedup_key);
+    gint64 revision = MAX(finding->revision, scenario->revision);
 
     if (!merged) {
         merged = entity_copy(finding);
+        merged->revision = revision;
         g_ptr_array_set_size(merged->blames, 0);
         merged->replay = scenario->replay;
         merged->path = scenario->path;
         g_ptr_array_add(merger->report->findings, merged);
         g_hash_table_insert(merger->findings, (char *)finding->dedup_key, merged);
     }
+    merged->revision = MIN(merged->revision, revision);
     add_blames(merged, finding, scenario);
     g_ptr_array_add(merged->scenarios, (char *)scenario->id);
     g_ptr_array_add(scenario->findings, (char *)finding->dedup_key);
@@ -104,6 +113,8 @@ static void add_result(struct merger *merger, const Report *result)
     add_warnings(merger, result);
     EACH (const char *, limit, result->limits)
         texts_add_once(merger->report->limits, limit);
+    merger->report->revision = MAX(merger->report->revision, result->revision);
+    merger->report->has_checked_heap |= result->has_checked_heap;
     if (!merger->report->mpi_version)
         merger->report->mpi_version = result->mpi_version;
     if (!merger->report->mpi_library)
@@ -124,11 +135,11 @@ static int growing_first(const void *left, const void *right)
     return second->is_growing - first->is_growing;
 }
 
-static GHashTable *findings_by_key(const Report *result)
+static GHashTable *findings_by_key(const GPtrArray *findings)
 {
     GHashTable *by_key = g_hash_table_new(NULL, NULL);
 
-    EACH (Finding *, finding, result->findings)
+    EACH (Finding *, finding, findings)
         g_hash_table_insert(by_key, (char *)finding->dedup_key, finding);
     return by_key;
 }
@@ -137,16 +148,22 @@ Report *report_merge(const GPtrArray *results)
 {
     g_autoptr(GHashTable) by_scenario =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    g_autoptr(GHashTable) usual_losses =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     g_autoptr(GHashTable) by_dedup_key = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) reported_by_own_case = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) warnings = g_hash_table_new(NULL, NULL);
-    struct merger merger = {entity_new(&report_schema), by_scenario, by_dedup_key,
-                            reported_by_own_case, warnings};
+    struct merger merger = {entity_new(&report_schema), by_scenario, usual_losses, by_dedup_key,
+                            reported_by_own_case,       warnings};
 
     EACH (Report *, result, results) {
         const Scenario *scenario = result_scenario(result);
-        if (!scenario->fault_free_run)
-            g_hash_table_insert(by_scenario, (char *)scenario->id, findings_by_key(result));
+        if (!scenario->fault_free_run) {
+            g_hash_table_insert(by_scenario, (char *)scenario->id,
+                                findings_by_key(result->findings));
+            g_hash_table_insert(usual_losses, (char *)scenario->id,
+                                findings_by_key(result->usual_losses));
+        }
         EACH (const Finding *, finding, result->findings) {
             if (!scenario->site && finding->call == scenario->call)
                 g_hash_table_add(reported_by_own_case, (char *)finding->dedup_key);

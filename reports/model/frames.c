@@ -115,3 +115,17 @@ guint first_outside_polling(const GPtrArray *stack)
     }
     return first;
 }
+
+const char *mpi_call_on(const GPtrArray *stack)
+{
+    const char *call = NULL;
+
+    EACH (const Frame *, frame, stack) {
+        const char *name = frame->origin == ORIGIN_MPI ? frame_function(frame) : NULL;
+        if (name && (g_str_has_prefix(name, "MPI") || g_str_has_prefix(name, "PMPI")))
+            call = text_of(strstr(name, "MPI"));
+        if (call && (frame->origin == ORIGIN_PROGRAM || frame->origin == ORIGIN_LIBRARY))
+            break;
+    }
+    return call;
+}

@@ -42,3 +42,6 @@ bool stack_runs_own_code(const GPtrArray *stack);
 
 /* The index of the frame that called Open MPI's polling loop, or 0 if the stack is not in that. */
 guint first_outside_polling(const GPtrArray *stack);
+
+/* The MPI function that the program called on this stack, by its symbol; or NULL. */
+const char *mpi_call_on(const GPtrArray *stack);

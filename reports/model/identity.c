@@ -1,5 +1,6 @@
 #include "reports/model/identity.h"
 
+#include "inject/revision.h"
 #include "reports/model/frames.h"
 
 /* Appends the name up to its first dot. That drops the suffixes, such as .part.0, that compilers
@@ -78,9 +79,14 @@ void finding_identify(Finding *finding, const char *discriminator, bool spans_ca
         finding->library = text_of(base_name(caller->module));
 }
 
-static int by_dedup_key(const void *left, const void *right)
+/* What a later revision finds comes last, so that it takes no stored id from another finding. */
+static int in_order_of_ids(const void *left, const void *right)
 {
-    return g_strcmp0((*(Finding *const *)left)->dedup_key, (*(Finding *const *)right)->dedup_key);
+    const Finding *first = *(Finding *const *)left;
+    const Finding *second = *(Finding *const *)right;
+    gint64 later = MAX(first->revision, FIRST_REVISION) - MAX(second->revision, FIRST_REVISION);
+
+    return later ? (later > 0) - (later < 0) : g_strcmp0(first->dedup_key, second->dedup_key);
 }
 
 /* Findings with the same key are numbered in the order in which they ask for an id. */
@@ -98,7 +104,7 @@ void findings_assign_ids(GPtrArray *findings)
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
 
     entity_append_all(sorted, findings);
-    g_ptr_array_sort(sorted, by_dedup_key);
+    g_ptr_array_sort(sorted, in_order_of_ids);
     EACH (Finding *, finding, sorted) {
         if (!finding->fingerprint)
             continue;

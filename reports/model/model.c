@@ -31,6 +31,7 @@ const char *const mistake_names[] = {"",
                                      "wrong-answer",
                                      "keeps-alive",
                                      "after-finalize",
+                                     "parts-not-freed",
                                      NULL};
 
 /* clang-format off */
@@ -104,6 +105,7 @@ const struct schema finding_schema = SCHEMA(
     REQUIRED(stack, ENTITIES, &frame_schema),
     REQUIRED(holds, ENTITIES, &tally_schema),
     OPTIONAL(change, CHOICE, change_names),
+    OPTIONAL(revision, NUMBER, NULL),
     OPTIONAL(detail, TEXT, NULL),
     OPTIONAL(objects, TEXTS, NULL),
     OPTIONAL(location, TEXT, NULL),
@@ -185,6 +187,7 @@ const struct schema scenario_schema = SCHEMA(
     OPTIONAL(rule, TEXT, NULL),
     OPTIONAL(rank_count, NUMBER, NULL),
     NAMED("unharmed", fault_free_run, TEXT, false, NULL),
+    OPTIONAL(revision, NUMBER, NULL),
     OPTIONAL(must_fire, FLAG, NULL),
     FLAG(cut_short),
     FLAG(aborted),
@@ -212,6 +215,9 @@ const struct schema suppression_schema = SCHEMA(
 
 #define ENTITY Report
 const struct schema report_schema = SCHEMA(
+    OPTIONAL(revision, NUMBER, NULL),
+    NAMED("checked_heap", has_checked_heap, FLAG, false, NULL),
+    OPTIONAL(usual_losses, ENTITIES, &finding_schema),
     OPTIONAL(mpi_library, TEXT, NULL),
     OPTIONAL(programs, TEXTS, NULL),
     REQUIRED(scenarios, ENTITIES, &scenario_schema),

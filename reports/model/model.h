@@ -123,6 +123,7 @@ enum mistake {
     MISTAKE_WRONG_ANSWER,
     MISTAKE_KEEPS_ALIVE, /* a request or a message that it made holds a freed communicator */
     MISTAKE_AFTER_FINALIZE,
+    MISTAKE_PARTS_NOT_FREED,
 };
 
 /* The place that has to change for a finding to go away, as one scenario or several showed it. */
@@ -150,6 +151,7 @@ typedef struct {
     GPtrArray *holds;
 
     enum change change;
+    gint64 revision; /* the first that could have found it; see inject/revision.h */
     gint64 baseline_count;
     const char *detail;
     GPtrArray *objects; /* the names of the objects concerned, if they have names */
@@ -204,6 +206,7 @@ typedef struct {
     gint64 rank_count;
     /* The id of the matching run without a fault, whose findings are not repeated here. */
     const char *fault_free_run;
+    gint64 revision; /* in which its site or its case came; see inject/revision.h */
     bool must_fire;
     bool is_cut_short; /* a crash or a hang ended the job before leaks could show */
     bool is_aborted;   /* the job ended at the error, so the program's clean-up did not run */
@@ -270,6 +273,11 @@ typedef struct {
     /* The live objects of a job that has not finalized. They are stored as Finding, but do not
      * count as findings. */
     GPtrArray *live;
+    /* Of Finding, in the result of a run without a fault: objects and blocks that it lost, whether
+     * or not they count as findings. No fault is to blame for as many of them. */
+    GPtrArray *usual_losses;
+    gint64 revision;
+    bool has_checked_heap;
     GPtrArray *warnings; /* of Finding: what deserves a look, but is not certainly wrong */
     bool fails_on_warnings;
     GPtrArray *problems;

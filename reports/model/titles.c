@@ -39,6 +39,8 @@ static const char *predicate(const Finding *finding)
 
 const char *finding_title(const Finding *finding)
 {
+    if (finding->kind == KIND_HEAP_LEAK && finding->owner == OWNER_APPLICATION)
+        return text_of("heap-leak: heap block lost by the program after the fault");
     return text_printf("%s: %s %s", kind_names[finding->kind], predicate(finding),
                        finding->call ? finding->call : "an unknown call");
 }
@@ -72,6 +74,8 @@ static const char *blamed_function(const Blame *blame, const Finding *finding)
 static const char *not_freed(const Blame *blame, const Finding *finding, const char *class,
                              const char *call)
 {
+    if (finding->owner == OWNER_APPLICATION && finding->kind == KIND_HEAP_LEAK)
+        return "loses a heap block";
     if (finding->owner == OWNER_APPLICATION)
         return text_printf("%s the %s from %s", blame->is_on_error_path ? "loses" : "never frees",
                            class, call);
@@ -91,6 +95,8 @@ static const char *wrongdoing(const Blame *blame, const Finding *finding)
         return not_freed(blame, finding, class, call);
     case MISTAKE_HOLDER_RELEASED:
         return "releases an intercommunicator without its local communicator";
+    case MISTAKE_PARTS_NOT_FREED:
+        return "releases a communicator without its attributes";
     case MISTAKE_KEPT_BY_DESTRUCTOR:
         return text_printf("does not release the %s that the dying object holds", class);
     case MISTAKE_EXTRA_RETAIN:

@@ -258,6 +258,8 @@ static void write_baseline(const struct document *document, const Report *report
     g_autoptr(GPtrArray) uncompared =
         with_change(report->gone_defects, CHANGE_NOT_COMPARED, CHANGE_NOT_COMPARED);
 
+    g_ptr_array_extend_and_steal(
+        uncompared, with_change(report->defects, CHANGE_NOT_COMPARED, CHANGE_NOT_COMPARED));
     write_folded(document, fixed, write_list_entry, "fixed defect");
     write_folded(document, uncompared, write_list_entry, "uncompared defect");
     write_folded(document, unchanged, write_list_entry, "unchanged defect");
@@ -281,6 +283,8 @@ void render_markdown(GString *out, const Report *report, const struct render_opt
                                 findings};
 
     g_string_append_printf(out, "**commfault:** %s\n", markdown_prose(report_summary(report)));
+    if (unchecked_note(report))
+        g_string_append_printf(out, "\n%s\n", markdown_prose(unchecked_note(report)));
     if (failing->len > 0)
         g_string_append_c(out, '\n');
     write_open(&document, failing, write_list_entry, "defect", out->len + LIST_ROOM);

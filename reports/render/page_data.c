@@ -157,7 +157,14 @@ static json_t *header_view(const Report *report)
 
     return json_pack("{ss ss* ss ss* ss ss*}", "subject", report_subject(report), "build",
                      report->mpi_library, "status", reason ? "inconclusive" : status, "reason",
-                     reason, "tally", report_tally(report), "hint", line_numbers_hint(report));
+                     reason, "tally", report_tally(report), "hint",
+                     unchecked_note(report) ? unchecked_note(report) : line_numbers_hint(report));
+}
+
+static void mark_as_gone(const json_t *items, size_t first)
+{
+    for (size_t index = first; index < json_array_size(items); index++)
+        json_object_set_new(json_array_get(items, index), "is_gone", json_true());
 }
 
 json_t *page_data(const Report *report, const struct render_options *options)
@@ -171,8 +178,10 @@ json_t *page_data(const Report *report, const struct render_options *options)
     json_object_update_new(data, vocabulary());
     add_defects(json_object_get(data, "defects"), report->defects, options);
     add_defects(json_object_get(data, "defects"), report->gone_defects, options);
+    mark_as_gone(json_object_get(data, "defects"), report->defects->len);
     add_findings(json_object_get(data, "findings"), report->findings, options);
     add_findings(json_object_get(data, "findings"), report->gone, options);
+    mark_as_gone(json_object_get(data, "findings"), report->findings->len);
     EACH (const Finding *, objects, report->live)
         json_array_append_new(json_object_get(data, "live"),
                               finding_view(objects, live_objects_text(objects), &plain));

@@ -195,7 +195,13 @@ static void write_defects(const struct page *page, const Report *report)
     EACH (const Finding *, finding, report->gone)
         write_line(page->out, 4, finding_entry(finding));
     EACH (const Finding *, finding, report->findings) {
-        if (!finding_fails(finding))
+        if (finding->change == CHANGE_UNCHANGED)
+            write_line(page->out, 4, finding_entry(finding));
+    }
+    if (count_changes(report->findings, CHANGE_NOT_COMPARED))
+        write_heading(page, "Findings that the baseline did not look for");
+    EACH (const Finding *, finding, report->findings) {
+        if (finding->change == CHANGE_NOT_COMPARED)
             write_line(page->out, 4, finding_entry(finding));
     }
 }
@@ -241,6 +247,8 @@ void render_text(GString *out, const Report *report, const struct render_options
     write_styled(&page, report_exit_status(report) == EXIT_CLEAN ? GREEN : RED,
                  report_summary(report));
     g_string_append_c(out, '\n');
+    if (unchecked_note(report))
+        write_line(out, 0, unchecked_note(report));
     write_defect_list(&page, report);
     write_scenario_notes(&page, report);
     if (matrix)

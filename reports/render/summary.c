@@ -40,7 +40,10 @@ static const char *comparison(const Report *report)
     append_part(parts, grown, "grown");
     append_part(parts, fixed, "fixed");
     append_part(parts, count_defects(report->defects, CHANGE_UNCHANGED), "unchanged");
-    append_part(parts, count_defects(report->gone_defects, CHANGE_NOT_COMPARED), "not compared");
+    append_part(parts,
+                count_defects(report->defects, CHANGE_NOT_COMPARED) +
+                    count_defects(report->gone_defects, CHANGE_NOT_COMPARED),
+                "not compared");
     if (fixed_findings && !fixed)
         g_string_append_printf(parts, ", %s fewer", counted(fixed_findings, "finding"));
     const char *judgement = fixed_findings ? "Better than" : "No worse than";
@@ -81,6 +84,21 @@ const char *report_summary(const Report *report)
 {
     return text_printf("%s%s", report_is_inconclusive(report) ? "Inconclusive. " : "",
                        report_tally(report));
+}
+
+const char *unchecked_note(const Report *report)
+{
+    guint uncompared = count_changes(report->findings, CHANGE_NOT_COMPARED);
+
+    if (uncompared)
+        return text_printf("Not compared: %s from checks that the baseline's release did not have. "
+                           "Renew the baseline to compare them.",
+                           counted(uncompared, "finding"));
+    /* Older reports do not say whether Valgrind ran. */
+    if (report->findings->len == 0 && report->revision && !report->has_checked_heap &&
+        !report_is_inconclusive(report))
+        return text_of("Plain heap memory was not checked; --valgrind does that.");
+    return NULL;
 }
 
 const char *inconclusive_reason(const Report *report)

@@ -9,6 +9,9 @@ const char *report_tally(const Report *report);
 /* The tally, after the word "Inconclusive" if that applies. */
 const char *report_summary(const Report *report);
 
+/* What a reader of the summary must not take as checked; or NULL. */
+const char *unchecked_note(const Report *report);
+
 /* NULL if the report is conclusive. */
 const char *inconclusive_reason(const Report *report);
 

@@ -60,7 +60,7 @@ static bool examine(const struct launch_end *end, void *data)
 static const char *run_examination(struct examination *examination, const struct open_mpi *mpi)
 {
     static const char *const cases[] = {"MPI_Comm_dup", "MPI_Cart_create", "MPI_Group_*"};
-    g_autoptr(GPtrArray) command = workload_command(mpi, RANKS);
+    g_autoptr(GPtrArray) command = workload_command(mpi, RANKS, false);
     g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(task_free);
     g_autoptr(GString) sites = g_string_new(NULL);
 

@@ -13,6 +13,8 @@ const char *campaign_identity(const Campaign *campaign)
     g_string_append_printf(text, " %d %u %d %d %g %s %s", campaign->mode, campaign->sites,
                            campaign->tries_repeats, campaign->uses_valgrind, campaign->timeout,
                            campaign->calls ? campaign->calls : "", campaign->mpirun);
+    if (campaign->wants_distinct_points)
+        g_string_append(text, " distinct");
     for (guint index = 0; index < campaign->rank_counts->len; index++)
         g_string_append_printf(text, " %u", g_array_index(campaign->rank_counts, guint, index));
     for (guint index = 0; campaign->failing_ranks && index < campaign->failing_ranks->range_count;

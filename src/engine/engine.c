@@ -107,6 +107,8 @@ static void store_plan(Journal *journal, const GPtrArray *tasks, bool is_complet
 static bool plan_all_faults(const struct engine *engine, const GPtrArray *first_runs,
                             GPtrArray *faults, GPtrArray *whole_plan, GError **error)
 {
+    g_autoptr(GHashTable) failed_places = g_hash_table_new(NULL, NULL);
+
     EACH (Task *, task, first_runs) {
         const Scenario *outcome = finished_scenario(engine->journal, task);
         double seconds =
@@ -115,7 +117,8 @@ static bool plan_all_faults(const struct engine *engine, const GPtrArray *first_
         guint known = faults->len;
         g_ptr_array_add(whole_plan, task);
         if (outcome && outcome->outcome != OUTCOME_NOT_REACHED &&
-            !plan_faults(engine->campaign, task, outcome, seconds, faults, error))
+            !(task->audit_case && outcome->is_cut_short) &&
+            !plan_faults(engine->campaign, task, outcome, seconds, failed_places, faults, error))
             return false;
         while (known < faults->len)
             g_ptr_array_add(whole_plan, g_ptr_array_index(faults, known++));

@@ -1,5 +1,7 @@
 #include "src/engine/fault_plan.h"
 
+#include "inject/calls.h"
+#include "inject/decide.h"
 #include "src/engine/output_folder.h"
 #include "src/engine/points.h"
 #include "src/readers/ledger_reader.h"
@@ -11,19 +13,29 @@ struct planner {
     double timeout;
     GPtrArray *tasks;
     GHashTable *name_uses;
+    GHashTable *failed_places;
     const char *fork_group; /* or NULL, for the following reason */
     const char *why_not_forked;
 };
 
-static Task *add_fault(const struct planner *planner, const char *name, const char *rule)
+static guint use_name(const struct planner *planner, const char *name)
 {
     guint uses = GPOINTER_TO_UINT(g_hash_table_lookup(planner->name_uses, name)) + 1;
+
+    g_hash_table_insert(planner->name_uses, (char *)name, GUINT_TO_POINTER(uses));
+    return uses;
+}
+
+static Task *add_fault(const struct planner *planner, const char *name, const char *rule)
+{
+    guint uses = use_name(planner, name);
     const char *id =
         id_with_ranks(planner->campaign, uses > 1 ? text_printf("%s/%u", name, uses) : name,
                       planner->fault_free_run->rank_count);
     Task *task = task_new(planner->campaign, id, planner->fault_free_run->command, rule);
 
-    g_hash_table_insert(planner->name_uses, (char *)name, GUINT_TO_POINTER(uses));
+    task->scenario->revision =
+        MAX(task->scenario->revision, planner->fault_free_run->scenario->revision);
     task->rank_count = planner->rank_count;
     task->timeout = planner->timeout;
     task->scenario->fault_free_run = planner->fault_free_run->scenario->id;
@@ -43,11 +55,16 @@ static const char *point_name(const char *call, const char *qualifier, enum site
                        site_specs[site].name);
 }
 
-/* These calls start processes through the launcher. A forked child cannot talk to the launcher, so
- * each of their faults needs a launch of its own. */
-static bool starts_processes(const char *call)
+/* Returns whether the point's error comes to any place in Open MPI where none from its site has. */
+static bool note_places(const struct planner *planner, const Point *point)
 {
-    return call && g_str_has_prefix(call, "MPI_Comm_spawn");
+    bool has_new_place = point->return_places->len == 0;
+
+    EACH (char *, place, point->return_places)
+        has_new_place |= g_hash_table_add(
+            planner->failed_places,
+            GSIZE_TO_POINTER(mix_bits(GPOINTER_TO_SIZE(place)) + planner->rank_count));
+    return has_new_place;
 }
 
 static void add_point(const struct planner *planner, const Point *point)
@@ -55,8 +72,14 @@ static void add_point(const struct planner *planner, const Point *point)
     const Campaign *campaign = planner->campaign;
     const char *qualifier =
         campaign->mode == MODE_AUDIT ? planner->fault_free_run->scenario->variant : point->caller;
-    Task *task = add_fault(planner, point_name(point->call, qualifier, point->site), point->rule);
+    const char *name = point_name(point->call, qualifier, point->site);
 
+    if (!note_places(planner, point) &&
+        task_skips_known_places(campaign, planner->fault_free_run, point->site)) {
+        use_name(planner, name); /* so that the ids do not depend on which other cases run */
+        return;
+    }
+    Task *task = add_fault(planner, name, point->rule);
     task->scenario->call = point->call;
     /* Open MPI recovers from most failed allocations, and following a recovery step by step takes
      * longer than all the rest. */
@@ -78,10 +101,14 @@ static void add_untried(const struct planner *planner, enum site site, const cha
     g_clear_pointer(&task->command, g_ptr_array_unref);
 }
 
+/* These calls make thousands of allocations, or start processes, and cannot run in a forked child.
+ */
 static bool is_too_slow_for_alloc(const Campaign *campaign, const char *audited_call)
 {
-    return campaign_takes_site(campaign, SITE_ALLOC) && !campaign->calls &&
-           starts_processes(audited_call);
+    if (!audited_call || campaign->calls || !campaign_takes_site(campaign, SITE_ALLOC))
+        return false;
+    return start_or_end_call_named(audited_call) ||
+           (g_str_has_prefix(audited_call, "MPI_Comm_spawn") && !campaign->wants_distinct_points);
 }
 
 static bool add_points(const struct planner *planner, GError **error)
@@ -93,19 +120,19 @@ static bool add_points(const struct planner *planner, GError **error)
         campaign, folder, fault_free_run->call ? fault_free_run->call : campaign->calls, error);
 
     for (enum site site = 0; points && site < SITE_COUNT; site++) {
-        guint before = planner->tasks->len;
+        bool is_reached = false;
         if (site == SITE_ALLOC && is_too_slow_for_alloc(campaign, fault_free_run->call)) {
             add_untried(planner, site,
-                        NOT_TRIED "each allocation of this call needs a launch of two jobs. Name "
+                        NOT_TRIED "each allocation of this call needs a launch of its own. Name "
                                   "the call with --calls to try them.");
             continue;
         }
         EACH (const Point *, point, points) {
+            is_reached |= point->site == site;
             if (point->site == site)
                 add_point(planner, point);
         }
-        if (planner->tasks->len == before && campaign_takes_site(campaign, site) &&
-            !fault_free_run->variant)
+        if (!is_reached && campaign_takes_site(campaign, site) && !fault_free_run->variant)
             add_untried(planner, site, "The run without a fault never reached this site.");
     }
     return points != NULL;
@@ -135,7 +162,7 @@ static void choose_fork_group(struct planner *planner, const Scenario *outcome)
 }
 
 bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Scenario *outcome,
-                 double seconds, GPtrArray *tasks, GError **error)
+                 double seconds, GHashTable *failed_places, GPtrArray *tasks, GError **error)
 {
     enum {
         SLOWDOWN = 5,
@@ -149,7 +176,8 @@ bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Sce
                                   ? fault_free_run->timeout
                                   : SLOWDOWN * (double)(gint64)(seconds + 1) + MARGIN_SECONDS,
                               tasks,
-                              name_uses};
+                              name_uses,
+                              failed_places};
 
     if (campaign_forks(campaign))
         choose_fork_group(&planner, outcome);

@@ -1,6 +1,7 @@
 #include "src/engine/first_runs.h"
 
 #include "audit_workload/workload.h"
+#include "inject/calls.h"
 #include "inject/variables.h"
 #include "src/engine/installation.h"
 #include "src/engine/points.h"
@@ -10,8 +11,9 @@ enum {
     AUDIT_TIMEOUT = 120
 };
 
+/* `calls` are the globs for the calls to fail, or NULL. */
 static Task *add_first_run(const Campaign *campaign, GPtrArray *tasks, const char *name,
-                           GPtrArray *command, guint rank_count)
+                           GPtrArray *command, guint rank_count, const char *calls)
 {
     Task *task = task_new(campaign, id_with_ranks(campaign, name, rank_count), command, NULL);
     g_autoptr(GPtrArray) sites = g_ptr_array_new();
@@ -20,6 +22,11 @@ static Task *add_first_run(const Campaign *campaign, GPtrArray *tasks, const cha
         if (campaign_takes_site(campaign, site))
             g_ptr_array_add(sites, (char *)site_specs[site].name);
     }
+    g_auto(GStrv) globs = g_strsplit(calls ? calls : "", ",", -1);
+    for (char **glob = globs; *glob; glob++) {
+        const struct call_spec *spec = start_or_end_call_named(g_strstrip(*glob));
+        texts_add_once(sites, spec ? text_of(spec->name) : NULL);
+    }
     if (campaign->mode != MODE_RULES)
         task_set(task, VARIABLE_TRACE, texts_joined(sites, ","));
     task->rank_count = rank_count;
@@ -27,38 +34,43 @@ static Task *add_first_run(const Campaign *campaign, GPtrArray *tasks, const cha
     return task;
 }
 
+static void add_audit_case(const Campaign *campaign, GPtrArray *tasks, const struct open_mpi *mpi,
+                           const struct workload_case *one, guint rank_count)
+{
+    const char *mark = strchrnul(one->name, WORKLOAD_VARIANT_MARK);
+    const char *call = text_printf("%.*s", (int)(mark - one->name), one->name);
+
+    if (campaign->calls && !call_is_among(call, campaign->calls) &&
+        !call_is_among(one->name, campaign->calls))
+        return;
+    g_autoptr(GPtrArray) command = workload_command(mpi, rank_count, one->is_fault_tolerant);
+    g_ptr_array_add(command, (char *)one->name);
+    Task *task = add_first_run(campaign, tasks, one->name, command, rank_count, call);
+    task->scenario->call = call;
+    task->scenario->variant = *mark ? text_of(mark + 1) : NULL;
+    task->scenario->revision = one->revision;
+    task->timeout = campaign->timeout > 0 ? campaign->timeout : AUDIT_TIMEOUT;
+    task->audit_case = one->name;
+    if (one->set_up == WORKLOAD_NEEDS_LAUNCHER)
+        task_refuse_fork(campaign, task, NEEDS_LAUNCHER);
+    else
+        task_allow_fork(campaign, task, text_printf("%u %d", rank_count, one->set_up));
+}
+
 static bool add_audit_cases(const Campaign *campaign, GPtrArray *tasks, guint rank_count,
                             GError **error)
 {
     struct open_mpi mpi;
-    g_auto(GStrv) cases = open_mpi_find(&mpi, campaign->mpirun, error)
-                              ? workload_cases(&mpi, rank_count, error)
-                              : NULL;
+    g_autoptr(GPtrArray) cases = open_mpi_find(&mpi, campaign->mpirun, error)
+                                     ? workload_cases(&mpi, rank_count, error)
+                                     : NULL;
 
-    for (char **name = cases; name && *name; name++) {
-        char *set_up = strchrnul(*name, ' ');
-        gint64 set_up_number = g_ascii_strtoll(set_up, NULL, 10);
-        *set_up = '\0';
-        const char *mark = strchrnul(*name, WORKLOAD_VARIANT_MARK);
-        const char *call = text_printf("%.*s", (int)(mark - *name), *name);
-        if (campaign->calls && !call_is_among(call, campaign->calls) &&
-            !call_is_among(*name, campaign->calls))
-            continue;
-        g_autoptr(GPtrArray) command = workload_command(&mpi, rank_count);
-        g_ptr_array_add(command, (char *)text_of(*name));
-        Task *task = add_first_run(campaign, tasks, *name, command, rank_count);
-        task->scenario->call = call;
-        task->scenario->variant = *mark ? text_of(mark + 1) : NULL;
-        task->timeout = campaign->timeout > 0 ? campaign->timeout : AUDIT_TIMEOUT;
-        task->audit_case = text_of(*name);
-        if (set_up_number == WORKLOAD_NEEDS_LAUNCHER)
-            task_refuse_fork(campaign, task, NEEDS_LAUNCHER);
-        else
-            task_allow_fork(campaign, task, text_printf("%u %d", rank_count, (int)set_up_number));
-    }
-    return cases &&
-           (tasks->len > 0 ||
-            refuse_input(error, "--calls '%s' matches none of the audit's calls", campaign->calls));
+    if (!cases)
+        return false;
+    EACH (const struct workload_case *, one, cases)
+        add_audit_case(campaign, tasks, &mpi, one, rank_count);
+    return tasks->len > 0 ||
+           refuse_input(error, "--calls '%s' matches none of the audit's calls", campaign->calls);
 }
 
 static void add_program(const Campaign *campaign, GPtrArray *tasks, guint rank_count)
@@ -71,7 +83,7 @@ static void add_program(const Campaign *campaign, GPtrArray *tasks, guint rank_c
             g_string_replace(filled, RANK_COUNT_MARK, text_printf("%u", rank_count), 0);
         g_ptr_array_add(command, (char *)intern(filled->str));
     }
-    add_first_run(campaign, tasks, "no fault", command, rank_count);
+    add_first_run(campaign, tasks, "no fault", command, rank_count, campaign->calls);
 }
 
 static bool add_single_run(const Campaign *campaign, GPtrArray *tasks, GError **error)

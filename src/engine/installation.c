@@ -105,7 +105,23 @@ bool open_mpi_find(struct open_mpi *mpi, const char *mpirun, GError **error)
                    mpirun);
 }
 
-GStrv workload_cases(const struct open_mpi *mpi, guint rank_count, GError **error)
+static GPtrArray *parse_cases(const char *listing)
+{
+    GPtrArray *cases = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) lines = g_strsplit(listing, "\n", -1);
+
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) words = g_strsplit(*line, " ", -1);
+        if (g_strv_length(words) != 4)
+            continue;
+        struct workload_case one = {text_of(words[0]), (int)g_ascii_strtoll(words[1], NULL, 10),
+                                    (int)g_ascii_strtoll(words[2], NULL, 10), *words[3] == '1'};
+        g_ptr_array_add(cases, g_memdup2(&one, sizeof one));
+    }
+    return cases;
+}
+
+GPtrArray *workload_cases(const struct open_mpi *mpi, guint rank_count, GError **error)
 {
     const char *workload = installed_file("workload");
     g_autofree char *names = output_of(
@@ -113,16 +129,18 @@ GStrv workload_cases(const struct open_mpi *mpi, guint rank_count, GError **erro
         mpi->mpirun, NULL);
 
     if (names)
-        return g_strsplit(g_strstrip(names), "\n", -1);
+        return parse_cases(names);
     give_up(error, "%s: cannot be run with %s", workload, mpi->library);
     return NULL;
 }
 
-GPtrArray *workload_command(const struct open_mpi *mpi, guint rank_count)
+GPtrArray *workload_command(const struct open_mpi *mpi, guint rank_count, bool is_fault_tolerant)
 {
     const char *words[] = {mpi->mpirun,
                            geteuid() == 0 ? "--allow-run-as-root" : NULL,
                            "--oversubscribe",
+                           is_fault_tolerant ? "--with-ft" : NULL,
+                           is_fault_tolerant ? "ulfm" : NULL,
                            "-n",
                            text_printf("%u", rank_count),
                            installed_file("workload"),

@@ -20,8 +20,16 @@ struct open_mpi {
 /* Fails with EXIT_INCONCLUSIVE for anything but a dynamically linked Open MPI. */
 bool open_mpi_find(struct open_mpi *mpi, const char *mpirun, GError **error);
 
-/* Returns the names of the workload's cases that this Open MPI can run on `rank_count` ranks. */
-GStrv workload_cases(const struct open_mpi *mpi, guint rank_count, GError **error);
+/* A line of the workload's list; see audit_workload/workload.h. */
+struct workload_case {
+    const char *name;
+    int set_up;
+    int revision;
+    bool is_fault_tolerant;
+};
+
+/* Returns the workload's cases that this Open MPI can run on `rank_count` ranks. */
+GPtrArray *workload_cases(const struct open_mpi *mpi, guint rank_count, GError **error);
 
 /* Returns the command that launches the workload. The caller appends the names of the cases. */
-GPtrArray *workload_command(const struct open_mpi *mpi, guint rank_count);
+GPtrArray *workload_command(const struct open_mpi *mpi, guint rank_count, bool is_fault_tolerant);

@@ -306,6 +306,10 @@ Report *launch_judge(const Campaign *campaign, const struct launch_end *end)
         return result_without_run(planned, OUTCOME_NOT_REACHED,
                                   "This Open MPI fails the call here even without a fault.");
     }
+    for (enum site site = 0; site < SITE_COUNT; site++) {
+        if (task_skips_known_places(campaign, end->task, site))
+            texts_add_once(result->limits, text_of(SKIPS_KNOWN_PLACES));
+    }
     if (end->has_timed_out)
         scenario->replay = task_replay_with_timeout(campaign, end->task);
     if (scenario->outcome == OUTCOME_ERROR && end->folder)

@@ -18,7 +18,24 @@ struct hit {
     guint64 serial;
     guint64 creation;
     guint64 stack; /* a hash of the stack that does not depend on load addresses */
+    GPtrArray *frames;
 };
+
+static void hit_clear(void *hit)
+{
+    g_ptr_array_unref(((struct hit *)hit)->frames);
+}
+
+static void point_free(void *point)
+{
+    g_ptr_array_unref(((Point *)point)->return_places);
+    g_free(point);
+}
+
+static guint64 place_of(const Frame *frame)
+{
+    return (guint64)frame->offset + GPOINTER_TO_SIZE(frame->module);
+}
 
 /* A set of hits, at most one on each rank, that one scenario fails together. */
 struct hit_group {
@@ -82,11 +99,12 @@ static void read_hits(const Ledger *ledger, GArray *hits)
          * inside whichever function happens to drive progress, so those frames vary. */
         EACH (const Frame *, frame, stack) {
             if (frame->origin != ORIGIN_MPI || !hit.creation)
-                hit.stack =
-                    mix_bits(hit.stack + (guint64)frame->offset + GPOINTER_TO_SIZE(frame->module));
+                hit.stack = mix_bits(hit.stack + place_of(frame));
         }
-        if (hit.call)
-            g_array_append_val(hits, hit);
+        if (!hit.call)
+            continue;
+        hit.frames = g_ptr_array_ref((GPtrArray *)stack);
+        g_array_append_val(hits, hit);
     }
 }
 
@@ -236,6 +254,35 @@ static void drop_other_ranks(const struct hit_group *hit_group, const struct rul
     }
 }
 
+/* Leaves the hits that one scenario can fail together. */
+static void drop_unfailable_hits(const struct hit_group *hit_group, bool ranks_were_chosen,
+                                 gint64 last_rank)
+{
+    for (guint index = hit_group->hits->len; index-- > 0;) {
+        const struct hit *hit = g_ptr_array_index(hit_group->hits, index);
+        /* A second rule might never fire, and a kill must leave survivors. */
+        bool may_be_cut_off = site_has(hit->site, DEPENDS_ON_PEER) && !hit->creation &&
+                              rule_key(hit) != rule_key(g_ptr_array_index(hit_group->hits, 0));
+        bool survives = hit->site == SITE_KILL && !ranks_were_chosen &&
+                        (hit->rank != last_rank || last_rank == 0);
+        if (may_be_cut_off || survives)
+            g_ptr_array_remove_index(hit_group->hits, index);
+    }
+}
+
+static GPtrArray *return_places_of(const struct hit_group *hit_group)
+{
+    GPtrArray *places = g_ptr_array_new();
+
+    EACH (const struct hit *, hit, hit_group->hits) {
+        EACH (const Frame *, frame, hit->frames) {
+            if (frame->origin == ORIGIN_MPI)
+                g_ptr_array_add(places, GSIZE_TO_POINTER(mix_bits(place_of(frame)) + hit->site));
+        }
+    }
+    return places;
+}
+
 static void add_points_of_job(const struct search *search, GArray *hits)
 {
     g_autoptr(GHashTable) ranks_reaching = g_hash_table_new(NULL, NULL);
@@ -250,12 +297,16 @@ static void add_points_of_job(const struct search *search, GArray *hits)
     g_autoptr(GPtrArray) folded = fold_repeats(hit_groups, search->campaign->tries_repeats);
     EACH (const struct hit_group *, hit_group, folded) {
         drop_other_ranks(hit_group, search->campaign->failing_ranks);
+        drop_unfailable_hits(hit_group, search->campaign->failing_ranks != NULL,
+                             g_array_index(hits, struct hit, hits->len - 1).rank);
         const struct hit *hit = hit_in_call(hit_group, search->call_globs);
         if (!hit)
             continue;
         Point point = {hit->site, hit->call, hit->caller, rule_for(hit_group, ranks_reaching)};
-        if (g_hash_table_add(search->known_rules, (char *)point.rule))
-            g_ptr_array_add(search->points, g_memdup2(&point, sizeof point));
+        if (!g_hash_table_add(search->known_rules, (char *)point.rule))
+            continue;
+        point.return_places = return_places_of(hit_group);
+        g_ptr_array_add(search->points, g_memdup2(&point, sizeof point));
     }
     g_array_set_size(hits, 0);
 }
@@ -264,12 +315,13 @@ GPtrArray *find_points(const Campaign *campaign, const char *folder, const char 
                        GError **error)
 {
     g_autoptr(GPtrArray) paths = ledger_paths_in(folder);
-    g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func(point_free);
     g_autoptr(GHashTable) known_rules = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) hits = g_array_new(false, false, sizeof(struct hit));
     struct search search = {campaign, call_globs, points, known_rules};
     guint64 job = 0;
 
+    g_array_set_clear_func(hits, hit_clear);
     EACH (const char *, path, paths) {
         g_autoptr(Ledger) ledger = ledger_load(path, error);
         if (!ledger)

@@ -9,6 +9,8 @@ typedef struct {
     const char *call;
     const char *caller; /* the program's function that made the call; NULL if unknown */
     const char *rule;   /* fails this point, on all the ranks that take part in it */
+    /* A number for each place in Open MPI to which the error may return, mixed with the site. */
+    GPtrArray *return_places;
 } Point;
 
 /* Whether the call matches any of the comma-separated globs, ignoring case. */

@@ -1,5 +1,7 @@
 #include "src/engine/task.h"
 
+#include "inject/calls.h"
+#include "inject/revision.h"
 #include "inject/rule.h"
 #include "src/engine/installation.h"
 
@@ -52,6 +54,8 @@ static void name_by_rule(Scenario *scenario)
     if (scenario->rule && rules_parse(set, scenario->rule) && set->count > 0) {
         scenario->site = text_of(site_specs[set->rules[0].site].name);
         scenario->call = *set->rules[0].call ? text_of(set->rules[0].call) : NULL;
+        for (const struct rule *rule = set->rules; rule < set->rules + set->count; rule++)
+            scenario->revision = MAX(scenario->revision, site_specs[rule->site].revision);
     }
 }
 
@@ -86,10 +90,25 @@ void task_free(void *data)
     g_free(task);
 }
 
+/* Only the launcher can tell the survivors of a death, and a fork comes too late for MPI's start.
+ */
+static bool rules_need_launcher(const char *text)
+{
+    g_autofree struct rule_set *set = g_new(struct rule_set, 1);
+
+    for (unsigned index = text && rules_parse(set, text) ? set->count : 0; index-- > 0;) {
+        if (set->rules[index].site == SITE_KILL || start_or_end_call_named(set->rules[index].call))
+            return true;
+    }
+    return false;
+}
+
 void task_allow_fork(const Campaign *campaign, Task *task, const char *group)
 {
     if (campaign->uses_valgrind)
         task_refuse_fork(campaign, task, "the ranks run under Valgrind");
+    else if (rules_need_launcher(task->scenario->rule))
+        task_refuse_fork(campaign, task, NEEDS_LAUNCHER);
     else if (campaign_forks(campaign))
         task->fork_group = group;
 }
@@ -98,6 +117,18 @@ void task_refuse_fork(const Campaign *campaign, Task *task, const char *reason)
 {
     if (campaign_forks(campaign))
         task->scenario->not_forked = text_of(reason);
+}
+
+bool task_skips_known_places(const Campaign *campaign, const Task *task, enum site site)
+{
+    const Scenario *scenario = task->scenario;
+
+    /* What the first revision failed is failed by default, since its baselines have those
+     * scenarios. */
+    return task->audit_case && !scenario->site && !campaign->tries_repeats &&
+           campaign_takes_site(campaign, site) && !site_has(site, IN_SWEEP) && site != SITE_KILL &&
+           (campaign->wants_distinct_points ||
+            MAX(site_specs[site].revision, scenario->revision) > FIRST_REVISION);
 }
 
 bool task_runs_workload(const Task *task)

@@ -35,7 +35,9 @@ void campaign_free(Campaign *campaign)
 
 bool campaign_takes_site(const Campaign *campaign, unsigned site)
 {
-    return campaign->sites ? campaign->sites & 1U << site : site_specs[site].by_default;
+    if (campaign->sites)
+        return campaign->sites & 1U << site;
+    return site_has(site, campaign->mode == MODE_AUDIT ? IN_AUDIT : IN_SWEEP);
 }
 
 /* Only the audit's own workload is known to be safe: see docs/campaigns.md. */
@@ -261,10 +263,11 @@ enum {
 /* clang-format off */
 const struct setting settings[] = {
     {"inject", 0, RUN, "RULE", "Fail a step, as in activate:call=MPI_Comm_dup; may be repeated", set_rule, 0},
-    {"sites", 0, FINDS_POINTS, "A,B", "Sites to fail, or 'all' (default: all but alloc)", set_sites, 0},
+    {"sites", 0, FINDS_POINTS, "A,B", "Sites to fail, or 'all' (default: see commfault sites)", set_sites, 0},
     {"calls", 0, FINDS_POINTS, "GLOB,GLOB", "Fail only these MPI functions", set_text, AT(calls)},
     {"ranks", 0, FINDS_POINTS, "LIST", "Fail only these world ranks, such as 0,2-5", set_failing_ranks, 0},
-    {"repeats", 0, 1 << MODE_SWEEP, NULL, "Fail every pass of a loop, not only the first", set_switch, AT(tries_repeats)},
+    {"repeats", 0, FINDS_POINTS, NULL, "Fail every pass of a loop, and skip none of an audit's points", set_switch, AT(tries_repeats)},
+    {"distinct", 0, 1 << MODE_AUDIT, NULL, "Skip an allocation if every call on its stack has been failed", set_switch, AT(wants_distinct_points)},
     {"mpirun", 0, AUDIT | 1 << MODE_DOCTOR, "PATH", "The launcher of the Open MPI to test", set_text, AT(mpirun)},
     {"np", 0, AUDIT | RULES, "N", "Number of ranks (an audit's default: 4); N,M runs both", set_rank_counts, 0},
     {"valgrind", 0, LAUNCHES, NULL, "Run the ranks under Memcheck", set_switch, AT(uses_valgrind)},

@@ -36,6 +36,7 @@ typedef struct {
     const char *calls;
     struct rule *failing_ranks; /* only its ranks count; NULL for all */
     bool tries_repeats;
+    bool wants_distinct_points;
     const char *mpirun;
     bool uses_valgrind;
     bool wants_history;

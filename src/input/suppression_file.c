@@ -39,6 +39,10 @@ static const char *checked_value(const char *key, const char *text, GError **err
     }
     if (!known || strpbrk(text, "*?"))
         return text_of(text);
+    /* Any other class goes by the name in Open MPI's descriptor. */
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    if (known == classes && g_str_has_suffix(lower, "_t"))
+        return text_of(text);
     int index = choose_word(key, text, known, error);
     return index < 0 ? NULL : text_of(known[index]);
 }

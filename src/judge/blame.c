@@ -3,6 +3,7 @@
 #include "inject/sites.h"
 #include "preload/ompi/facts.h"
 #include "src/judge/count_blame.h"
+#include "src/judge/lost_object_findings.h"
 #include "src/judge/stack_overlap.h"
 
 static bool is_in_mpi(const GPtrArray *stack, guint index)
@@ -65,9 +66,43 @@ static struct suspect wrong_count(const Ledger *ledger, const Observation *obser
     return (struct suspect){.note = note, .needs_replay = true};
 }
 
+static bool was_made_for_communicator(const GPtrArray *birth)
+{
+    EACH (const Frame *, frame, birth) {
+        if (ompi_makes_parts(frame_function(frame)))
+            return true;
+    }
+    return false;
+}
+
+/* For an object whose holders are not known, and whose count cannot be watched. */
+static struct suspect lost_without_holders(const Ledger *ledger, const Observation *observation)
+{
+    const struct ledger_event *object = observation->object;
+    const GPtrArray *birth = observation->finding->stack;
+    FaultPath path = fault_path_in_call(ledger, lost_object_serial(object));
+
+    if (object->lost.retaining_call || lost_object_was_handed_out(ledger, object))
+        return (struct suspect){.note = "Only the call is known: a reference to the object was "
+                                        "taken after its birth, and never released.",
+                                .path = path};
+    if (!path.fault)
+        return suspect_maker(birth, observation->finding->class);
+    /* What a communicator was given before the fault is up to whoever then destroyed that. */
+    EACH_EVENT (death, ledger, RECORD_DEATH) {
+        if (death->kind == CLASS_COMMUNICATOR && death->death.birth_serial == object->serial &&
+            was_made_for_communicator(birth))
+            return at_release(MISTAKE_PARTS_NOT_FREED, ledger_stack(ledger, death->stack), path);
+    }
+    return lost_after_fault(birth, path);
+}
+
 static struct suspect lost_by_mpi(const Ledger *ledger, const Observation *observation)
 {
     const struct ledger_event *object = observation->object;
+
+    if (object->type == RECORD_LOST_OBJECT)
+        return lost_without_holders(ledger, observation);
     const GPtrArray *birth = ledger_stack(ledger, object->stack);
     FaultPath path = fault_path_in_call(ledger, object->serial);
 
@@ -100,6 +135,17 @@ static struct suspect lost_by_program(const Ledger *ledger, const Finding *findi
         suspect.index = index_in(finding->stack, own);
     }
     return suspect;
+}
+
+static struct suspect lost_block(const Ledger *ledger, const Observation *observation)
+{
+    const Finding *finding = observation->finding;
+
+    if (finding->owner == OWNER_APPLICATION)
+        return lost_by_program(ledger, finding, true);
+    return ledger->header.fired_rules && observation->serial == ledger->header.fault_serial
+               ? lost_after_fault(finding->stack, last_fault_path(ledger))
+               : suspect_maker(finding->stack, NULL);
 }
 
 /* How many calls away from the fault's stack a release happened. */
@@ -197,18 +243,40 @@ static struct suspect over_released(const Ledger *ledger, const Observation *obs
                                        : (struct suspect){MISTAKE_EXTRA_RELEASE, finding->stack};
 }
 
-/* The outermost function that was given an error did not pass it on. */
-static struct suspect error_dropped(const Ledger *ledger, const Observation *observation)
+/* The index of the outermost function that was given the error. */
+static guint last_to_get_error(const FaultPath *path)
 {
-    FaultPath path = {ledger, observation->event, ledger_stack(ledger, observation->event->stack)};
-    struct suspect suspect = in_fault_stack(MISTAKE_ERROR_DROPPED, path, 0);
+    guint last = fault_path_first_function(path);
 
-    for (guint index = 1; is_in_mpi(path.stack, index); index++) {
+    for (guint index = last + 1; is_in_mpi(path->stack, index); index++) {
         bool is_inlining_caller =
-            frame_at(path.stack, index)->offset == frame_at(path.stack, index - 1)->offset;
-        if (!is_inlining_caller && fault_path_received_error(&path, index))
-            suspect.index = index;
+            frame_at(path->stack, index)->offset == frame_at(path->stack, index - 1)->offset;
+        if (!is_inlining_caller && fault_path_received_error(path, index))
+            last = index;
     }
+    return last;
+}
+
+/* Whether that function was seen to return, and no error to come from it. */
+static bool was_error_dropped(const FaultPath *path)
+{
+    if (!path->fault || path->fault->flags & FLAG_REPORTED ||
+        !site_has(path->fault->kind, MUST_BE_REPORTED) || path->fault->hit.is_optional)
+        return false;
+    guint last = last_to_get_error(path);
+    guint caller = last + 1;
+    while (is_in_mpi(path->stack, caller) &&
+           frame_at(path->stack, caller)->offset == frame_at(path->stack, last)->offset)
+        caller++;
+    return path->fault->flags & FLAG_SWALLOWED ||
+           (is_in_mpi(path->stack, caller) && fault_path_was_followed(path, caller));
+}
+
+static struct suspect error_dropped(FaultPath path)
+{
+    const Ledger *ledger = path.ledger;
+    struct suspect suspect = in_fault_stack(MISTAKE_ERROR_DROPPED, path, last_to_get_error(&path));
+
     if (!fault_path_was_followed(&path, 0)) {
         const char *obstacle = ledger_text(ledger, ledger->header.not_stepped);
         suspect.note = text_printf("The error may have been dropped by a caller of this function. "
@@ -233,6 +301,8 @@ static struct suspect crashed(const Ledger *ledger, const Finding *finding)
     bool is_in_clean_up =
         overlap.exists && is_in_mpi(path.stack, overlap.in_second) &&
         (!fault_path_was_followed(&path, 0) || fault_path_received_error(&path, overlap.in_second));
+    if (was_error_dropped(&path))
+        return error_dropped(path);
     return is_in_clean_up ? here
                           : in_fault_stack(MISTAKE_LATER_CRASH, path, fault_path_step_owner(&path));
 }
@@ -258,7 +328,7 @@ static struct suspect find_suspect(const Ledger *ledger, const Observation *obse
                    ? lost_by_program(ledger, finding, knows_success_path)
                    : lost_by_mpi(ledger, observation);
     case KIND_HEAP_LEAK:
-        return lost_after_fault(finding->stack, last);
+        return lost_block(ledger, observation);
     case KIND_USE_AFTER_FREE:
     case KIND_MEMORY_ERROR:
         if (event && event->misuse.reason == MISUSE_FINALIZED)
@@ -267,7 +337,7 @@ static struct suspect find_suspect(const Ledger *ledger, const Observation *obse
     case KIND_OVER_RELEASE:
         return over_released(ledger, observation, observations);
     case KIND_SWALLOWED_ERROR:
-        return error_dropped(ledger, observation);
+        return error_dropped((FaultPath){ledger, event, ledger_stack(ledger, event->stack)});
     case KIND_WRONG_RESULT:
         return (struct suspect){MISTAKE_WRONG_ANSWER, last.stack, first_exported(last.stack)};
     default:
@@ -304,6 +374,8 @@ Blame *blame_hang(const Ledger *ledger, const Finding *hang)
 
     if (hang->owner == OWNER_APPLICATION) {
         suspect.index = index_in(stack, first_frame_outside_mpi(stack));
+    } else if (was_error_dropped(&path)) {
+        suspect = error_dropped(path);
     } else if (!overlap.exists || !is_in_mpi(stack, overlap.in_first)) {
         suspect = in_fault_stack(MISTAKE_HANG, path, fault_path_step_owner(&path));
     } else if (overlap.in_first < first_outside_polling(stack)) {

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "inject/revision.h"
 #include "inject/sites.h"
 #include "reports/model/frames.h"
 #include "reports/model/titles.h"
@@ -116,6 +117,15 @@ static void report_wrong_result(const Ledger *ledger, const struct ledger_event 
     collect_event(findings, finding, NULL, wrong);
 }
 
+const char *fault_discriminator(const Ledger *ledger, const struct ledger_event *fault)
+{
+    const char *operation = fault ? ledger_text(ledger, fault->hit.operation) : NULL;
+
+    if (!fault || site_specs[fault->kind].revision == FIRST_REVISION)
+        return NULL;
+    return text_printf("%s %s", site_specs[fault->kind].name, operation ? operation : "");
+}
+
 const struct ledger_event *last_fault(const Ledger *ledger)
 {
     const struct ledger_event *last = NULL;
@@ -173,10 +183,11 @@ void find_errors(const ObjectGraph *graph, Collector *findings)
     EACH_EVENT (wrong, ledger, RECORD_WRONG_RESULT)
         report_wrong_result(ledger, wrong, findings);
     EACH_EVENT (fault, ledger, RECORD_FAULT) {
-        if (fault->flags & FLAG_SWALLOWED && site_specs[fault->kind].must_be_reported) {
+        if (fault->flags & FLAG_SWALLOWED && site_has(fault->kind, MUST_BE_REPORTED) &&
+            !fault->hit.is_optional) {
             Finding *finding = finding_for(ledger, KIND_SWALLOWED_ERROR, fault);
             finding->count = MAX(fault->count, 1);
-            collect_event(findings, finding, NULL, fault);
+            collect_event(findings, finding, fault_discriminator(ledger, fault), fault);
         }
     }
     report_crash(ledger, findings);

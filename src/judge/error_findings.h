@@ -9,3 +9,7 @@ void find_errors(const ObjectGraph *graph, Collector *findings);
 
 /* Returns the rank's most recent fault, or NULL. */
 const struct ledger_event *last_fault(const Ledger *ledger);
+
+/* Tells apart the swallowed errors, and the hangs, of one MPI call. It is NULL for the sites of the
+ * first revision, whose findings have their ids without it. */
+const char *fault_discriminator(const Ledger *ledger, const struct ledger_event *fault);

@@ -110,6 +110,11 @@ const char *fault_path_way_out(const FaultPath *path, guint index, GPtrArray *li
     return NULL;
 }
 
+guint fault_path_first_function(const FaultPath *path)
+{
+    return path->stack->len > 1 && ompi_is_request_helper(frame_function(frame_at(path->stack, 0)));
+}
+
 guint fault_path_step_owner(const FaultPath *path)
 {
     EACH (const Frame *, frame, path->stack) {
@@ -117,7 +122,8 @@ guint fault_path_step_owner(const FaultPath *path)
         if (index_frame > 0 && is_progress_engine(frame)) {
             guint poller =
                 innermost_inlined(path->stack, innermost_inlined(path->stack, index_frame) - 1);
-            return poller > 0 && poller < path->stack->len ? poller - 1 : 0;
+            return MAX(poller > 0 && poller < path->stack->len ? poller - 1 : 0,
+                       fault_path_first_function(path));
         }
     }
     EACH (const Frame *, frame, path->stack) {

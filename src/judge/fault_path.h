@@ -26,6 +26,9 @@ bool fault_path_received_error(const FaultPath *path, guint index);
  * followed. */
 const char *fault_path_way_out(const FaultPath *path, guint index, GPtrArray *lines);
 
+/* The index of the innermost function that is more than a helper. */
+guint fault_path_first_function(const FaultPath *path);
+
 /* The index of the function that ran the failed step. For a step of a nonblocking creation, that is
  * the callback that Open MPI's progress engine called. */
 guint fault_path_step_owner(const FaultPath *path);

@@ -8,14 +8,20 @@ static const struct {
                               "after every call. A wrong count may be blamed on a later call."},
     {LEDGER_CALLS_OVERLAPPED, "Counts were not checked while several threads were inside MPI. A "
                               "wrong count may be blamed on a later call."},
-    {LEDGER_NO_QUARANTINE,
-     "The program has its own free, so a use of a destroyed object was not looked for."},
+    {LEDGER_NO_QUARANTINE, "The program has its own free, so uses of destroyed objects, and lost "
+                           "objects of classes such as datatypes and infos, were not looked for."},
     {LEDGER_TOO_MANY_MISUSES,
      "A rank had more than 1,024 uses after free, and the later ones were not recorded."},
     {LEDGER_TOO_MANY_DEATHS, "More than 4,096 objects died after a fault, so the cause of a later "
                              "finding may be less exact."},
     {LEDGER_CALLS_TOO_DEEP,
      "MPI calls were nested more than 16 deep, and the deeper ones were not followed."},
+    {LEDGER_UNOWNED_OPERATIONS, "Several creations were under way on one communicator, and their "
+                                "collectives and messages were not failed."},
+    {LEDGER_UNHOOKED_COLLECTIVES,
+     "Some of Open MPI's collectives could not be hooked, and were not failed."},
+    {LEDGER_SEARCH_CUT_SHORT, "A rank's memory could not be searched in full, so lost objects of "
+                              "classes such as datatypes and infos were not looked for."},
 };
 
 void limits_add(GPtrArray *limits, const Ledger *ledger)

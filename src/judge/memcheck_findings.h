@@ -7,4 +7,4 @@
 /* Reads the rank's log from the folder. Returns false and sets the error if the log is missing or
  * damaged. */
 bool find_memcheck_errors(const ObjectGraph *graph, const char *folder, Collector *findings,
-                          GError **error);
+                          Collector *usual_losses, GError **error);

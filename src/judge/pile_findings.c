@@ -95,7 +95,7 @@ void find_piles(const Ledger *ledger, Collector *findings, Collector *warnings)
 
     EACH_EVENT (holder, ledger, RECORD_KEPT_ALIVE) {
         const struct ledger_event *object = ledger_event(ledger, holder->target, RECORD_OBJECT);
-        if (object && !(object->flags & FLAG_DEAD))
+        if (object && !(object->flags & FLAG_DEAD) && !(holder->flags & FLAG_FREE_REFUSED))
             add_to_piles(piles, by_key, ledger, object, holder);
     }
     EACH_EVENT (late_free, ledger, RECORD_LATE_FREE)

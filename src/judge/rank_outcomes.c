@@ -1,5 +1,6 @@
 #include "src/judge/rank_outcomes.h"
 
+#include "inject/calls.h"
 #include "reports/model/frames.h"
 #include "src/judge/collector.h"
 
@@ -51,13 +52,13 @@ static void expect_rank(RankOutcomes *outcomes, gint64 rank)
     if (rank < first)
         rank_outcomes_note_problem(outcomes,
                                    text_printf("Rank %" G_GINT64_FORMAT " has two ledgers.", rank));
-    else if (rank == first + 1)
-        rank_outcomes_note_problem(
-            outcomes, text_printf("The ledger of rank %" G_GINT64_FORMAT " is missing.", first));
-    else if (rank > first)
-        rank_outcomes_note_problem(outcomes, text_printf("The ledgers of ranks %" G_GINT64_FORMAT
-                                                         "-%" G_GINT64_FORMAT " are missing.",
-                                                         first, rank - 1));
+    else if (rank > first && !outcomes->missing_ledger)
+        outcomes->missing_ledger =
+            rank == first + 1
+                ? text_printf("The ledger of rank %" G_GINT64_FORMAT " is missing.", first)
+                : text_printf("The ledgers of ranks %" G_GINT64_FORMAT "-%" G_GINT64_FORMAT
+                              " are missing.",
+                              first, rank - 1);
     outcomes->next_rank = rank + 1;
 }
 
@@ -81,7 +82,11 @@ static void add_faults(RankOutcomes *outcomes, const Ledger *ledger)
             unfaulted = GUINT_TO_POINTER(key ? fault->hit.participants : ledger->header.size);
         g_hash_table_insert(outcomes->faults, key,
                             GUINT_TO_POINTER(MAX(GPOINTER_TO_UINT(unfaulted), 1) - 1));
-        outcomes->has_stuck_rank |= !fault_is_resolved(fault);
+        const char *call = ledger_text(ledger, fault->call);
+        const struct call_spec *spec = call ? start_or_end_call_named(call) : NULL;
+        outcomes->has_fault_in_start |= spec && spec->traits & STARTS_MPI;
+        outcomes->has_fault_between_peers |= site_has(fault->kind, DEPENDS_ON_PEER);
+        outcomes->has_stuck_rank |= !fault_is_resolved(fault) && fault->kind != SITE_KILL;
         outcomes->has_reported_fault |= (fault->flags & FLAG_REPORTED) != 0;
     }
 }
@@ -208,6 +213,7 @@ void rank_outcomes_add(RankOutcomes *outcomes, const Ledger *ledger)
     add_faults(outcomes, ledger);
     outcomes->has_crash |= header->signal != 0;
     outcomes->has_exit |= ledger_shows_exit(ledger);
-    if (header->state != LEDGER_FINALIZED)
+    outcomes->has_killed_rank |= header->state == LEDGER_KILLED;
+    if (header->state != LEDGER_FINALIZED && header->state != LEDGER_KILLED)
         add_wait(outcomes, ledger);
 }

@@ -4,7 +4,8 @@
 #include "src/readers/ledger_reader.h"
 
 typedef struct {
-    const char *problem; /* why the scenario cannot be judged, or NULL */
+    const char *problem;        /* why the scenario cannot be judged, or NULL */
+    const char *missing_ledger; /* a sentence on the first that is missing, or NULL */
     const char *rules;
     guint fired_rules;
     bool has_crash;
@@ -15,7 +16,10 @@ typedef struct {
     bool has_busy_rank;      /* some rank was stopped in the program's own code */
     bool has_reported_fault; /* some rank was given an error */
     bool has_unstarted;
-    GArray *unfinished; /* the ranks that did not finalize */
+    bool has_fault_in_start;
+    bool has_fault_between_peers; /* at a site that DEPENDS_ON_PEER */
+    bool has_killed_rank;         /* by the `kill` site */
+    GArray *unfinished;           /* the ranks that did not finalize */
     /* Maps the `creation` key of each failed step to the number of its ranks without the fault. */
     GHashTable *faults;
     GHashTable *waits_by_stack; /* by stack: the ranks that wait there */

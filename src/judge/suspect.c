@@ -9,7 +9,8 @@ struct suspect suspect_maker(const GPtrArray *birth, const char *class)
 
     /* Nameless functions count as constructors if one calls them. */
     EACH (const Frame *, frame, birth) {
-        if (ompi_makes_for_caller(frame_function(frame), class))
+        if (ompi_makes_for_caller(frame_function(frame), class) ||
+            (frame->origin == ORIGIN_SYSTEM && index_frame == owner))
             owner = index_frame + 1;
         else if (frame->origin != ORIGIN_MPI || (frame->is_exported && index_frame >= owner))
             break;
@@ -47,9 +48,16 @@ static const char *key_of(const Blame *blame, const Finding *finding)
                              frame->line ? frame->line : frame->offset);
     if (finding->unit)
         name = text_printf("%s %s", name ? name : "", finding->unit);
-    return text_printf("%s %s %s %s\t%s", owner_names[finding->owner],
-                       mistake_names[blame->mistake], finding->class ? finding->class : "",
-                       name ? name : "", detail);
+    /* A function that ignores an error returns success or hangs, as its peers happen to go on. And
+     * it takes one clean-up to free all the small objects that it loses. */
+    enum mistake mistake = blame->mistake == MISTAKE_HANG && finding->owner == OWNER_MPI
+                               ? MISTAKE_ERROR_DROPPED
+                               : blame->mistake;
+    bool has_own_edit =
+        finding->owner == OWNER_APPLICATION || class_is_counted(class_from_name(finding->class));
+    return text_printf("%s %s %s %s\t%s", owner_names[finding->owner], mistake_names[mistake],
+                       has_own_edit && finding->class ? finding->class : "", name ? name : "",
+                       detail);
 }
 
 static void add_way_out(Blame *blame, const struct suspect *suspect)

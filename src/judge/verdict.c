@@ -1,6 +1,6 @@
 #include "src/judge/verdict.h"
 
-#include "audit_workload/workload.h"
+#include "inject/revision.h"
 #include "inject/rule.h"
 #include "preload/ompi/facts.h"
 #include "reports/model/identity.h"
@@ -9,6 +9,7 @@
 #include "src/judge/error_findings.h"
 #include "src/judge/leak_findings.h"
 #include "src/judge/limits.h"
+#include "src/judge/lost_object_findings.h"
 #include "src/judge/memcheck_findings.h"
 #include "src/judge/pile_findings.h"
 #include "src/judge/rank_outcomes.h"
@@ -21,8 +22,11 @@ struct judgement {
     Collector *findings;
     Collector *live;
     Collector *warnings;
+    Collector *usual_losses;
     /* Prepared while the ledgers are read, and reported only if the job turns out to have hung. */
     Finding *hang;
+    const char *hang_discriminator;
+    bool has_blamed_stuck_rank;
 };
 
 Report *result_without_run(const Scenario *planned, enum outcome outcome, const char *note)
@@ -30,19 +34,30 @@ Report *result_without_run(const Scenario *planned, enum outcome outcome, const 
     Report *result = entity_new(&report_schema);
     Scenario *scenario = entity_copy(planned);
 
+    result->revision = CURRENT_REVISION;
     scenario->outcome = outcome;
     scenario->note = text_of(note);
     g_ptr_array_add(result->scenarios, scenario);
     return result;
 }
 
-static const char *describe_fault(const struct ledger_event *fault, const char *call)
+static const char *describe_fault(const Ledger *ledger, const struct ledger_event *fault,
+                                  const char *call)
 {
+    const char *site = site_specs[fault->kind].name;
+    const char *operation = ledger_text(ledger, fault->hit.operation);
     const char *name = rule_error_name(fault->hit.error);
     const char *error = name ? name : text_printf("%d", fault->hit.error);
-    const char *step = text_printf("%s failed with %s", site_specs[fault->kind].name, error);
+    const char *step = text_printf(
+        "%s failed with %s", operation ? text_printf("%s (%s)", site, operation) : site, error);
     const char *sequel = "the call never returned";
 
+    if (fault->kind == SITE_KILL)
+        return text_printf("in %s, rank %d died before %s", call ? call : "?", ledger->header.rank,
+                           operation ? operation : "?");
+    if (fault->kind == SITE_MPI_CALL)
+        return text_printf("%s returned error %d without running", call ? call : "?",
+                           fault->hit.returned);
     if (fault->kind == SITE_ALLOC)
         step = text_printf("allocation %u failed", fault->hit.step);
     else if (fault->kind == SITE_PROC_RESOLVE)
@@ -60,10 +75,11 @@ static void note_fault(struct judgement *judgement, const Ledger *ledger)
 
     if (fault && !judgement->scenario->path) {
         const char *call = ledger_text(ledger, fault->call);
-        judgement->scenario->path = describe_fault(fault, call);
+        judgement->scenario->path = describe_fault(ledger, fault, call);
         judgement->scenario->site = text_of(site_specs[fault->kind].name);
         if (!judgement->scenario->fault_free_run || !judgement->scenario->call)
             judgement->scenario->call = call;
+        judgement->hang_discriminator = fault_discriminator(ledger, fault);
         g_clear_pointer(&judgement->hang, entity_unref);
     }
     if (!judgement->hang)
@@ -74,16 +90,22 @@ static void note_fault(struct judgement *judgement, const Ledger *ledger)
     judgement->findings->spans_calls |= fault && fault->kind == SITE_ALLOC;
 }
 
-/* The place of a hang is taken from the first rank that had the fault and has not finalized. */
-static void explain_hang(const struct judgement *judgement, const Ledger *ledger)
+/* The place of a hang is taken from the first rank that had the fault and has not finalized. One
+ * that was not given an error comes before one that was. */
+static void explain_hang(struct judgement *judgement, const Ledger *ledger)
 {
     const struct ledger_header *header = &ledger->header;
     const struct ledger_event *fault = last_fault(ledger);
     Finding *hang = judgement->hang;
 
     if (judgement->evidence->ending != ENDING_STOPPED || header->state == LEDGER_FINALIZED ||
-        (hang->owner == OWNER_MPI && !fault) || hang->blames->len > 0)
+        (hang->owner == OWNER_MPI && !fault && !judgement->outcomes->has_killed_rank))
         return;
+    if (hang->blames->len > 0 &&
+        (!fault || fault->flags & FLAG_REPORTED || judgement->has_blamed_stuck_rank))
+        return;
+    judgement->has_blamed_stuck_rank = fault && !(fault->flags & FLAG_REPORTED);
+    g_ptr_array_set_size(hang->blames, 0);
     finding_identify(hang, NULL, false);
     link_consequence(&(Observation){hang, header->call ? header->call_serial : 0,
                                     header->call ? header->subject_serial : 0},
@@ -91,7 +113,7 @@ static void explain_hang(const struct judgement *judgement, const Ledger *ledger
     g_ptr_array_add(hang->blames, blame_hang(ledger, hang));
 }
 
-static void explain_rank(const struct judgement *judgement, const Ledger *ledger)
+static void explain_rank(struct judgement *judgement, const Ledger *ledger)
 {
     link_consequences(judgement->findings->observations);
     blame_observations(ledger, judgement->findings->observations,
@@ -100,6 +122,7 @@ static void explain_rank(const struct judgement *judgement, const Ledger *ledger
     collector_merge_rank(judgement->findings);
     collector_merge_rank(judgement->live);
     collector_merge_rank(judgement->warnings);
+    collector_merge_rank(judgement->usual_losses);
 }
 
 static void note_subject(Report *result, const Ledger *ledger)
@@ -111,7 +134,7 @@ static void note_subject(Report *result, const Ledger *ledger)
         result->mpi_version = text_of(version + strlen(OMPI_VERSION_PREFIX));
     if (!result->mpi_library)
         result->mpi_library = ledger_module_path(ledger, MODULE_MPI, OMPI_LIBRARY_PREFIX);
-    if (program && !ledger_module_path(ledger, MODULE_LIBRARY, WORKLOAD_CASES_FILE))
+    if (program && !ledger_is_of_workload(ledger))
         texts_add_once(result->programs, text_of(base_name(program)));
 }
 
@@ -126,18 +149,33 @@ static void read_ledger(struct judgement *judgement, const char *path)
         rank_outcomes_add(judgement->outcomes, ledger);
         note_fault(judgement, ledger);
         limits_add(judgement->result->limits, ledger);
-        if (ledger->header.flags & LEDGER_INCOMPLETE)
+        if (ledger->header.flags & LEDGER_INCOMPLETE || ledger->header.state == LEDGER_KILLED)
             return;
         find_leaks(graph, judgement->findings, judgement->live);
         find_piles(ledger, judgement->findings, judgement->warnings);
+        find_lost_objects(ledger, judgement->findings, judgement->usual_losses);
         find_errors(graph, judgement->findings);
         if (judgement->evidence->memcheck_folder)
             find_memcheck_errors(graph, judgement->evidence->memcheck_folder, judgement->findings,
-                                 &error);
+                                 judgement->usual_losses, &error);
         explain_rank(judgement, ledger);
     }
     if (error)
         rank_outcomes_note_problem(judgement->outcomes, text_printf("%s.", error->message));
+}
+
+static bool is_expected_wait(const struct judgement *judgement)
+{
+    const RankOutcomes *outcomes = judgement->outcomes;
+    const Blame *blame = finding_blame(judgement->hang);
+
+    if (!outcomes->has_reported_fault || !outcomes->has_waiting_rank)
+        return false;
+    /* Ranks whose messages have failed at different points may still need one another. */
+    if (outcomes->has_fault_between_peers && outcomes->has_stuck_rank)
+        return !blame || blame->mistake != MISTAKE_ERROR_DROPPED;
+    return (fault_was_partial(outcomes) || outcomes->has_fault_between_peers) &&
+           !outcomes->has_stuck_rank;
 }
 
 static void judge_standstill(struct judgement *judgement)
@@ -152,8 +190,7 @@ static void judge_standstill(struct judgement *judgement)
         rank_outcomes_list_waits(outcomes, judgement->scenario->waiting);
         return;
     }
-    if (fault_was_partial(outcomes) && outcomes->has_reported_fault && outcomes->has_waiting_rank &&
-        !outcomes->has_stuck_rank) {
+    if (is_expected_wait(judgement)) {
         judgement->scenario->note = text_of(
             "Expected wait: the fault fired on some ranks only, and the others waited for "
             "them until the job was stopped. That comes from the fault, not from a defect.");
@@ -161,7 +198,7 @@ static void judge_standstill(struct judgement *judgement)
         return;
     }
     Finding *hang = g_steal_pointer(&judgement->hang);
-    const char *discriminator = NULL;
+    const char *discriminator = judgement->hang_discriminator;
     judgement->scenario->is_cut_short = true;
     if (outcomes->unfinished->len > 0) {
         g_array_set_size(hang->ranks, 0);
@@ -201,7 +238,12 @@ static const char *find_problem(const struct judgement *judgement)
 {
     const RankOutcomes *outcomes = judgement->outcomes;
     enum ending ending = judgement->evidence->ending;
-    bool is_cut_short = outcomes->has_crash || outcomes->has_exit || ending == ENDING_STOPPED;
+    /* A spawned job that cannot start after its parent's fault ends the launch. */
+    bool is_cut_short = outcomes->has_crash || outcomes->has_exit || ending == ENDING_STOPPED ||
+                        (outcomes->has_unstarted && outcomes->fired_rules);
+    /* The audit's workload is known to be right, so its crash is a finding even without a fault. */
+    bool is_explained = outcomes->fired_rules || has_misuse(judgement->result->findings) ||
+                        (outcomes->has_crash && judgement->result->programs->len == 0);
 
     if (judgement->evidence->ledger_paths->len == 0)
         return with_ending(judgement,
@@ -209,9 +251,13 @@ static const char *find_problem(const struct judgement *judgement)
                            "the shim was not loaded, or MPI is linked statically.");
     if (outcomes->problem)
         return outcomes->problem;
-    if (outcomes->has_exit && outcomes->has_stuck_rank && judgement->result->findings->len == 0)
+    /* A fault in MPI's start may end the job before the other ranks get that far. */
+    if (outcomes->missing_ledger && !outcomes->has_fault_in_start)
+        return outcomes->missing_ledger;
+    if (outcomes->has_exit && outcomes->has_stuck_rank && !outcomes->has_fault_in_start &&
+        judgement->result->findings->len == 0)
         return text_of("The job ended while a rank had not come back from its fault.");
-    if (is_cut_short && (outcomes->fired_rules || has_misuse(judgement->result->findings)))
+    if (is_cut_short && is_explained)
         return NULL;
     if (outcomes->has_unstarted)
         return with_ending(judgement, "A process did not get through MPI's start.");
@@ -241,8 +287,11 @@ static const char *find_unfired_rule(const struct judgement *judgement)
             continue;
         if (!scenario->site)
             scenario->site = text_of(site_specs[rule->site].name);
-        return text_printf("Rule %u of '%s' never fired, so its path did not run.", index + 1,
-                           scenario->rule);
+        return text_printf("Rule %u of '%s' never fired, so its path did not run.%s", index + 1,
+                           scenario->rule,
+                           rule->site == SITE_KILL
+                               ? " A rank is killed only under Open MPI 5's mpirun --with-ft ulfm."
+                               : "");
     }
     return NULL;
 }
@@ -285,9 +334,12 @@ Report *judge_scenario(const Scenario *planned, const struct evidence *evidence)
     g_autoptr(Collector) findings = collector_new(result->findings);
     g_autoptr(Collector) live = collector_new(result->live);
     g_autoptr(Collector) warnings = collector_new(result->warnings);
-    struct judgement judgement = {
-        evidence, result, result_scenario(result), outcomes, findings, live, warnings, NULL};
+    g_autoptr(Collector) usual_losses = collector_new(result->usual_losses);
+    struct judgement judgement = {evidence, result,      result_scenario(result),
+                                  outcomes, findings,    live,
+                                  warnings, usual_losses};
 
+    result->has_checked_heap = evidence->memcheck_folder != NULL;
     EACH (const char *, path, evidence->ledger_paths)
         read_ledger(&judgement, path);
     rank_outcomes_close(outcomes);
@@ -298,8 +350,12 @@ Report *judge_scenario(const Scenario *planned, const struct evidence *evidence)
     if (evidence->ending == ENDING_STOPPED && judgement.hang && !outcomes->has_crash)
         judge_standstill(&judgement);
     entity_unref(judgement.hang);
-    EACH (const Finding *, finding, result->findings)
+    EACH (const Finding *, finding, result->findings) {
         ranks_normalize(finding->ranks);
+        /* The fault may have been another rank's. */
+        EACH (Blame *, blame, finding->blames)
+            blame->is_on_error_path |= finding->kind == KIND_CRASH && outcomes->fired_rules;
+    }
     EACH (const Finding *, objects, result->live)
         ranks_normalize(objects->ranks);
     EACH (const Finding *, warning, result->warnings)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <glib/gstdio.h>
 
+#include "audit_workload/workload.h"
 #include "inject/sites.h"
 #include "preload/ompi/facts.h"
 #include "src/readers/symbolizer.h"
@@ -311,4 +312,9 @@ const char *ledger_module_path(const Ledger *ledger, enum module_role role, cons
             return path;
     }
     return NULL;
+}
+
+bool ledger_is_of_workload(const Ledger *ledger)
+{
+    return ledger_module_path(ledger, MODULE_LIBRARY, WORKLOAD_CASES_FILE) != NULL;
 }

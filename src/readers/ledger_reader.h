@@ -88,3 +88,6 @@ const char *ledger_module_path(const Ledger *ledger, enum module_role role, cons
 /* Returns about `most` addresses of a chain at the most. Each is a list of Frame: the function at
  * that address comes last, after any that were inlined into it. */
 GPtrArray *ledger_addresses(const Ledger *ledger, uint32_t slot, guint most);
+
+/* Whether the process ran the audit's workload. */
+bool ledger_is_of_workload(const Ledger *ledger);

@@ -16,6 +16,7 @@ struct reading {
     const char *module;
     const char *function;
     bool is_after_fault;
+    bool is_in_added_list;
     bool is_past_end;
 };
 
@@ -47,6 +48,7 @@ static void add_frame(struct reading *reading)
 static void finish_error(struct reading *reading)
 {
     reading->error.is_after_fault = reading->is_after_fault;
+    reading->error.is_added = reading->is_in_added_list;
     if (reading->error.kind && !reading->is_past_end && reading->error.stacks->len > 0)
         reading->visit(&reading->error, reading->context);
 }
@@ -98,6 +100,8 @@ static void end_element(void *context, const char *name)
         finish_error(reading);
     else if (g_str_equal(name, "text")) {
         reading->is_after_fault |= g_str_has_prefix(text, MEMCHECK_FAULT_MARK);
+        reading->is_in_added_list |= g_str_has_prefix(text, MEMCHECK_ADDED_MARK);
+        reading->is_in_added_list &= !g_str_has_prefix(text, MEMCHECK_ALL_MARK);
         reading->is_past_end |= g_str_has_prefix(text, MEMCHECK_END_MARK);
     }
 }

@@ -15,6 +15,7 @@ struct memcheck_error {
     const char *call;    /* the outermost wrapped MPI call on that stack, or NULL */
     bool is_in_handler;  /* that stack runs through an error handler */
     bool is_after_fault; /* a fault had already fired on this rank */
+    bool is_added;       /* it is from the list of the blocks that were lost since that fault */
 };
 
 typedef void memcheck_visitor(const struct memcheck_error *error, void *context);

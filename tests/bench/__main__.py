@@ -4,6 +4,7 @@ import sys
 import tempfile
 
 import campaigns
+import coverage
 import ledgers
 import overhead
 import repeats
@@ -15,7 +16,7 @@ BENCHMARKS = {
     "audit": campaigns.measure_audit,
     "alloc": campaigns.measure_alloc,
 }
-ON_REQUEST = {"repeats": repeats.measure}  # over an hour
+ON_REQUEST = {"coverage": coverage.measure, "repeats": repeats.measure}  # they take long
 
 for name in sys.argv[2:] or BENCHMARKS:
     with tempfile.TemporaryDirectory() as folder:

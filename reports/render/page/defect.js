@@ -10,6 +10,11 @@ const WHY_GONE = {
   "not-compared": "The baseline has this defect. This run did not get far enough in its scenarios to tell whether it is fixed.",
 };
 
+function whyNotCompared(defect) {
+  if (isGone(defect)) return WHY_GONE[defect.change];
+  return defect.change === "not-compared" && "The baseline's release did not look for this. Renew the baseline to compare it.";
+}
+
 function excerpt({ excerpt: lines, caption }) {
   const rows = lines.map(({ line, text, is_marked: isMarked }, index) => [
     index > 0 && line !== lines[index - 1].line + 1 && html("span", { class: "line" }, "…\n"),
@@ -26,7 +31,7 @@ export function defectDetail(defect) {
   const pairs = defect.facts.map(([label, text]) => [label, label === "place" ? sourceLink(text, defect.link) : text]);
   return [
     heading(defect.title),
-    html("p", {}, changeBadge(defect), " ", !isGone(defect) && kindBadge(defect), " ", WHY_GONE[defect.change]),
+    html("p", {}, changeBadge(defect), " ", !isGone(defect) && kindBadge(defect), " ", whyNotCompared(defect)),
     facts([...pairs, ["owner", wordsFor("owner", defect.owner)], ["id", defect.id]]),
     !isGone(defect) && [defect.excerpt && excerpt(defect), replay(defect.replay)],
     html("h3", {}, counted(findings.length - gone, "finding"), gone > 0 && `, and ${gone} that only the baseline has`),

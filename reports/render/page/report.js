@@ -19,7 +19,7 @@ export function grouped(items, keyOf) {
 }
 
 // Whether only the baseline has this defect or finding.
-export const isGone = (item) => ["fixed", "not-compared"].includes(item.change);
+export const isGone = (item) => Boolean(item.is_gone);
 export const isWorse = (item) => ["new", "grown"].includes(item.change);
 
 const findingsByDefect = grouped(report.findings, (finding) => finding.defect);

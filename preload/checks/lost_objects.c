@@ -1,0 +1,216 @@
+#include "preload/checks/lost_objects.h"
+
+#include <limits.h>
+#include <sys/param.h>
+
+#include "preload/base/symbols.h"
+#include "preload/checks/pointer_search.h"
+#include "preload/model/request_cache.h"
+#include "preload/ompi/classes.h"
+#include "preload/ompi/layout.h"
+#include "preload/ompi/symbol_names.h"
+#include "preload/stacks/modules.h"
+
+enum {
+    MAX_OBJECTS_TO_WATCH = 4096,
+    LARGEST_REQUEST = 1024,
+    PLAIN_BLOCKS_TO_A_PART = 2, /* as from a communicator through its table of attributes */
+};
+
+static const char *fortran_tables[COUNT_OF(fortran_table_symbols)];
+static size_t fortran_table_size;
+
+void lost_objects_start(void)
+{
+    const struct opal_class *class = symbol_variable(FORTRAN_TABLE_CLASS_SYMBOL);
+
+    fortran_table_size = class ? class->size : 0;
+    for (size_t index = 0; fortran_table_symbols[index]; index++)
+        fortran_tables[index] = symbol_variable(fortran_table_symbols[index]);
+}
+
+void lost_objects_at_call_end(const struct call_spec *spec, uint64_t serial)
+{
+    if (heap_table.count > MAX_OBJECTS_TO_WATCH)
+        return;
+    EACH_HEAP_OBJECT(object)
+    {
+        int32_t count = object->is_request ? 0 : layout_count(heap_object_address(object));
+        if (count > MAX(object->last_count, 1) && object->serial != serial) {
+            object->retaining_call = spec;
+            object->retaining_serial = serial;
+        }
+        object->last_count = count;
+    }
+}
+
+static uint32_t record_loss(const struct heap_object *object, uint32_t holder)
+{
+    return ledger_add_event(
+        RECORD_LOST_OBJECT,
+        &(struct ledger_event){
+            .call = ledger_call_name(object->call),
+            .stack = object->stack,
+            .count = object->is_request ? 1 : layout_count(heap_object_address(object)),
+            .serial = object->serial,
+            .lost = {object->class->name, object->class->size, object->call_number,
+                     object->is_cached, holder, ledger_call_name(object->retaining_call),
+                     object->retaining_serial}});
+}
+
+static bool mark_as_part(struct heap_object *object, void *unused)
+{
+    (void)unused;
+    return !object->is_part && (object->is_part = true);
+}
+
+static void search_object(struct pointer_search *search, const void *address)
+{
+    pointer_search_from(search, address, layout_class_of(address)->size);
+}
+
+/* The program may have kept a handle to a request that is gone, so its class is not read. */
+static void search_request(const void *request, void *search)
+{
+    pointer_search_from(search, request, LARGEST_REQUEST);
+}
+
+/* Such an object is a finding of its own, unless something frees it yet. */
+static bool is_left_over(const struct object *object)
+{
+    enum object_class class = object_class(object);
+
+    if (object_has(object, FLAG_DEAD | FLAG_INITIAL) || class == CLASS_PROC)
+        return false;
+    return class_is_counted(class) || (class_has_hooked_destructor(class) && !object->is_destroyed);
+}
+
+/* The teardown destroys the free lists, so their requests are judged before it. */
+static void record_lost_requests(struct pointer_search *search)
+{
+    for (struct heap_object *object = heap_table.oldest, *following; object; object = following) {
+        void *request = heap_object_address(object);
+        following = object->next;
+        if (!object->is_request)
+            continue;
+        if (layout_request(request).is_in_use && !request_record(request)) {
+            record_loss(object, 0);
+            search_object(search, request);
+        }
+        heap_objects_remove(request);
+    }
+}
+
+static void mark_parts_of_leftovers(struct pointer_search *search)
+{
+    EACH_OBJECT (object) {
+        struct heap_object *itself = heap_objects_find(object_address(object));
+        if (object_class(object) == CLASS_REQUEST)
+            search_request(object_address(object), search);
+        if (!is_left_over(object))
+            continue;
+        if (itself)
+            itself->is_part = true;
+        search_object(search, object_address(object));
+    }
+    request_cache_visit(search_request, search);
+}
+
+/* Whether enough objects that are not parts were made at one stack for a cache to pass as a leak.
+ */
+static bool has_repeated_births(void)
+{
+    uint8_t births[1024] = {0};
+
+    EACH_HEAP_OBJECT(object)
+    {
+        if (!object->is_part && ++births[object->stack % sizeof births] == FEWEST_REPEATED_LOSSES)
+            return true;
+    }
+    return false;
+}
+
+static bool mark_as_cached(struct heap_object *object, void *unused)
+{
+    (void)unused;
+    return !object->is_cached && (object->is_cached = true);
+}
+
+/* Searches the range, but for the Fortran tables in it. */
+static void search_globals(struct pointer_search *search, const char *start, const char *end)
+{
+    while (start < end) {
+        const char *table = end;
+        for (const char *const *other = fortran_tables; *other; other++)
+            table = *other >= start && *other < table ? *other : table;
+        pointer_search_from(search, start, (size_t)(table - start));
+        start = table + MAX(fortran_table_size, sizeof start);
+    }
+}
+
+static void mark_caches(void)
+{
+    struct pointer_search search = {mark_as_cached, .most_plain_blocks = UINT_MAX};
+
+    if (!pointer_search_begin(&search))
+        return;
+    for (const struct module *module = NULL; (module = modules_next(module));) {
+        if (module->is_loaded && module->role == MODULE_MPI)
+            search_globals(&search, (const char *)module->data_start,
+                           (const char *)module->data_end);
+    }
+    /* The linker may have moved the predefined objects into the program. */
+    EACH_OBJECT (object) {
+        if (object_is_readable(object) && object_has(object, FLAG_PREDEFINED))
+            search_object(&search, object_address(object));
+    }
+    pointer_search_end(&search);
+}
+
+void lost_objects_before_teardown(void)
+{
+    struct pointer_search search = {mark_as_part, .most_plain_blocks = PLAIN_BLOCKS_TO_A_PART};
+
+    if (!pointer_search_begin(&search))
+        return;
+    record_lost_requests(&search);
+    mark_parts_of_leftovers(&search);
+    if (pointer_search_end(&search) && has_repeated_births())
+        mark_caches();
+}
+
+/* Objects from one stack are lost side by side, even if one points at another. */
+static bool record_as_held(struct heap_object *object, void *holder_pointer)
+{
+    const struct heap_object *holder = holder_pointer;
+
+    if (object->record || object->is_part || object->stack == holder->stack)
+        return false;
+    object->record = record_loss(object, holder->record);
+    return true;
+}
+
+/* A container is made before its contents, so the oldest object is taken for the holder. */
+static void record_survivors(void)
+{
+    struct pointer_search search = {record_as_held, .most_plain_blocks = PLAIN_BLOCKS_TO_A_PART};
+
+    if (ledger.header->flags & LEDGER_SEARCH_CUT_SHORT || !pointer_search_begin(&search))
+        return;
+    EACH_HEAP_OBJECT(object)
+    {
+        if (object->record || object->is_part || object->is_request)
+            continue;
+        object->record = record_loss(object, 0);
+        search.context = object;
+        pointer_search_from(&search, heap_object_address(object), object->class->size);
+    }
+    pointer_search_end(&search);
+}
+
+void lost_objects_after_teardown(void)
+{
+    record_survivors();
+    while (heap_table.oldest)
+        heap_objects_remove(heap_object_address(heap_table.oldest));
+}

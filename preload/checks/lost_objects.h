@@ -1,0 +1,15 @@
+/* Finds the lost objects of the classes whose holders are not known. Such an object is lost if it
+ * outlives MPI's teardown, unless it is a part of something else that was left over, or sits in a
+ * cache. The command then judges how often that has happened, and after what. */
+#pragma once
+
+#include "inject/calls.h"
+
+/* Call it without the lock, when MPI has started. */
+void lost_objects_start(void);
+
+/* Notes which objects the ending call has retained. */
+void lost_objects_at_call_end(const struct call_spec *spec, uint64_t serial);
+
+void lost_objects_before_teardown(void);
+void lost_objects_after_teardown(void);

@@ -1,0 +1,60 @@
+#include "preload/hooks/root_class.h"
+
+#include "preload/base/lock.h"
+#include "preload/model/heap_objects.h"
+
+static struct followed_class {
+    const struct opal_class *descriptor;
+    struct heap_class class;
+    UT_hash_handle hh;
+} * followed_classes;
+
+/* An object that is a whole block fresh from malloc has been allocated. Any other lies within
+ * something else, and nobody has to free it. */
+static void construct_any(void *object)
+{
+    if (this_thread.last_block != ~(uintptr_t)object || !shim.is_on || shim.phase != PHASE_RUNNING)
+        return;
+    const struct opal_class *descriptor = layout_class_of(object);
+    const struct followed_class *followed;
+    this_thread.last_block = 0;
+    if (this_thread.last_block_size != descriptor->size)
+        return;
+    lock_acquire();
+    HASH_FIND_PTR(followed_classes, &descriptor, followed);
+    if (followed)
+        heap_objects_add(object, &followed->class);
+    lock_release();
+}
+
+static void destruct_any(void *object)
+{
+    if (!shim.is_on || !heap_objects_may_have(object))
+        return;
+    lock_acquire();
+    heap_objects_remove(object);
+    lock_release();
+}
+
+void root_class_hook(struct opal_class *class, bool follows_objects)
+{
+    struct opal_class *root = class;
+    struct followed_class *followed;
+
+    while (root->parent)
+        root = root->parent;
+    if (!root->construct && !root->destruct) {
+        root->construct = construct_any;
+        root->destruct = destruct_any;
+    }
+    /* An unloaded component's class may have had this address. Its objects keep their entry. */
+    HASH_FIND_PTR(followed_classes, &class, followed);
+    if (followed)
+        HASH_DELETE(hh, followed_classes, followed);
+    if (!follows_objects)
+        return;
+    followed = arena_alloc(sizeof *followed);
+    followed->descriptor = class;
+    followed->class = (struct heap_class){ledger_add_text(class->name), (uint32_t) class->size};
+    HASH_ADD_PTR(followed_classes, descriptor, followed);
+}

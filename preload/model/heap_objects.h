@@ -1,0 +1,74 @@
+/* The objects that Open MPI has allocated since its start, of every class whose holders are not
+ * known. There are dozens in each call, and nearly all die soon, so they have no ledger record. */
+#pragma once
+
+#include "preload/model/active_calls.h"
+
+/* It outlives Open MPI's descriptor of the class, which goes when its component is unloaded. */
+struct heap_class {
+    uint32_t name; /* text */
+    uint32_t size;
+};
+
+struct heap_object {
+    uintptr_t disguised_address; /* inverted, to hide it from Memcheck */
+    const struct heap_class *class;
+    const struct call_spec *call; /* NULL outside the calls that are followed */
+    uint64_t serial;
+    uint32_t call_number;
+    uint32_t stack;
+    bool is_request; /* it belongs to a free list, and is in the table only while in use */
+    /* These are for checks/lost_objects.c. */
+    bool is_part;
+    bool is_cached;
+    int32_t last_count;
+    uint32_t record;
+    const struct call_spec *retaining_call;
+    uint64_t retaining_serial;
+
+    struct heap_object *next_in_bucket;
+    struct heap_object *prev;
+    struct heap_object *next;
+};
+
+enum {
+    HEAP_BUCKET_BITS = 16
+};
+
+extern struct heap_table {
+    struct heap_object *oldest;
+    size_t count;
+    /* The buckets never move, so that they can be read without the lock. */
+    struct heap_object *buckets[1 << HEAP_BUCKET_BITS];
+} heap_table;
+
+#define EACH_HEAP_OBJECT(object)                                                                   \
+    for (struct heap_object *object = heap_table.oldest; object; object = object->next)
+
+/* Neighbours in the heap are neighbours here, so that few pages are touched. */
+static inline struct heap_object **heap_bucket_of(const void *address)
+{
+    return &heap_table.buckets[((uintptr_t)address >> 5) % COUNT_OF(heap_table.buckets)];
+}
+
+static inline void *heap_object_address(const struct heap_object *object)
+{
+    return (void *)~object->disguised_address;
+}
+
+/* Needs no lock. It is true for every object in the table, and for a few other addresses. */
+static inline bool heap_objects_may_have(const void *address)
+{
+    const struct heap_object *first = __atomic_load_n(heap_bucket_of(address), __ATOMIC_RELAXED);
+
+    return first && (heap_object_address(first) == address || first->next_in_bucket);
+}
+
+struct heap_object *heap_objects_add(const void *address, const struct heap_class *class);
+
+/* Adds a request that Open MPI has taken from a free list for this call's own use. */
+void heap_objects_add_request(const void *address, const struct call_spec *call, uint64_t serial);
+
+/* These accept any address. */
+void heap_objects_remove(const void *address);
+struct heap_object *heap_objects_find(const void *address);
