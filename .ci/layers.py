@@ -6,14 +6,21 @@ import sys
 from collections.abc import Iterator
 
 # The shared layers, from the bottom. A layer is a folder, or a single file.
-SHARED = ["preload/ompi/facts.h", "rank_agent/agent.h", "audit_workload/workload.h", "ledger", "inject"]
+SHARED = [
+    "preload/ompi/facts.h",
+    "rank_agent/agent.h",
+    "audit_workload/workload.h",
+    "audit_workload/shim_interface.h",
+    "ledger",
+    "inject",
+]
 
 # Each program's own layers, from the bottom. A file may include its own layer, those before it in
 # its list, and the shared ones.
 PROGRAMS = [
     [f"preload/{name}" for name in "base ompi stacks model checks faults hooks".split()],
     ["rank_agent"],
-    ["audit_workload/cases", "audit_workload"],
+    ["audit_workload/one_host.h", "audit_workload/cases", "audit_workload"],
     [
         *(f"reports/{name}" for name in "support model compare render".split()),
         *(f"src/{name}" for name in "readers input judge engine commands main.c".split()),

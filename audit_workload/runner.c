@@ -1,10 +1,10 @@
 /* Runs the audit's cases that are named on the command line. */
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "audit_workload/case_list.h"
+#include "audit_workload/shim_interface.h"
 #include "audit_workload/workload.h"
 #include "inject/variables.h"
 
@@ -21,20 +21,16 @@ static const struct audit_case *find_case(const char *name)
 /* A parent may be made by the very call under test, and no fault must fire there. */
 static void hold_faults(bool holds)
 {
-    void (*hold)(bool) = dlsym(RTLD_DEFAULT, "commfault_hold_faults");
-
-    if (hold)
-        hold(holds);
+    if (commfault_hold_faults)
+        commfault_hold_faults(holds);
 }
 
 /* In a fork server, only the children come back from this, each with the case that it is to run. */
 static const struct audit_case *case_after_fork(const struct audit_case *audit_case)
 {
-    void (*fork_here)(void) = dlsym(RTLD_DEFAULT, "commfault_fork_here");
-
-    if (!fork_here || !variable_value(VARIABLE_CASE))
+    if (!commfault_fork_here || !variable_value(VARIABLE_CASE))
         return audit_case;
-    fork_here();
+    commfault_fork_here();
     return find_case(variable_value(VARIABLE_CASE));
 }
 
@@ -90,14 +86,17 @@ static void start_mpi(void)
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
 }
 
-static int run_spawned_child(void)
+static int run_spawned_child(bool stays_connected)
 {
     MPI_Comm parent;
 
     prefer_this_machine(true);
     start_mpi();
     MPI_Comm_get_parent(&parent);
-    MPI_Comm_disconnect(&parent);
+    if (stays_connected)
+        stay_connected(parent);
+    else
+        MPI_Comm_disconnect(&parent);
     return MPI_Finalize();
 }
 
@@ -110,7 +109,8 @@ static bool run_cases(int argc, char **argv)
     prefer_this_machine(first->traits & REACHES_OTHER_JOBS);
     prepare_for_parent(first->parent);
     if (first->traits & STARTS_MPI_ITSELF)
-        return first->run(NULL, &(MPI_Comm){MPI_COMM_NULL}) != MPI_SUCCESS;
+        return first->run(&(struct case_context){.argv = argv}, &(MPI_Comm){MPI_COMM_NULL}) !=
+               MPI_SUCCESS;
     start_mpi();
     for (int index = 2; index < argc; index++)
         has_failed |= run_case(find_case(argv[index]), argv) != MPI_SUCCESS;
@@ -126,7 +126,7 @@ __attribute__((visibility("default"))) int workload_main(void *mpi_library, int 
     }
     keep_files_with_launcher();
     if (strcmp(argv[2], SPAWNED_CHILD) == 0)
-        return run_spawned_child();
+        return run_spawned_child(argc > 3);
     return run_cases(argc, argv) && !variable_value(VARIABLE_INJECT) ? WORKLOAD_UNAVAILABLE
                                                                      : EXIT_SUCCESS;
 }

@@ -68,5 +68,6 @@ shim_hook_sources = files(
   'hooks/request_calls.c',
   'hooks/root_class.c',
   'hooks/site_hooks.c',
+  'hooks/workload_hooks.c',
   'hooks/wrappers.c',
 )

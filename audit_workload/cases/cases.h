@@ -54,3 +54,7 @@ extern const struct audit_case start_cases[];
 extern const struct audit_case topology_cases[];
 
 #define SPAWNED_CHILD "--spawned-child"
+
+/* Makes a second communicator of two jobs, and leaves both to MPI_Finalize. A spawned child does so
+ * if it is given a further argument. */
+void stay_connected(MPI_Comm other_job);

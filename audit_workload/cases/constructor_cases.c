@@ -52,12 +52,18 @@ static int merge(const struct case_context *context, MPI_Comm *result)
     return MPI_Intercomm_merge(context->parent, !is_in_lower_half(), result);
 }
 
-/* The program is wrong, and so the call has to fail: the two groups are the same. */
 static int create_inter_with_itself(const struct case_context *context, MPI_Comm *result)
 {
-    if (MPI_Intercomm_create(context->parent, 0, context->parent, 0, 0, result) != MPI_SUCCESS)
-        *result = MPI_COMM_NULL;
-    return MPI_SUCCESS;
+    return expect_refusal(MPI_Intercomm_create(context->parent, 0, context->parent, 0, 0, result),
+                          result);
+}
+
+static int create_inter_with_wrong_leaders(const struct case_context *context, MPI_Comm *result)
+{
+    expect_refusal(MPI_Intercomm_create(context->parent, -1, MPI_COMM_WORLD, 0, 0, result), result);
+    expect_refusal(MPI_Intercomm_create(context->parent, 0, MPI_COMM_NULL, 0, 0, result), result);
+    return expect_refusal(MPI_Intercomm_create(context->parent, 0, MPI_COMM_WORLD, -1, 0, result),
+                          result);
 }
 
 #define NOBODY (SINCE_REVISION_2 | LEAVES_ALL_OUT)
@@ -76,6 +82,8 @@ const struct audit_case constructor_cases[] = {
     {"MPI_Comm_create_from_group:nobody", create_from_group, ON_WORLD, NOBODY},
     {"MPI_Intercomm_create", create_inter, ON_HALF},
     {"MPI_Intercomm_create:overlapping", create_inter_with_itself, ON_WORLD, SINCE_REVISION_2},
+    {"MPI_Intercomm_create:wrong-leaders", create_inter_with_wrong_leaders, ON_SELF,
+     SINCE_REVISION_2},
     {"MPI_Intercomm_create_from_groups", create_inter_from_groups, ON_HALF},
     {"MPI_Intercomm_merge", merge, ON_INTER},
     {0},

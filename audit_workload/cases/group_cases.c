@@ -43,6 +43,28 @@ static int operate_on_groups(const struct case_context *context, MPI_Comm *resul
     return error;
 }
 
+/* Enough for Open MPI's table of groups to grow. */
+static int make_many_groups(const struct case_context *context, MPI_Comm *result)
+{
+    enum {
+        MANY = 200
+    };
+    MPI_Group all;
+    MPI_Group made[MANY];
+    int count = 0;
+    int error = MPI_Comm_group(context->parent, &all);
+
+    *result = MPI_COMM_NULL;
+    if (error)
+        return error;
+    while (count < MANY && !(error = MPI_Group_union(all, all, &made[count])))
+        count++;
+    while (count > 0)
+        free_group(&made[--count]);
+    free_group(&all);
+    return error;
+}
+
 static int get_remote_group(const struct case_context *context, MPI_Comm *result)
 {
     MPI_Group remote = MPI_GROUP_NULL;
@@ -55,6 +77,7 @@ static int get_remote_group(const struct case_context *context, MPI_Comm *result
 
 const struct audit_case group_cases[] = {
     {"MPI_Group_*", operate_on_groups, ON_WORLD},
+    {"MPI_Group_*:many", make_many_groups, ON_WORLD, SINCE_REVISION_2},
     {"MPI_Comm_remote_group", get_remote_group, ON_INTER},
     {0},
 };

@@ -78,6 +78,13 @@ int free_if_made(int error, MPI_Comm *made)
     return error;
 }
 
+int expect_refusal(int error, MPI_Comm *result)
+{
+    free_if_made(error, result);
+    *result = MPI_COMM_NULL;
+    return MPI_SUCCESS;
+}
+
 MPI_Info make_info(void)
 {
     MPI_Info info;
@@ -229,12 +236,18 @@ const struct parent_spec parent_specs[PARENT_KIND_COUNT] = {
     [ON_SESSION] = {"session", make_from_session, 1, "MPI_Session_init"},
     [ON_HAN] = {"han", make_for_han, 2, "ompi_comm_split_with_info"},
     [ON_FAULT_TOLERANT] = {"fault-tolerant", make_duplicate, 2, "MPIX_Comm_shrink"},
+    [ON_UNCHECKED] = {"unchecked", get_world, 1},
 };
 
 void prepare_for_parent(enum parent_kind kind)
 {
     if (kind == ON_HAN)
         setenv("OMPI_MCA_coll_han_priority", "100", 0);
+    if (kind == ON_UNCHECKED)
+        setenv("OMPI_MCA_mpi_param_check", "0", 0);
+    /* After a death, the launcher's last barrier may never end. MPI_Finalize then has its own. */
+    if (kind == ON_FAULT_TOLERANT)
+        setenv("OMPI_MCA_async_mpi_finalize", "1", 0);
 }
 
 /* Whether or not a rank has died, the survivors go on with a communicator of their own. Whoever has

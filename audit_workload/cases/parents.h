@@ -17,6 +17,7 @@ enum parent_kind {
     ON_SESSION,
     ON_HAN, /* its collectives are han's, which makes communicators of its own for the first one */
     ON_FAULT_TOLERANT,
+    ON_UNCHECKED, /* the world, with the checks of arguments in the MPI functions switched off */
     PARENT_KIND_COUNT,
 };
 
@@ -50,6 +51,9 @@ void free_communicator(MPI_Comm *communicator);
 
 /* Frees the communicator if the call that was to make it succeeded. Returns `error`. */
 int free_if_made(int error, MPI_Comm *made);
+
+/* For a case whose arguments are wrong, so that its call has to fail. Returns MPI_SUCCESS. */
+int expect_refusal(int error, MPI_Comm *result);
 
 /* An info with a hint that every release accepts. */
 MPI_Info make_info(void);

@@ -40,14 +40,11 @@ static int split_by_every_type(const struct case_context *context, MPI_Comm *res
     return error;
 }
 
-/* The program is wrong, and so the call has to fail. */
 static int split_by_different_types(const struct case_context *context, MPI_Comm *result)
 {
     int type = context->rank % 2 ? OMPI_COMM_TYPE_CORE : MPI_COMM_TYPE_SHARED;
 
-    if (split_as(context, type, MPI_INFO_NULL, result) != MPI_SUCCESS)
-        *result = MPI_COMM_NULL;
-    return MPI_SUCCESS;
+    return expect_refusal(split_as(context, type, MPI_INFO_NULL, result), result);
 }
 
 static int split_by_every_resource(const struct case_context *context, MPI_Comm *result)

@@ -1,5 +1,6 @@
 /* The audit's cases for the MPI calls that make and free the first communicators. */
 #include "audit_workload/cases/cases.h"
+#include "audit_workload/shim_interface.h"
 
 static int start_and_end(const struct case_context *context, MPI_Comm *result)
 {
@@ -8,6 +9,32 @@ static int start_and_end(const struct case_context *context, MPI_Comm *result)
     int error = MPI_Init(NULL, NULL);
 
     return error ? error : MPI_Finalize();
+}
+
+void stay_connected(MPI_Comm other_job)
+{
+    MPI_Comm merged;
+
+    MPI_Intercomm_merge(other_job, 0, &merged);
+    if (!commfault_leave_to_finalize)
+        return;
+    commfault_leave_to_finalize(other_job);
+    commfault_leave_to_finalize(merged);
+}
+
+static int end_while_connected(const struct case_context *context, MPI_Comm *result)
+{
+    char *arguments[] = {context->argv[1], SPAWNED_CHILD, "connected", NULL};
+    int rank;
+
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (rank == 0) {
+        MPI_Comm_spawn(context->argv[0], arguments, 1, MPI_INFO_NULL, 0, MPI_COMM_SELF, result,
+                       MPI_ERRCODES_IGNORE);
+        stay_connected(*result);
+    }
+    return MPI_Finalize();
 }
 
 static int use_session(const struct case_context *context, MPI_Comm *result)
@@ -29,6 +56,7 @@ static int use_session(const struct case_context *context, MPI_Comm *result)
 const struct audit_case start_cases[] = {
     {"MPI_Init", start_and_end, ON_WORLD, FIRST},
     {"MPI_Finalize", start_and_end, ON_WORLD, FIRST},
+    {"MPI_Finalize:connected", end_while_connected, ON_WORLD, FIRST | REACHES_OTHER_JOBS},
     {"MPI_Session_init", use_session, ON_WORLD, FIRST},
     {"MPI_Session_init:second", use_session, ON_WORLD, SECOND},
     {"MPI_Session_finalize", use_session, ON_WORLD, FIRST},

@@ -18,6 +18,14 @@ static int create_point(const struct case_context *context, MPI_Comm *result)
     return MPI_Cart_create(context->parent, 0, (int[]){0}, (int[]){0}, 0, result);
 }
 
+static int create_impossible_carts(const struct case_context *context, MPI_Comm *result)
+{
+    expect_refusal(MPI_Cart_create(context->parent, 1, (int[]){0}, (int[]){0}, 0, result), result);
+    return expect_refusal(
+        MPI_Cart_create(context->parent, 1, (int[]){context->size + 1}, (int[]){0}, 0, result),
+        result);
+}
+
 static int slice_to_points(const struct case_context *context, MPI_Comm *result)
 {
     return MPI_Cart_sub(context->parent, (int[]){0, 0}, result);
@@ -34,6 +42,14 @@ static int create_ring_graph(const struct case_context *context, MPI_Comm *resul
         edges[node] = (node + 1) % nodes;
     }
     return MPI_Graph_create(context->parent, nodes, ends, edges, context->reorders, result);
+}
+
+static int create_oversized_graph(const struct case_context *context, MPI_Comm *result)
+{
+    struct case_context larger = *context;
+
+    larger.members++;
+    return expect_refusal(create_ring_graph(&larger, result), result);
 }
 
 static int next_rank(const struct case_context *context, int distance)
@@ -80,6 +96,22 @@ static int create_distributed_without_edges(const struct case_context *context, 
     return error;
 }
 
+/* Every rank names an edge from each rank to each, so that all hear of theirs from all. */
+static int create_distributed_complete(const struct case_context *context, MPI_Comm *result)
+{
+    int size = context->size;
+    int sources[size];
+    int degrees[size];
+    int targets[size * size];
+
+    for (int edge = 0; edge < size * size; edge++) {
+        targets[edge] = sources[edge % size] = edge % size;
+        degrees[edge % size] = size;
+    }
+    return MPI_Dist_graph_create(context->parent, size, sources, degrees, targets, targets,
+                                 MPI_INFO_NULL, 0, result);
+}
+
 #define REORDERED (SINCE_REVISION_2 | REORDERS)
 
 const struct audit_case topology_cases[] = {
@@ -87,16 +119,19 @@ const struct audit_case topology_cases[] = {
     {"MPI_Cart_create:left-out", create_cart, ON_WORLD, LEAVES_ONE_OUT},
     {"MPI_Cart_create:reordered", create_cart, ON_WORLD, REORDERED},
     {"MPI_Cart_create:no-dimensions", create_point, ON_WORLD, SINCE_REVISION_2},
+    {"MPI_Cart_create:impossible", create_impossible_carts, ON_UNCHECKED, SINCE_REVISION_2},
     {"MPI_Cart_sub", slice_cart, ON_CART},
     {"MPI_Cart_sub:no-dimensions", slice_to_points, ON_CART, SINCE_REVISION_2},
     {"MPI_Graph_create", create_ring_graph, ON_WORLD, 0, ANY_INTRA},
     {"MPI_Graph_create:left-out", create_ring_graph, ON_WORLD, LEAVES_ONE_OUT},
     {"MPI_Graph_create:nobody", create_ring_graph, ON_WORLD, SINCE_REVISION_2 | LEAVES_ALL_OUT},
     {"MPI_Graph_create:reordered", create_ring_graph, ON_WORLD, REORDERED},
+    {"MPI_Graph_create:impossible", create_oversized_graph, ON_UNCHECKED, SINCE_REVISION_2},
     {"MPI_Dist_graph_create", create_distributed_ring, ON_WORLD, 0, ANY_INTRA},
     {"MPI_Dist_graph_create:reordered", create_distributed_ring, ON_WORLD, REORDERED},
     {"MPI_Dist_graph_create:no-edges", create_distributed_without_edges, ON_WORLD,
      SINCE_REVISION_2},
+    {"MPI_Dist_graph_create:complete", create_distributed_complete, ON_WORLD, SINCE_REVISION_2},
     {"MPI_Dist_graph_create_adjacent", create_adjacent_ring, ON_WORLD, 0, ANY_INTRA},
     {"MPI_Dist_graph_create_adjacent:info", create_adjacent_ring_with_info, ON_WORLD},
     {"MPI_Dist_graph_create_adjacent:reordered", create_adjacent_ring, ON_WORLD, REORDERED},

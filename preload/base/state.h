@@ -30,6 +30,7 @@ extern struct shim_state {
     const struct call_spec *finalizing_call; /* NULL unless MPI is being finalized */
     uint64_t finalize_serial;                /* the serial number of that call */
     uint32_t finalize_stack;                 /* and its stack */
+    const void *finalize_caller;             /* and its return address */
     uint32_t finalize_thread;                /* and its thread, by the shim's number */
     uint32_t own_job;                        /* Open MPI's number for the job of this process */
 } shim;

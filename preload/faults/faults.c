@@ -66,7 +66,7 @@ const char *faults_start(void)
     return NULL;
 }
 
-EXPORT void commfault_hold_faults(bool holds)
+void faults_hold(bool holds)
 {
     are_held = holds;
 }

@@ -7,8 +7,8 @@
 /* Reads the environment. Returns NULL, or what is wrong with the rules. */
 const char *faults_start(void);
 
-/* For the audit's workload: while faults are held, no visit of a site counts. */
-EXPORT void commfault_hold_faults(bool holds);
+/* While faults are held, no visit of a site counts. */
+void faults_hold(bool holds);
 
 bool faults_have_rules(void);
 

@@ -13,7 +13,8 @@ struct operation_origin operation_origin(void)
         const void *address = stack->addresses[index];
         const struct module *module = module_at(address);
         origin.polling_loops += layout_is_in_progress(address);
-        origin.is_in_active_call = program_call && address == program_call->caller;
+        origin.is_in_active_call =
+            address == (program_call ? program_call->caller : shim.finalize_caller);
         if (origin.is_in_active_call ||
             !(address_is_in_shim(address) || (module && module->role == MODULE_MPI)))
             break;
@@ -44,6 +45,10 @@ bool operation_find_owner(struct operation_origin origin, const struct object *c
     const struct nonblocking_creation *creation;
     unsigned candidates = 0;
 
+    if (origin.is_in_active_call && !call) {
+        *owner = (struct creation){shim.finalizing_call, shim.finalize_serial};
+        return is_finalizing_thread() && !origin.polling_loops;
+    }
     /* Of a call's own work, only its creations go through the polling loop. */
     if (call && origin.polling_loops && !call->creations)
         call = NULL;

@@ -8,7 +8,7 @@
 /* Needs no lock. When it is false, no operation has an owner. */
 static inline bool operation_may_have_owner(void)
 {
-    return thread_calls.depth > 0 || nonblocking_creations();
+    return thread_calls.depth > 0 || nonblocking_creations() || is_finalizing_thread();
 }
 
 /* How the current stack leads from the program to the operation. */

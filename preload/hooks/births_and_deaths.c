@@ -68,6 +68,10 @@ static bool is_destroyed_by_finalize(const struct object *object)
 {
     if (shim.phase != PHASE_FINALIZING || thread_calls.depth > 0 || predefined_communicators_dying)
         return false;
+    /* The sweep leaves groups alone, so one that nothing visible holds had a hidden holder. */
+    if (object_class(object) == CLASS_GROUP && !object_has(object, FLAG_INITIAL) &&
+        !object_has_holders(object))
+        return false;
     return object->record->serial < shim.finalize_serial || object_has(object, FLAG_INITIAL);
 }
 

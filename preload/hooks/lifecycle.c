@@ -172,7 +172,7 @@ static void start_counting_polls(void)
         NEXT(opal_progress_register)(count_poll);
 }
 
-EXPORT void commfault_fork_here(void)
+void lifecycle_serve_forks(void)
 {
     if (!is_fork_server || !shim.is_on)
         return;
@@ -195,7 +195,7 @@ EXPORT void commfault_fork_here(void)
 void lifecycle_after_start_returns(void)
 {
     if (!variable_value(VARIABLE_CASE))
-        commfault_fork_here();
+        lifecycle_serve_forks();
 }
 
 void lifecycle_after_start(const struct call_spec *spec, bool succeeded)
@@ -238,6 +238,7 @@ bool lifecycle_before_end(struct active_call *call)
     shim.phase = PHASE_FINALIZING;
     shim.finalizing_call = call->spec;
     shim.finalize_serial = call->serial;
+    shim.finalize_caller = call->caller;
     shim.finalize_thread = thread_calls.number;
     shim.finalize_stack = stack_capture(call->caller)->slot;
     if (call->subject)

@@ -24,4 +24,4 @@ void lifecycle_after_end(void);
 void lifecycle_after_start_returns(void);
 
 /* The audit's workload calls this instead, to be forked after the set-up of its case. */
-EXPORT void commfault_fork_here(void);
+void lifecycle_serve_forks(void);

@@ -103,6 +103,15 @@ static inline bool object_is_readable(const struct object *object)
            !class_is_handle_only(object_class(object));
 }
 
+static inline bool object_has_holders(const struct object *object)
+{
+    for (unsigned kind = 0; kind < STORED_HOLDER_KINDS; kind++) {
+        if (object->holder_counts[kind])
+            return true;
+    }
+    return false;
+}
+
 void *object_address(const struct object *object);
 
 /* Reserves a record and its struct object. The caller publishes the record and lists the object. */

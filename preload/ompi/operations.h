@@ -53,13 +53,15 @@ static const struct operation_spec message_specs[] = {
 
 enum {
     MESSAGE_TAG_ARGUMENT = 4,
-    ALLREDUCE_TAG = -31080, /* the leaders of two groups agree on a context id under it */
+    /* Under these, the leaders of two groups agree on a context id: up to 4.1, and from 5.0. */
+    OLD_ALLREDUCE_TAG = -31080,
+    ALLREDUCE_TAG = -9,
 };
 
 /* Collective components keep the other negative tags for themselves. */
 static inline bool tag_may_be_a_creations(int tag)
 {
-    return tag >= 0 || tag == ALLREDUCE_TAG;
+    return tag >= 0 || tag == ALLREDUCE_TAG || tag == OLD_ALLREDUCE_TAG;
 }
 
 /* X(name, whether Open MPI may rightly go on without its answer). */

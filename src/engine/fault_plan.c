@@ -107,7 +107,8 @@ static bool is_too_slow_for_alloc(const Campaign *campaign, const char *audited_
 {
     if (!audited_call || campaign->calls || !campaign_takes_site(campaign, SITE_ALLOC))
         return false;
-    return start_or_end_call_named(audited_call) ||
+    const struct call_spec *spec = start_or_end_call_named(audited_call);
+    return (spec && spec->traits & STARTS_MPI) ||
            (g_str_has_prefix(audited_call, "MPI_Comm_spawn") && !campaign->wants_distinct_points);
 }
 

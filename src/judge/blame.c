@@ -374,6 +374,8 @@ Blame *blame_hang(const Ledger *ledger, const Finding *hang)
 
     if (hang->owner == OWNER_APPLICATION) {
         suspect.index = index_in(stack, first_frame_outside_mpi(stack));
+    } else if (!path.fault) {
+        suspect.index = first_outside_polling(stack);
     } else if (was_error_dropped(&path)) {
         suspect = error_dropped(path);
     } else if (!overlap.exists || !is_in_mpi(stack, overlap.in_first)) {

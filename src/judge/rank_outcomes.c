@@ -213,7 +213,6 @@ void rank_outcomes_add(RankOutcomes *outcomes, const Ledger *ledger)
     add_faults(outcomes, ledger);
     outcomes->has_crash |= header->signal != 0;
     outcomes->has_exit |= ledger_shows_exit(ledger);
-    outcomes->has_killed_rank |= header->state == LEDGER_KILLED;
     if (header->state != LEDGER_FINALIZED && header->state != LEDGER_KILLED)
         add_wait(outcomes, ledger);
 }

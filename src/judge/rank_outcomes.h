@@ -18,7 +18,6 @@ typedef struct {
     bool has_unstarted;
     bool has_fault_in_start;
     bool has_fault_between_peers; /* at a site that DEPENDS_ON_PEER */
-    bool has_killed_rank;         /* by the `kill` site */
     GArray *unfinished;           /* the ranks that did not finalize */
     /* Maps the `creation` key of each failed step to the number of its ranks without the fault. */
     GHashTable *faults;

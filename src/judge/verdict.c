@@ -80,11 +80,13 @@ static void note_fault(struct judgement *judgement, const Ledger *ledger)
         if (!judgement->scenario->fault_free_run || !judgement->scenario->call)
             judgement->scenario->call = call;
         judgement->hang_discriminator = fault_discriminator(ledger, fault);
-        g_clear_pointer(&judgement->hang, entity_unref);
+        if (fault->kind != SITE_KILL)
+            g_clear_pointer(&judgement->hang, entity_unref);
     }
-    if (!judgement->hang)
+    if (!judgement->hang && ledger->header.state != LEDGER_KILLED)
         judgement->hang =
-            finding_new(ledger, KIND_HANG, fault ? OWNER_MPI : OWNER_APPLICATION,
+            finding_new(ledger, KIND_HANG,
+                        fault || ledger_is_of_workload(ledger) ? OWNER_MPI : OWNER_APPLICATION,
                         ledger_text(ledger, fault ? fault->call : ledger->header.call),
                         ledger_stack(ledger, fault ? fault->stack : 0));
     judgement->findings->spans_calls |= fault && fault->kind == SITE_ALLOC;
@@ -99,7 +101,7 @@ static void explain_hang(struct judgement *judgement, const Ledger *ledger)
     Finding *hang = judgement->hang;
 
     if (judgement->evidence->ending != ENDING_STOPPED || header->state == LEDGER_FINALIZED ||
-        (hang->owner == OWNER_MPI && !fault && !judgement->outcomes->has_killed_rank))
+        (hang->stack->len > 0 && !fault))
         return;
     if (hang->blames->len > 0 &&
         (!fault || fault->flags & FLAG_REPORTED || judgement->has_blamed_stuck_rank))

@@ -11,7 +11,7 @@ from rig import print_row
 
 HERE = pathlib.Path(__file__).resolve().parent
 CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache")) / "commfault"
-VERSIONS = ["4.1.4", "5.0.7"]
+VERSIONS = ["4.1.4-plain", "5.0.7"]
 FILES = [
     "communicator/comm.c",
     "communicator/comm_cid.c",
@@ -23,7 +23,10 @@ FILES = [
 ]
 # Without optimisation, each branch has lines of its own. Ranks count at the same time.
 FLAGS = "-O0 -g --coverage -fprofile-update=atomic -fdata-sections"
-AUDITS = [["--sites", "all"]]
+AUDITS = [
+    ["--sites", "all", "--distinct"],
+    ["--sites", "alloc", "--np", "2", "--calls", "MPI_Comm_split*,MPI_Cart_*,MPI_*Graph_*"],
+]
 
 
 def check(*words, **options):
