@@ -1,9 +1,12 @@
 /* The audit's cases for the MPI calls that spawn or connect to other processes. */
 #include <arpa/inet.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "audit_workload/cases/cases.h"
+#include "audit_workload/workload.h"
 
 static int disconnect_if_made(int error, MPI_Comm *made)
 {
@@ -29,6 +32,16 @@ static int spawn_multiple(const struct case_context *context, MPI_Comm *result)
                                                       (int[]){1}, (MPI_Info[]){MPI_INFO_NULL}, 0,
                                                       context->parent, result, MPI_ERRCODES_IGNORE),
                               result);
+}
+
+/* The child is to start in the current folder, which is gone. */
+static int spawn_from_nowhere(const struct case_context *context, MPI_Comm *result)
+{
+    char folder[] = P_tmpdir "/" WORKLOAD_FILE_PREFIX "XXXXXX";
+
+    if (!mkdtemp(folder) || chdir(folder) != 0 || rmdir(folder) != 0)
+        return MPI_SUCCESS;
+    return expect_refusal(spawn(context, result), result);
 }
 
 /* Open MPI 5 refuses each of these before it starts anything: a hint for each of two programs. */
@@ -108,6 +121,7 @@ static int join(const struct case_context *context, MPI_Comm *result)
 
 const struct audit_case connection_cases[] = {
     {"MPI_Comm_spawn", spawn, ON_WORLD, CONNECTS},
+    {"MPI_Comm_spawn:no-folder", spawn_from_nowhere, ON_SELF, CONNECTS | SINCE_REVISION_2},
     {"MPI_Comm_spawn_multiple", spawn_multiple, ON_WORLD, CONNECTS},
     {"MPI_Comm_spawn_multiple:wrong-hints", spawn_with_wrong_hints, ON_WORLD,
      CONNECTS | SINCE_REVISION_2 | NEEDS_MPI_4},

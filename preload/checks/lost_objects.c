@@ -12,7 +12,9 @@
 #include "preload/stacks/modules.h"
 
 enum {
-    MAX_OBJECTS_TO_WATCH = 4096,
+    /* How many of the newest objects, besides its own, have their counts read after a call. */
+    WATCHED = 16,
+    WATCHED_WITH_RULES = 4096,
     LARGEST_REQUEST = 1024,
     PLAIN_BLOCKS_TO_A_PART = 2, /* as from a communicator through its table of attributes */
 };
@@ -31,16 +33,24 @@ void lost_objects_start(void)
 
 void lost_objects_at_call_end(const struct call_spec *spec, uint64_t serial)
 {
-    if (heap_table.count > MAX_OBJECTS_TO_WATCH)
-        return;
-    EACH_HEAP_OBJECT(object)
-    {
-        int32_t count = object->is_request ? 0 : layout_count(heap_object_address(object));
-        if (count > MAX(object->last_count, 1) && object->serial != serial) {
+    static uint32_t looks;
+    size_t left = shim.sites_are_on ? WATCHED_WITH_RULES : WATCHED;
+    struct heap_object *object = heap_table.oldest;
+
+    looks++;
+    for (size_t seen = 0; left > 0 && seen < heap_table.count; seen++) {
+        object = object->prev; /* which leads from the oldest to the newest */
+        if (object->is_request)
+            continue;
+        int32_t count = layout_count(heap_object_address(object));
+        bool was_watched = !object->last_look || object->last_look == looks - 1;
+        if (was_watched && count > MAX(object->last_count, 1) && object->serial != serial) {
             object->retaining_call = spec;
             object->retaining_serial = serial;
         }
         object->last_count = count;
+        object->last_look = looks;
+        left -= object->serial != serial;
     }
 }
 
@@ -53,9 +63,8 @@ static uint32_t record_loss(const struct heap_object *object, uint32_t holder)
             .stack = object->stack,
             .count = object->is_request ? 1 : layout_count(heap_object_address(object)),
             .serial = object->serial,
-            .lost = {object->class->name, object->class->size, object->call_number,
-                     object->is_cached, holder, ledger_call_name(object->retaining_call),
-                     object->retaining_serial}});
+            .lost = {object->class_name, object->size, object->call_number, object->is_cached,
+                     holder, ledger_call_name(object->retaining_call), object->retaining_serial}});
 }
 
 static bool mark_as_part(struct heap_object *object, void *unused)
@@ -203,7 +212,7 @@ static void record_survivors(void)
             continue;
         object->record = record_loss(object, 0);
         search.context = object;
-        pointer_search_from(&search, heap_object_address(object), object->class->size);
+        pointer_search_from(&search, heap_object_address(object), object->size);
     }
     pointer_search_end(&search);
 }

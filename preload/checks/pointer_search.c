@@ -88,7 +88,7 @@ static void follow(struct pointer_search *search, const char *word, unsigned pla
     struct heap_object *object = heap_objects_find(word);
     if (object && !object->is_request) {
         if (search->reach(object, search->context))
-            add_range(search, word, object->class->size, 0);
+            add_range(search, word, object->size, 0);
         return;
     }
     /* What a communicator or its like holds is not part of whatever points at that. */

@@ -114,7 +114,7 @@ EXPORT void opal_class_initialize(struct opal_class *class)
         lock_acquire();
         for (struct opal_class *ancestor = class; ancestor; ancestor = ancestor->parent)
             hook_class(ancestor);
-        root_class_hook(class, !has_own_table(class) && !class_is_registry_entry(class->name));
+        root_class_hook(class, !has_own_table(class) && !class_is_kept_for_good(class->name));
         lock_release();
     }
     NEXT(opal_class_initialize)(class);

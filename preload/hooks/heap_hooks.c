@@ -82,6 +82,16 @@ __attribute__((noinline)) static void checked_free(void *ptr)
         real_free(ptr);
 }
 
+/* Open MPI frees a few objects without destroying them. The loader calls free under a lock that the
+ * holder of ours may be waiting for, so this must not wait. */
+__attribute__((noinline)) static void forget_object(void *ptr)
+{
+    if (!shim.is_on || this_thread.holds_lock || !lock_try_acquire())
+        return;
+    heap_objects_remove(ptr);
+    lock_release();
+}
+
 EXPORT void *malloc(size_t size)
 {
     void *block = alloc_site_is_on && !may_allocate(__builtin_return_address(0))
@@ -100,22 +110,14 @@ EXPORT void *calloc(size_t nmemb, size_t size)
 
 EXPORT void *realloc(void *ptr, size_t size)
 {
+    if (__builtin_expect(heap_objects_may_have(ptr), false))
+        forget_object(ptr);
     return CHOSEN(realloc)(ptr, size);
 }
 
 EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
     return CHOSEN(posix_memalign)(memptr, alignment, size);
-}
-
-/* Open MPI frees a few objects without destroying them. The loader calls free under a lock that the
- * holder of ours may be waiting for, so this must not wait. */
-__attribute__((noinline)) static void forget_object(void *ptr)
-{
-    if (!shim.is_on || this_thread.holds_lock || !lock_try_acquire())
-        return;
-    heap_objects_remove(ptr);
-    lock_release();
 }
 
 EXPORT void free(void *ptr)

@@ -50,8 +50,8 @@ static void end_innermost_call(int result, bool is_nonblocking)
         note_failure(call);
     scan_at_call_end(call);
     history_sample();
-    if (shim.sites_are_on && call->program_call == call && shim.phase == PHASE_RUNNING &&
-        call_ran_alone(call))
+    if ((shim.sites_are_on || call->spec->class != CLASS_GROUP) && call->program_call == call &&
+        shim.phase == PHASE_RUNNING && call_ran_alone(call))
         lost_objects_at_call_end(call->spec, call->serial);
     if (shim.sites_are_on && call->program_call == call && !is_nonblocking)
         faults_record_result(call->serial, result);

@@ -5,25 +5,24 @@
 
 static struct followed_class {
     const struct opal_class *descriptor;
-    struct heap_class class;
+    uint32_t name; /* text; the descriptor goes when its component is unloaded */
     UT_hash_handle hh;
 } * followed_classes;
 
-/* An object that is a whole block fresh from malloc has been allocated. Any other lies within
- * something else, and nobody has to free it. */
+/* An object at the start of a block that is fresh from malloc has been allocated, perhaps with data
+ * behind it. Any other lies within something else, and nobody has to free it. */
 static void construct_any(void *object)
 {
     if (this_thread.last_block != ~(uintptr_t)object || !shim.is_on || shim.phase != PHASE_RUNNING)
         return;
     const struct opal_class *descriptor = layout_class_of(object);
     const struct followed_class *followed;
+    size_t size = this_thread.last_block_size;
     this_thread.last_block = 0;
-    if (this_thread.last_block_size != descriptor->size)
-        return;
     lock_acquire();
     HASH_FIND_PTR(followed_classes, &descriptor, followed);
-    if (followed)
-        heap_objects_add(object, &followed->class);
+    if (followed && size <= UINT32_MAX)
+        heap_objects_add(object, followed->name, (uint32_t)size);
     lock_release();
 }
 
@@ -47,7 +46,7 @@ void root_class_hook(struct opal_class *class, bool follows_objects)
         root->construct = construct_any;
         root->destruct = destruct_any;
     }
-    /* An unloaded component's class may have had this address. Its objects keep their entry. */
+    /* An unloaded component's class may have had this address. */
     HASH_FIND_PTR(followed_classes, &class, followed);
     if (followed)
         HASH_DELETE(hh, followed_classes, followed);
@@ -55,6 +54,6 @@ void root_class_hook(struct opal_class *class, bool follows_objects)
         return;
     followed = arena_alloc(sizeof *followed);
     followed->descriptor = class;
-    followed->class = (struct heap_class){ledger_add_text(class->name), (uint32_t) class->size};
+    followed->name = ledger_add_text(class->name);
     HASH_ADD_PTR(followed_classes, descriptor, followed);
 }

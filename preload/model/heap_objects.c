@@ -15,18 +15,19 @@ static struct heap_object **link_to(const void *address)
     return link;
 }
 
-struct heap_object *heap_objects_add(const void *address, const struct heap_class *class)
+struct heap_object *heap_objects_add(const void *address, uint32_t class_name, uint32_t size)
 {
     const struct active_call *call = current_program_call();
 
     heap_objects_remove(address);
     struct heap_object *object = arena_alloc(sizeof *object);
     object->disguised_address = ~(uintptr_t)address;
-    object->class = class;
+    object->class_name = class_name;
+    object->size = size;
     object->call = call ? call->spec : NULL;
     object->serial = call ? call->serial : 0;
     object->call_number = ledger.header->call_count;
-    object->stack = stack_capture(class)->slot;
+    object->stack = stack_capture((const void *)(uintptr_t)class_name)->slot;
     object->next_in_bucket = *heap_bucket_of(address);
     __atomic_store_n(heap_bucket_of(address), object, __ATOMIC_RELEASE);
     DL_APPEND(heap_table.oldest, object);
@@ -36,13 +37,13 @@ struct heap_object *heap_objects_add(const void *address, const struct heap_clas
 
 void heap_objects_add_request(const void *address, const struct call_spec *call, uint64_t serial)
 {
-    static struct heap_class request_class;
+    static uint32_t class_name;
 
     if (layout_is_empty_request(address))
         return;
-    if (!request_class.name)
-        request_class.name = ledger_add_text(REQUEST_CLASS_NAME);
-    struct heap_object *object = heap_objects_add(address, &request_class);
+    if (!class_name)
+        class_name = ledger_add_text(REQUEST_CLASS_NAME);
+    struct heap_object *object = heap_objects_add(address, class_name, 0);
     object->is_request = true;
     object->call = call;
     object->serial = serial;

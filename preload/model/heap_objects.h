@@ -4,15 +4,10 @@
 
 #include "preload/model/active_calls.h"
 
-/* It outlives Open MPI's descriptor of the class, which goes when its component is unloaded. */
-struct heap_class {
-    uint32_t name; /* text */
-    uint32_t size;
-};
-
 struct heap_object {
-    uintptr_t disguised_address; /* inverted, to hide it from Memcheck */
-    const struct heap_class *class;
+    uintptr_t disguised_address;  /* inverted, to hide it from Memcheck */
+    uint32_t class_name;          /* text */
+    uint32_t size;                /* 0 for a request */
     const struct call_spec *call; /* NULL outside the calls that are followed */
     uint64_t serial;
     uint32_t call_number;
@@ -22,6 +17,7 @@ struct heap_object {
     bool is_part;
     bool is_cached;
     int32_t last_count;
+    uint32_t last_look;
     uint32_t record;
     const struct call_spec *retaining_call;
     uint64_t retaining_serial;
@@ -64,7 +60,7 @@ static inline bool heap_objects_may_have(const void *address)
     return first && (heap_object_address(first) == address || first->next_in_bucket);
 }
 
-struct heap_object *heap_objects_add(const void *address, const struct heap_class *class);
+struct heap_object *heap_objects_add(const void *address, uint32_t class_name, uint32_t size);
 
 /* Adds a request that Open MPI has taken from a free list for this call's own use. */
 void heap_objects_add_request(const void *address, const struct call_spec *call, uint64_t serial);

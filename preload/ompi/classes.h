@@ -30,11 +30,12 @@
 
 #define REQUEST_CLASS_NAME "ompi_request_t"
 
-/* Parameters and components are registered for the life of the process, whatever call that is in.
- */
-static inline bool class_is_registry_entry(const char *name)
+/* Whether objects of the class are kept for the life of the process, whichever call makes them: the
+ * registered parameters and components, and the chunks by which a free list grows. */
+static inline bool class_is_kept_for_good(const char *name)
 {
-    return strncmp(name, "mca_base_", strlen("mca_base_")) == 0;
+    return strncmp(name, "mca_base_", strlen("mca_base_")) == 0 ||
+           strcmp(name, "opal_free_list_item_t") == 0;
 }
 
 /* Of the classes whose handles alone are followed, these have objects that Open MPI destroys and

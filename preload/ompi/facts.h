@@ -143,8 +143,9 @@ static inline bool ompi_makes_for_caller(const char *function, const char *class
         if (strcmp(class, constructors[index].class) == 0)
             return ompi_function_is_among(function, constructors[index].globs);
     }
-    return ompi_function_is_among(
-        function, (const char *[]){"opal_*", "*_alloc", "*_query", "ompi_attr_hash_init", NULL});
+    return ompi_function_is_among(function,
+                                  (const char *[]){"opal_*", "mca_base_*", "*_alloc", "*_query",
+                                                   "ompi_attr_hash_init", NULL});
 }
 
 /* Functions that make what a communicator's destructor leaves for ompi_comm_free to free. */

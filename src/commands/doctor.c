@@ -59,7 +59,8 @@ static bool examine(const struct launch_end *end, void *data)
 /* Returns NULL if the job could be observed, or else why not. */
 static const char *run_examination(struct examination *examination, const struct open_mpi *mpi)
 {
-    static const char *const cases[] = {"MPI_Comm_dup", "MPI_Cart_create", "MPI_Group_*"};
+    static const char *const cases[] = {"MPI_Comm_dup", "MPI_Cart_create", "MPI_Group_*",
+                                        "MPI_Intercomm_create"};
     g_autoptr(GPtrArray) command = workload_command(mpi, RANKS, false);
     g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(task_free);
     g_autoptr(GString) sites = g_string_new(NULL);
@@ -104,6 +105,12 @@ static void print_sites(const struct examination *examination, const struct open
             file_has_symbol(mpi->library, OMPI_PROC_LOOKUP, false))
             remark = "not reached on one host; it needs a rank on another host that has not been "
                      "contacted";
+        /* It is not tried, since that takes a launch with fault tolerance on. */
+        if (site == SITE_KILL) {
+            works = file_has_symbol(mpi->library, "MPIX_Comm_shrink", true);
+            remark =
+                works ? "with mpirun --with-ft ulfm" : "it needs Open MPI 5 with fault tolerance";
+        }
         print_row(site_specs[site].name, works, remark);
     }
 }
@@ -117,7 +124,7 @@ static void print_classes(const struct examination *examination)
                                                     : "its births were not seen; please report "
                                                       "this Open MPI's version and configuration";
         if (class_is_handle_only(class))
-            print_row(class_name(class), true, "the program's handles only");
+            print_row(class_name(class), true, "the program's handles, but not the counts");
         else if (class_is_counted(class))
             print_row(class_name(class), works, works ? NULL : absent);
     }

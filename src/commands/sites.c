@@ -3,7 +3,7 @@
 
 #include "src/commands/flags.h"
 
-#define ROW "%-14s%-15s%-57s%s\n"
+#define ROW "%-14s%-57s%-44s%s\n"
 
 static const char *taken_by(const struct site_spec *site)
 {
@@ -18,8 +18,8 @@ enum exit_status command_sites(const struct command *command, char **argv, GErro
 
     if (!flags || !flags_refuse_operands(flags, error))
         return EXIT_BAD_INPUT;
-    printf(ROW, "site", "by default in", "what fails", "state left behind");
+    printf(ROW, "site", "what fails", "state left behind", "by default in");
     for (const struct site_spec *site = site_specs; site < site_specs + SITE_COUNT; site++)
-        printf(ROW, site->name, taken_by(site), site->what_fails, site->state_left);
+        printf(ROW, site->name, site->what_fails, site->state_left, taken_by(site));
     return EXIT_CLEAN;
 }

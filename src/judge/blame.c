@@ -260,16 +260,29 @@ static guint last_to_get_error(const FaultPath *path)
 /* Whether that function was seen to return, and no error to come from it. */
 static bool was_error_dropped(const FaultPath *path)
 {
-    if (!path->fault || path->fault->flags & FLAG_REPORTED ||
-        !site_has(path->fault->kind, MUST_BE_REPORTED) || path->fault->hit.is_optional)
+    if (!path->fault || path->fault->flags & FLAG_REPORTED)
         return false;
     guint last = last_to_get_error(path);
     guint caller = last + 1;
+    bool may_be_ignored =
+        !site_has(path->fault->kind, MUST_BE_REPORTED) || path->fault->hit.is_optional;
+    /* Once a function has passed it on, such an error is no longer optional. */
+    if (may_be_ignored && last == fault_path_first_function(path))
+        return false;
     while (is_in_mpi(path->stack, caller) &&
            frame_at(path->stack, caller)->offset == frame_at(path->stack, last)->offset)
         caller++;
     return path->fault->flags & FLAG_SWALLOWED ||
            (is_in_mpi(path->stack, caller) && fault_path_was_followed(path, caller));
+}
+
+/* The index of the first function, from `index` outwards, that is not an inline one of a header. */
+static guint skip_inline_helpers(const GPtrArray *stack, guint index)
+{
+    while (is_in_mpi(stack, index + 1) && frame_at(stack, index)->line &&
+           g_str_has_suffix(frame_at(stack, index)->file, ".h"))
+        index++;
+    return index;
 }
 
 static struct suspect error_dropped(FaultPath path)
@@ -293,6 +306,8 @@ static struct suspect crashed(const Ledger *ledger, const Finding *finding)
     FaultPath path = last_fault_path(ledger);
     struct suspect here = at_release(MISTAKE_CRASH, finding->stack, path);
 
+    if (finding->owner == OWNER_MPI)
+        here.index = skip_inline_helpers(here.stack, here.index);
     if (!ledger->header.signal)
         return in_fault_stack(MISTAKE_ENDS_PROCESS, path, fault_path_step_owner(&path));
     if (!path.fault || finding->owner == OWNER_APPLICATION || path.fault->kind == SITE_ALLOC)
@@ -301,7 +316,8 @@ static struct suspect crashed(const Ledger *ledger, const Finding *finding)
     bool is_in_clean_up =
         overlap.exists && is_in_mpi(path.stack, overlap.in_second) &&
         (!fault_path_was_followed(&path, 0) || fault_path_received_error(&path, overlap.in_second));
-    if (was_error_dropped(&path))
+    /* A step that the polling loop runs has more ways to go wrong than by its result. */
+    if (was_error_dropped(&path) && !first_outside_polling(path.stack))
         return error_dropped(path);
     return is_in_clean_up ? here
                           : in_fault_stack(MISTAKE_LATER_CRASH, path, fault_path_step_owner(&path));
@@ -379,7 +395,8 @@ Blame *blame_hang(const Ledger *ledger, const Finding *hang)
     } else if (was_error_dropped(&path)) {
         suspect = error_dropped(path);
     } else if (!overlap.exists || !is_in_mpi(stack, overlap.in_first)) {
-        suspect = in_fault_stack(MISTAKE_HANG, path, fault_path_step_owner(&path));
+        suspect = in_fault_stack(MISTAKE_HANG, path,
+                                 MAX(fault_path_step_owner(&path), last_to_get_error(&path)));
     } else if (overlap.in_first < first_outside_polling(stack)) {
         /* Where in the polling loop the rank was interrupted is a matter of chance. */
         suspect.index = first_outside_polling(stack);
@@ -392,5 +409,7 @@ Blame *blame_hang(const Ledger *ledger, const Finding *hang)
                 break;
         }
     }
+    if (hang->owner == OWNER_MPI)
+        suspect.index = skip_inline_helpers(suspect.stack, suspect.index);
     return suspect_to_blame(&suspect, hang);
 }
