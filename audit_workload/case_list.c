@@ -95,6 +95,8 @@ void cases_print(void *mpi_library, long ranks)
         if (is_available(one, mpi_library, ranks))
             printf("%s %d %d %d\n", one->name,
                    one->traits & NEEDS_LAUNCHER ? WORKLOAD_NEEDS_LAUNCHER : (int)one->parent,
-                   one->traits & SINCE_REVISION_2 ? 2 : 1, one->parent == ON_FAULT_TOLERANT);
+                   one->traits & SINCE_REVISION_2 ? 2 : 1,
+                   (one->parent == ON_FAULT_TOLERANT ? WORKLOAD_FAULT_TOLERANT : 0) |
+                       (one->traits & ON_REQUEST ? WORKLOAD_ON_REQUEST : 0));
     }
 }

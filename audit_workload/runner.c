@@ -1,4 +1,5 @@
 /* Runs the audit's cases that are named on the command line. */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,6 +59,9 @@ static int run_case(const struct audit_case *audit_case, char **argv)
  * take most of each launch's time. */
 static void prefer_this_machine(bool reaches_other_jobs)
 {
+    /* After a fault, the other job may be gone before the last message to it is written. */
+    if (reaches_other_jobs)
+        signal(SIGPIPE, SIG_IGN);
     setenv("OMPI_MCA_pml", "ob1", 0);
     setenv("OMPI_MCA_btl", reaches_other_jobs ? "self,vader,tcp" : "self,vader", 0);
     if (!getenv("OMPI_MCA_btl_tcp_if_exclude"))

@@ -6,11 +6,15 @@ enum {
     WORKLOAD_UNAVAILABLE = 77
 };
 
-/* `--list` prints a line for each case: its name, a number for its set-up, its revision, and 1 if
- * it needs fault tolerance, or else 0. Cases with the same set-up can be forked from one job,
- * except those with this number. */
+/* `--list` prints a line for each case: its name, a number for its set-up, its revision and its
+ * flags. Cases with the same set-up can be forked from one job, except those with this number. */
 enum {
     WORKLOAD_NEEDS_LAUNCHER = -1
+};
+
+enum workload_flag {
+    WORKLOAD_FAULT_TOLERANT = 1 << 0,
+    WORKLOAD_ON_REQUEST = 1 << 1, /* an audit runs it only if --calls has its full name */
 };
 
 /* A case is named by the call that it tests, or CALL:VARIANT. */

@@ -23,7 +23,8 @@ enum case_trait {
     REACHES_OTHER_JOBS = 1 << 4,
     STARTS_MPI_ITSELF = 1 << 5, /* it runs without MPI_Init, and has no parent */
     NEEDS_MPI_4 = 1 << 6,
-    SINCE_REVISION_2 = 1 << 7, /* see inject/revision.h */
+    ON_REQUEST = 1 << 7,
+    SINCE_REVISION_2 = 1 << 8, /* see inject/revision.h */
 };
 
 struct audit_case {

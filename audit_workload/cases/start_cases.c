@@ -56,7 +56,9 @@ static int use_session(const struct case_context *context, MPI_Comm *result)
 const struct audit_case start_cases[] = {
     {"MPI_Init", start_and_end, ON_WORLD, FIRST},
     {"MPI_Finalize", start_and_end, ON_WORLD, FIRST},
-    {"MPI_Finalize:connected", end_while_connected, ON_WORLD, FIRST | REACHES_OTHER_JOBS},
+    /* Up to 4.1 the two jobs do not wait for each other, and now and then one hangs. */
+    {"MPI_Finalize:connected", end_while_connected, ON_WORLD,
+     FIRST | REACHES_OTHER_JOBS | ON_REQUEST},
     {"MPI_Session_init", use_session, ON_WORLD, FIRST},
     {"MPI_Session_init:second", use_session, ON_WORLD, SECOND},
     {"MPI_Session_finalize", use_session, ON_WORLD, FIRST},

@@ -3,6 +3,7 @@
 #include "preload/base/symbols.h"
 #include "preload/faults/faults.h"
 #include "preload/ompi/facts.h"
+#include "preload/ompi/functions.h"
 #include "preload/ompi/operations.h"
 #include "preload/stacks/modules.h"
 
@@ -41,17 +42,15 @@ static operation_function *find_real(enum pmix_function wanted)
     return real_pmix[wanted];
 }
 
-static int visit(enum pmix_function function, const void *caller)
+static int visit(const char *name, bool is_optional, const void *caller)
 {
-    const char *name = specs[function].name;
-
     if (!shim.is_on || is_in_pmix || !faults_need_visits(SITE_PMIX))
         return 0;
     lock_acquire();
     const struct module *module = module_of_code(caller);
     int error = module && module->role == MODULE_MPI
-                    ? fault_at_visit(&(struct visit){SITE_PMIX, NULL, name + prefix_length(name),
-                                                     specs[function].is_optional})
+                    ? fault_at_visit(
+                          &(struct visit){SITE_PMIX, NULL, name + prefix_length(name), is_optional})
                     : 0;
     lock_release();
     return error;
@@ -62,7 +61,8 @@ __attribute__((noinline)) static int run_request(OPERATION_PARAMETERS, enum pmix
 {
     operation_function *real = find_real(function);
     bool was_in_pmix = is_in_pmix;
-    int error = real ? visit(function, caller) : OMPI_NOT_SUPPORTED;
+    int error = real ? visit(specs[function].name, specs[function].is_optional, caller)
+                     : OMPI_NOT_SUPPORTED;
 
     if (error)
         return pmix_status_for(error);
@@ -78,3 +78,10 @@ __attribute__((noinline)) static int run_request(OPERATION_PARAMETERS, enum pmix
         return run_request(OPERATION_ARGUMENTS, FUNCTION_##name, __builtin_return_address(0));     \
     }
 PMIX_FUNCTIONS(DEFINE_HOOK)
+
+/* It alone returns a pointer, and not a status. */
+EXPORT void *PMIx_Info_list_start(void)
+{
+    return visit(__func__, false, __builtin_return_address(0)) ? NULL
+                                                               : NEXT(PMIx_Info_list_start)();
+}

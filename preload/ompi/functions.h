@@ -68,6 +68,9 @@ EXPORT int PMIx_Deregister_event_handler(size_t handler, void (*done)(int status
 EXPORT int orte_show_help_norender(void *a0, void *a1, void *a2, void *a3);
 EXPORT int PMIx_Log_nb(void *a0, void *a1, void *a2, void *a3, void *a4, void *a5);
 
+/* Begins the list of options of a request. The other functions of PMIx are in operations.h. */
+EXPORT void *PMIx_Info_list_start(void);
+
 /* These make and remove the file behind a segment of shared memory. */
 EXPORT int opal_shmem_segment_create(void *segment, const char *path, size_t size);
 EXPORT int opal_shmem_unlink(void *segment);

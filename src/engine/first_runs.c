@@ -43,7 +43,11 @@ static void add_audit_case(const Campaign *campaign, GPtrArray *tasks, const str
     if (campaign->calls && !call_is_among(call, campaign->calls) &&
         !call_is_among(one->name, campaign->calls))
         return;
-    g_autoptr(GPtrArray) command = workload_command(mpi, rank_count, one->is_fault_tolerant);
+    if (one->flags & WORKLOAD_ON_REQUEST &&
+        !(campaign->calls && strcasestr(campaign->calls, one->name)))
+        return;
+    g_autoptr(GPtrArray) command =
+        workload_command(mpi, rank_count, one->flags & WORKLOAD_FAULT_TOLERANT);
     g_ptr_array_add(command, (char *)one->name);
     Task *task = add_first_run(campaign, tasks, one->name, command, rank_count, call);
     task->scenario->call = call;

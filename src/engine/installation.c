@@ -115,7 +115,8 @@ static GPtrArray *parse_cases(const char *listing)
         if (g_strv_length(words) != 4)
             continue;
         struct workload_case one = {text_of(words[0]), (int)g_ascii_strtoll(words[1], NULL, 10),
-                                    (int)g_ascii_strtoll(words[2], NULL, 10), *words[3] == '1'};
+                                    (int)g_ascii_strtoll(words[2], NULL, 10),
+                                    (unsigned)g_ascii_strtoull(words[3], NULL, 10)};
         g_ptr_array_add(cases, g_memdup2(&one, sizeof one));
     }
     return cases;

@@ -25,7 +25,7 @@ struct workload_case {
     const char *name;
     int set_up;
     int revision;
-    bool is_fault_tolerant;
+    unsigned flags;
 };
 
 /* Returns the workload's cases that this Open MPI can run on `rank_count` ranks. */

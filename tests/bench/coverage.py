@@ -25,7 +25,8 @@ FILES = [
 FLAGS = "-O0 -g --coverage -fprofile-update=atomic -fdata-sections"
 AUDITS = [
     ["--sites", "all", "--distinct"],
-    ["--sites", "alloc", "--np", "2", "--calls", "MPI_Comm_split*,MPI_Cart_*,MPI_*Graph_*"],
+    ["--sites", "alloc", "--np", "2", "--calls", "MPI_Comm_split*,MPI_Cart_*,MPI_*Graph_*,MPI_Intercomm_create"],
+    ["--sites", "all", "--calls", "MPI_Finalize:connected", "--timeout", "10"],
 ]
 
 
