@@ -38,7 +38,7 @@ enum call_trait {
     CHANGES_OBJECTS = 1 << 13,  /* besides making a request, it makes or retains objects */
     ABANDONS_REQUEST = 1 << 14, /* the request may stay pending without its handle */
     REACHES_OUTSIDE = 1 << 15,  /* from then on, a rank may wait for another job or for a file */
-    REPORTS_ERROR = 1 << 16,    /* the program calls it to report an error of its own */
+    HAS_NO_ERROR = 1 << 16,     /* it returns a handle, or itself reports an error */
 };
 
 enum {
@@ -89,7 +89,7 @@ static inline bool call_starts_or_ends_mpi(const struct call_spec *spec)
 static inline bool call_can_be_failed(const struct call_spec *spec, enum site site)
 {
     if (site == SITE_MPI_CALL)
-        return !call_starts_or_ends_mpi(spec) && !(spec->traits & REPORTS_ERROR);
+        return !call_starts_or_ends_mpi(spec) && !(spec->traits & HAS_NO_ERROR);
     return !class_is_handle_only(spec->class);
 }
 

@@ -41,13 +41,13 @@ shim_core_sources = files(
 )
 
 shim_hook_sources = files(
-  'faults/failed_requests.c',
   'faults/faults.c',
   'faults/fork_server.c',
   'faults/forked_child.c',
   'faults/nonblocking.c',
   'faults/operation_owner.c',
   'faults/other_ranks.c',
+  'faults/own_requests.c',
   'faults/signals.c',
   'faults/stepper.c',
   'faults/way_out.c',

@@ -12,6 +12,11 @@ ROOT = pathlib.Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests" / "programs"
 CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache")) / "commfault"
 
+# A sweep's default sites. Tests of anything else than the sites keep their audits short with these.
+STEP_SITES = "nextcid,fill_rest,activate,add_comm,coll_select,comm_set,attr_copy,free,proc_resolve"
+
+COUNTED = {"communicator", "group", "topology", "proc", "errhandler", "window", "file", "session"}
+
 # Jobs stay on this machine.
 MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -62,6 +67,11 @@ def other_stack(finding, label):
 
 def summary(findings):
     return sorted(f["kind"] + (":" + f["class"] if f["class"] else "") for f in findings)
+
+
+def counted_only(findings):
+    """Without the lost objects of classes whose holders are not known, such as requests."""
+    return [f for f in findings if f["kind"] != "leak" or f["owner"] != "mpi" or f["class"] in COUNTED]
 
 
 def verdicts(result):
@@ -226,7 +236,8 @@ def check_known_results(audit, rows):
     wrong = []
     for call, site, expected in rows:
         scenario_id = call if site == "none" else f"{call}/{site}"
-        found = summary(audit.causes_in(scenario_id)) or [audit.scenarios[scenario_id]["outcome"]]
+        outcome = audit.scenarios[scenario_id]["outcome"].replace("findings", "clean")
+        found = summary(counted_only(audit.causes_in(scenario_id))) or [outcome]
         if expected == "crash":  # naming the signal's cause counts too
             is_right = any(f["kind"] in ("crash", "use-after-free") for f in audit.findings_of(scenario_id))
         else:

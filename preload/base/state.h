@@ -25,7 +25,8 @@ extern struct shim_state {
     bool under_valgrind;
     /* True when the sites have work to do: there are rules, or a trace or a history is wanted. */
     bool sites_are_on;
-    bool is_brief; /* see VARIABLE_BRIEF */
+    bool is_brief;      /* see VARIABLE_BRIEF */
+    bool runs_workload; /* set by hooks/workload_hooks.c */
     enum phase phase;
     const struct call_spec *finalizing_call; /* NULL unless MPI is being finalized */
     uint64_t finalize_serial;                /* the serial number of that call */

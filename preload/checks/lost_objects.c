@@ -40,7 +40,7 @@ void lost_objects_at_call_end(const struct call_spec *spec, uint64_t serial)
     looks++;
     for (size_t seen = 0; left > 0 && seen < heap_table.count; seen++) {
         object = object->prev; /* which leads from the oldest to the newest */
-        if (object->is_request)
+        if (object->is_request || object->is_freed)
             continue;
         int32_t count = layout_count(heap_object_address(object));
         bool was_watched = !object->last_look || object->last_look == looks - 1;
@@ -100,7 +100,7 @@ static void record_lost_requests(struct pointer_search *search)
     for (struct heap_object *object = heap_table.oldest, *following; object; object = following) {
         void *request = heap_object_address(object);
         following = object->next;
-        if (!object->is_request)
+        if (!object->is_request || object->is_freed)
             continue;
         if (layout_request(request).is_in_use && !request_record(request)) {
             record_loss(object, 0);
@@ -180,11 +180,13 @@ void lost_objects_before_teardown(void)
 {
     struct pointer_search search = {mark_as_part, .most_plain_blocks = PLAIN_BLOCKS_TO_A_PART};
 
-    if (!pointer_search_begin(&search))
+    if (heap_table.count == 0 || !pointer_search_begin(&search))
         return;
     record_lost_requests(&search);
     mark_parts_of_leftovers(&search);
-    if (pointer_search_end(&search) && has_repeated_births())
+    /* The search is slow, and an audit needs none: it knows what is lost without a fault. */
+    if (pointer_search_end(&search) && !shim.runs_workload &&
+        (ledger.header->fired_rules || has_repeated_births()))
         mark_caches();
 }
 
@@ -204,7 +206,8 @@ static void record_survivors(void)
 {
     struct pointer_search search = {record_as_held, .most_plain_blocks = PLAIN_BLOCKS_TO_A_PART};
 
-    if (ledger.header->flags & LEDGER_SEARCH_CUT_SHORT || !pointer_search_begin(&search))
+    if (heap_table.count == 0 || ledger.header->flags & LEDGER_SEARCH_CUT_SHORT ||
+        !pointer_search_begin(&search))
         return;
     EACH_HEAP_OBJECT(object)
     {

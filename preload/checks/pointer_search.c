@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <malloc.h>
 #include <sys/param.h>
 #include <unistd.h>
+#include <valgrind/memcheck.h>
 
 #include "preload/stacks/modules.h"
 
@@ -47,8 +47,12 @@ static size_t block_size(const struct pointer_search *search, const char *addres
     size_t own = 0;
     size_t following = 0;
 
-    if (shim.under_valgrind)
-        return malloc_usable_size((void *)address);
+    /* Memcheck's allocator has a zone that must not be touched on either side of a block instead.
+     */
+    if (shim.under_valgrind && VALGRIND_CHECK_MEM_IS_ADDRESSABLE(address - 1, 1)) {
+        uintptr_t end = VALGRIND_CHECK_MEM_IS_ADDRESSABLE(address, LARGEST_BLOCK);
+        return end ? end - (uintptr_t)address : 0;
+    }
     peek(search, address - sizeof own, &own, sizeof own);
     size_t size = own & ~(size_t)FLAGS;
     if (size == 0 || size % BLOCK_ALIGNMENT != 0 || size > LARGEST_BLOCK)
@@ -91,11 +95,14 @@ static void follow(struct pointer_search *search, const char *word, unsigned pla
             add_range(search, word, object->size, 0);
         return;
     }
-    /* What a communicator or its like holds is not part of whatever points at that. */
-    bool is_boundary = search->most_plain_blocks < UINT_MAX && object_find(CLASS_NONE, word);
+    /* What a communicator or its like holds is not part of whatever points at that. And one that is
+     * dead holds nothing, although the quarantine has kept its memory. */
+    const struct object *known = object_find(CLASS_NONE, word);
+    bool is_boundary =
+        known && (search->most_plain_blocks < UINT_MAX || object_has(known, FLAG_DEAD));
     if (plain_blocks < search->most_plain_blocks && !is_boundary && is_first_visit(search, word) &&
         !module_at(word))
-        add_range(search, word, MIN(block_size(search, word), LARGEST_BLOCK), plain_blocks + 1);
+        add_range(search, word, block_size(search, word), plain_blocks + 1);
 }
 
 static void read_range(struct pointer_search *search, const struct waiting_range *range)

@@ -10,6 +10,7 @@
 #include "preload/ompi/facts.h"
 #include "preload/ompi/functions.h"
 #include "preload/ompi/symbol_names.h"
+#include "preload/stacks/function_names.h"
 
 static const void *null_file;
 static const void *default_communicator;
@@ -80,12 +81,28 @@ static void note_refusal(const struct call_spec *spec, void *const *arguments)
     }
 }
 
+/* A binding also makes calls of its own, and does not check those. Its functions are named after
+ * the call that they stand for, as ompi_comm_dup_f is. */
+static bool is_made_by_program(const struct call_spec *spec)
+{
+    const struct stack *stack = stack_capture(NULL);
+    unsigned index = 0;
+
+    while (index + 1 < stack->depth && address_is_in_shim(stack->addresses[index]))
+        index++;
+    const struct module *module = index < stack->depth ? module_at(stack->addresses[index]) : NULL;
+    const char *binding = module && module->role == MODULE_BINDING
+                              ? function_name(module, stack->addresses[index])
+                              : NULL;
+    return !stack->called_by_mpi && (!binding || strcasestr(binding, strchr(spec->name, '_')));
+}
+
 /* Returns the MPI error code to fail with, or 0. */
 static int visit(const struct call_spec *spec)
 {
     const struct active_call *call = innermost_call();
 
-    if (stack_capture(NULL)->called_by_mpi)
+    if (!is_made_by_program(spec))
         return 0;
     struct creation owner = {spec,
                              call && call->spec == spec ? call->serial : ++ledger.header->serial};

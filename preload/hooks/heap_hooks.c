@@ -82,16 +82,6 @@ __attribute__((noinline)) static void checked_free(void *ptr)
         real_free(ptr);
 }
 
-/* Open MPI frees a few objects without destroying them. The loader calls free under a lock that the
- * holder of ours may be waiting for, so this must not wait. */
-__attribute__((noinline)) static void forget_object(void *ptr)
-{
-    if (!shim.is_on || this_thread.holds_lock || !lock_try_acquire())
-        return;
-    heap_objects_remove(ptr);
-    lock_release();
-}
-
 EXPORT void *malloc(size_t size)
 {
     void *block = alloc_site_is_on && !may_allocate(__builtin_return_address(0))
@@ -111,7 +101,7 @@ EXPORT void *calloc(size_t nmemb, size_t size)
 EXPORT void *realloc(void *ptr, size_t size)
 {
     if (__builtin_expect(heap_objects_may_have(ptr), false))
-        forget_object(ptr);
+        heap_objects_note_free(ptr);
     return CHOSEN(realloc)(ptr, size);
 }
 
@@ -123,7 +113,7 @@ EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
 EXPORT void free(void *ptr)
 {
     if (__builtin_expect(heap_objects_may_have(ptr), false))
-        forget_object(ptr);
+        heap_objects_note_free(ptr);
     if (__builtin_expect(ptr == this_thread.expected_free || quarantine_may_hold(ptr), false))
         checked_free(ptr);
     else

@@ -1,10 +1,9 @@
 #include "preload/hooks/operation_hooks.h"
 
 #include "preload/base/lock.h"
-#include "preload/faults/failed_requests.h"
 #include "preload/faults/faults.h"
 #include "preload/faults/operation_owner.h"
-#include "preload/model/heap_objects.h"
+#include "preload/faults/own_requests.h"
 #include "preload/ompi/layout.h"
 #include "preload/ompi/operations.h"
 
@@ -66,21 +65,6 @@ static bool find_owner(struct operation *operation)
     return has_owner;
 }
 
-static void note_request(const struct operation *operation, bool has_owner)
-{
-    const struct operation_spec *spec = operation->hook->spec;
-    void *request = *(void **)operation->arguments[spec->communicator + 1];
-
-    lock_acquire();
-    if (has_owner && !operation->is_part)
-        failed_requests_visit(request, &operation->owner, spec->name);
-    if (has_owner)
-        heap_objects_add_request(request, operation->owner.spec, operation->owner.serial);
-    else
-        heap_objects_remove(request);
-    lock_release();
-}
-
 __attribute__((noinline)) static int run_operation(OPERATION_PARAMETERS, const struct hook *hook)
 {
     if (!shim.is_on || !operation_may_have_owner())
@@ -97,8 +81,12 @@ __attribute__((noinline)) static int run_operation(OPERATION_PARAMETERS, const s
     if (result == 0)
         result = hook->real(OPERATION_ARGUMENTS);
     enclosing = outer;
-    if (result == 0 && spec->is_nonblocking && shim.is_on)
-        note_request(&operation, has_owner);
+    if (result == 0 && has_owner && spec->is_nonblocking && shim.is_on) {
+        lock_acquire();
+        own_request_started(*(void **)operation.arguments[spec->communicator + 1], &operation.owner,
+                            operation.is_part ? NULL : spec->name);
+        lock_release();
+    }
     return result;
 }
 

@@ -3,11 +3,14 @@
 #include "preload/base/lock.h"
 #include "preload/model/heap_objects.h"
 
-static struct followed_class {
+static struct known_class {
     const struct opal_class *descriptor;
-    uint32_t name; /* text; the descriptor goes when its component is unloaded */
+    unsigned name_hash;
+    /* Text, from its first object on. The descriptor goes when its component is unloaded. */
+    uint32_t name;
+    bool is_followed;
     UT_hash_handle hh;
-} * followed_classes;
+} * known_classes;
 
 /* An object at the start of a block that is fresh from malloc has been allocated, perhaps with data
  * behind it. Any other lies within something else, and nobody has to free it. */
@@ -16,13 +19,15 @@ static void construct_any(void *object)
     if (this_thread.last_block != ~(uintptr_t)object || !shim.is_on || shim.phase != PHASE_RUNNING)
         return;
     const struct opal_class *descriptor = layout_class_of(object);
-    const struct followed_class *followed;
+    struct known_class *known;
     size_t size = this_thread.last_block_size;
     this_thread.last_block = 0;
     lock_acquire();
-    HASH_FIND_PTR(followed_classes, &descriptor, followed);
-    if (followed && size <= UINT32_MAX)
-        heap_objects_add(object, followed->name, (uint32_t)size);
+    HASH_FIND_PTR(known_classes, &descriptor, known);
+    if (known && known->is_followed && size <= UINT32_MAX) {
+        known->name = known->name ? known->name : ledger_add_text(descriptor->name);
+        heap_objects_add(object, known->name, (uint32_t)size);
+    }
     lock_release();
 }
 
@@ -38,7 +43,8 @@ static void destruct_any(void *object)
 void root_class_hook(struct opal_class *class, bool follows_objects)
 {
     struct opal_class *root = class;
-    struct followed_class *followed;
+    struct known_class *known;
+    unsigned name_hash;
 
     while (root->parent)
         root = root->parent;
@@ -46,14 +52,15 @@ void root_class_hook(struct opal_class *class, bool follows_objects)
         root->construct = construct_any;
         root->destruct = destruct_any;
     }
-    /* An unloaded component's class may have had this address. */
-    HASH_FIND_PTR(followed_classes, &class, followed);
-    if (followed)
-        HASH_DELETE(hh, followed_classes, followed);
-    if (!follows_objects)
-        return;
-    followed = arena_alloc(sizeof *followed);
-    followed->descriptor = class;
-    followed->name = ledger_add_text(class->name);
-    HASH_ADD_PTR(followed_classes, descriptor, followed);
+    HASH_FIND_PTR(known_classes, &class, known);
+    if (!known) {
+        known = arena_alloc(sizeof *known);
+        known->descriptor = class;
+        HASH_ADD_PTR(known_classes, descriptor, known);
+    }
+    /* Each start of MPI initialises the classes again, and one may be where an unloaded one was. */
+    HASH_VALUE(class->name, strlen(class->name), name_hash);
+    known->name = known->name_hash == name_hash ? known->name : 0;
+    known->name_hash = name_hash;
+    known->is_followed = follows_objects;
 }

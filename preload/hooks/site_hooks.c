@@ -182,7 +182,8 @@ static int fault_without_communicator(enum site site)
 
 static int add_procs(void *procs, size_t count)
 {
-    int error = fault_without_communicator(SITE_ADD_PROCS);
+    /* With no procs to add, the real one cannot fail. */
+    int error = count ? fault_without_communicator(SITE_ADD_PROCS) : 0;
 
     return error ? error : real_add_procs(procs, count);
 }

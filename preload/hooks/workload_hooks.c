@@ -11,6 +11,7 @@ void commfault_fork_here(void)
 
 void commfault_hold_faults(bool holds)
 {
+    shim.runs_workload = true;
     faults_hold(holds);
 }
 

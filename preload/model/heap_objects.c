@@ -1,7 +1,6 @@
 #include "preload/model/heap_objects.h"
 
 #include "preload/ompi/classes.h"
-#include "preload/ompi/layout.h"
 #include "preload/stacks/stacks.h"
 
 struct heap_table heap_table;
@@ -13,6 +12,18 @@ static struct heap_object **link_to(const void *address)
     while (*link && heap_object_address(*link) != address)
         link = &(*link)->next_in_bucket;
     return link;
+}
+
+/* Another thread may be changing the chain. Its entries stay readable, and the walk is bounded. */
+void heap_objects_note_free(const void *address)
+{
+    struct heap_object *object = __atomic_load_n(heap_bucket_of(address), __ATOMIC_ACQUIRE);
+
+    for (size_t left = heap_table.count + 1; object && left > 0; left--) {
+        if (heap_object_address(object) == address)
+            object->is_freed = true;
+        object = __atomic_load_n(&object->next_in_bucket, __ATOMIC_RELAXED);
+    }
 }
 
 struct heap_object *heap_objects_add(const void *address, uint32_t class_name, uint32_t size)
@@ -39,8 +50,6 @@ void heap_objects_add_request(const void *address, const struct call_spec *call,
 {
     static uint32_t class_name;
 
-    if (layout_is_empty_request(address))
-        return;
     if (!class_name)
         class_name = ledger_add_text(REQUEST_CLASS_NAME);
     struct heap_object *object = heap_objects_add(address, class_name, 0);
@@ -64,5 +73,7 @@ void heap_objects_remove(const void *address)
 
 struct heap_object *heap_objects_find(const void *address)
 {
-    return *link_to(address);
+    struct heap_object *object = *link_to(address);
+
+    return object && !object->is_freed ? object : NULL;
 }

@@ -13,6 +13,7 @@ struct heap_object {
     uint32_t call_number;
     uint32_t stack;
     bool is_request; /* it belongs to a free list, and is in the table only while in use */
+    bool is_freed;   /* without having been destroyed; see heap_objects_note_free */
     /* These are for checks/lost_objects.c. */
     bool is_part;
     bool is_cached;
@@ -39,7 +40,8 @@ extern struct heap_table {
 } heap_table;
 
 #define EACH_HEAP_OBJECT(object)                                                                   \
-    for (struct heap_object *object = heap_table.oldest; object; object = object->next)
+    for (struct heap_object *object = heap_table.oldest; object; object = object->next)            \
+        if (!object->is_freed)
 
 /* Neighbours in the heap are neighbours here, so that few pages are touched. */
 static inline struct heap_object **heap_bucket_of(const void *address)
@@ -59,6 +61,11 @@ static inline bool heap_objects_may_have(const void *address)
 
     return first && (heap_object_address(first) == address || first->next_in_bucket);
 }
+
+/* Open MPI frees a few objects without destroying them. This takes no lock, because the loader
+ * calls free under a lock that the holder of ours may be waiting for. So it only marks the object.
+ */
+void heap_objects_note_free(const void *address);
 
 struct heap_object *heap_objects_add(const void *address, uint32_t class_name, uint32_t size);
 

@@ -154,6 +154,13 @@ static inline bool ompi_makes_parts(const char *function)
     return ompi_function_is_among(function, (const char *[]){"ompi_attr_*", NULL});
 }
 
+/* Functions in which a collective component makes communicators of its own. If that fails, another
+ * component does the collective. */
+static inline bool ompi_may_fall_back(const char *function)
+{
+    return ompi_function_is_among(function, (const char *[]){"mca_coll_*_comm_create*", NULL});
+}
+
 /* Functions that free what they are given. If that was wrong, the mistake is their caller's. */
 static inline bool ompi_frees_for_caller(const char *function)
 {

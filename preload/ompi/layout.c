@@ -68,7 +68,6 @@ static bool is_version_5_or_later;
 static bool *skips_final_fence;
 static const char *progress_start;
 static size_t progress_size;
-static const void *empty_request;
 static void **pml;
 static const char *pml_component;
 static const void *null_communicator;
@@ -241,11 +240,6 @@ struct request_view layout_request(void *request)
         (void *)(last_word - 2), (void *)(last_word - 4)};
 }
 
-bool layout_is_empty_request(const void *request)
-{
-    return request == empty_request;
-}
-
 const void *layout_null_communicator(void)
 {
     return null_communicator;
@@ -409,8 +403,8 @@ static bool learn_sizes(void)
     const struct opal_class *list_item = symbol_variable("opal_list_item_t_class");
     const struct opal_class *request = symbol_variable("ompi_request_t_class");
     const void *null_request = symbol_variable("ompi_request_null");
+    const void *empty_request = symbol_variable("ompi_request_empty");
 
-    empty_request = symbol_variable("ompi_request_empty");
     topology_module_class = symbol_variable("mca_topo_base_module_t_class");
     skips_final_fence = symbol_variable("ompi_async_mpi_finalize");
     pml_component = symbol_variable("mca_pml_base_selected_component");

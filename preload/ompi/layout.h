@@ -98,9 +98,6 @@ struct request_view {
 
 struct request_view layout_request(void *request);
 
-/* Open MPI returns this one request for whatever completes at once. */
-bool layout_is_empty_request(const void *request);
-
 /* The communicator that the request is using, or NULL when it is idle. */
 void *layout_request_communicator(const void *request);
 

@@ -69,7 +69,7 @@ static inline bool tag_may_be_a_creations(int tag)
 #define PMIX_REQUESTS(X, prefix)                                                                   \
     X(prefix##PMIx_Init, false)                                                                    \
     X(prefix##PMIx_Get, true)                                                                      \
-    X(prefix##PMIx_Put, false)                                                                     \
+    X(prefix##PMIx_Put, true)                                                                      \
     X(prefix##PMIx_Commit, false)                                                                  \
     X(prefix##PMIx_Fence, false)                                                                   \
     X(prefix##PMIx_Fence_nb, false)                                                                \

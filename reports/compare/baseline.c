@@ -4,6 +4,7 @@
 #include "reports/model/titles.h"
 
 struct side {
+    gint64 revision;
     GHashTable *scenarios;
     GHashTable *findings;
     GHashTable
@@ -20,7 +21,8 @@ static void side_clear(struct side *side)
 static struct side side_of(const Report *report)
 {
     struct side side = {
-        g_hash_table_new(NULL, NULL), findings_by_id(report->findings),
+        MAX(report->revision, FIRST_REVISION), g_hash_table_new(NULL, NULL),
+        findings_by_id(report->findings),
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref)};
 
     EACH (Scenario *, scenario, report->scenarios) {
@@ -71,6 +73,10 @@ static bool has_grown(const Finding *finding, const struct side *now, const stru
         const Scenario *current = g_hash_table_lookup(now->scenarios, id);
         const Scenario *earlier = scenario_that_could_show(before, id, finding);
         if (!current || !earlier)
+            continue;
+        /* The first revision looked for lost blocks only in the call that failed. */
+        if (finding->kind == KIND_HEAP_LEAK && before->revision == FIRST_REVISION &&
+            (!current->site || current->call != finding->call))
             continue;
         /* A scenario with a fault does not list the findings that its run without a fault already
          * had, so the baseline's count may be in either of the two. */
@@ -147,12 +153,20 @@ static GHashTable *surviving_defects(const Report *baseline, const struct side *
     return ids;
 }
 
+static enum change change_of_unknown(const Finding *finding, const Report *baseline)
+{
+    return finding->revision > MAX(baseline->revision, FIRST_REVISION) ? CHANGE_NOT_COMPARED
+                                                                       : CHANGE_NEW;
+}
+
 static void compare_warnings(const Report *report, const Report *baseline)
 {
     g_autoptr(GHashTable) known = findings_by_id(baseline->warnings);
 
     EACH (Finding *, warning, report->warnings)
-        warning->change = g_hash_table_contains(known, warning->id) ? CHANGE_UNCHANGED : CHANGE_NEW;
+        warning->change = g_hash_table_contains(known, warning->id)
+                              ? CHANGE_UNCHANGED
+                              : change_of_unknown(warning, baseline);
 }
 
 void report_compare(Report *report, const Report *baseline)
@@ -177,12 +191,8 @@ void report_compare(Report *report, const Report *baseline)
         finding->baseline_count = earlier ? earlier->count : 0;
         if (earlier)
             finding->change = has_grown(finding, &now, &before) ? CHANGE_GROWN : CHANGE_UNCHANGED;
-        else if (was_known)
-            finding->change = CHANGE_UNCHANGED;
         else
-            finding->change = finding->revision > MAX(baseline->revision, FIRST_REVISION)
-                                  ? CHANGE_NOT_COMPARED
-                                  : CHANGE_NEW;
+            finding->change = was_known ? CHANGE_UNCHANGED : change_of_unknown(finding, baseline);
     }
     EACH (const Finding *, earlier, baseline->findings) {
         if (g_hash_table_contains(now.findings, earlier->id) ||

@@ -91,6 +91,7 @@ static void add_warnings(struct merger *merger, const Report *result)
             continue;
         Finding *merged = entity_copy(warning);
         merged->replay = result_scenario(result)->replay;
+        merged->revision = result_scenario(result)->revision;
         g_ptr_array_add(merger->report->warnings, merged);
     }
 }

@@ -47,6 +47,12 @@ static const char *replay_command(const Campaign *campaign, const GPtrArray *com
     return text_of(replay->str);
 }
 
+static int revision_of(const struct rule *rule)
+{
+    return MAX(site_specs[rule->site].revision,
+               start_or_end_call_named(rule->call) ? 2 : FIRST_REVISION);
+}
+
 static void name_by_rule(Scenario *scenario)
 {
     g_autofree struct rule_set *set = g_new(struct rule_set, 1);
@@ -55,7 +61,7 @@ static void name_by_rule(Scenario *scenario)
         scenario->site = text_of(site_specs[set->rules[0].site].name);
         scenario->call = *set->rules[0].call ? text_of(set->rules[0].call) : NULL;
         for (const struct rule *rule = set->rules; rule < set->rules + set->count; rule++)
-            scenario->revision = MAX(scenario->revision, site_specs[rule->site].revision);
+            scenario->revision = MAX(scenario->revision, revision_of(rule));
     }
 }
 

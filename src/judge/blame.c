@@ -3,6 +3,7 @@
 #include "inject/sites.h"
 #include "preload/ompi/facts.h"
 #include "src/judge/count_blame.h"
+#include "src/judge/error_findings.h"
 #include "src/judge/lost_object_findings.h"
 #include "src/judge/stack_overlap.h"
 
@@ -90,8 +91,8 @@ static struct suspect lost_without_holders(const Ledger *ledger, const Observati
         return suspect_maker(birth, observation->finding->class);
     /* What a communicator was given before the fault is up to whoever then destroyed that. */
     EACH_EVENT (death, ledger, RECORD_DEATH) {
-        if (death->kind == CLASS_COMMUNICATOR && death->death.birth_serial == object->serial &&
-            was_made_for_communicator(birth))
+        if (death->kind == CLASS_COMMUNICATOR && death->death.held_class != CLASS_COMMUNICATOR &&
+            death->death.birth_serial == object->serial && was_made_for_communicator(birth))
             return at_release(MISTAKE_PARTS_NOT_FREED, ledger_stack(ledger, death->stack), path);
     }
     return lost_after_fault(birth, path);
@@ -264,8 +265,7 @@ static bool was_error_dropped(const FaultPath *path)
         return false;
     guint last = last_to_get_error(path);
     guint caller = last + 1;
-    bool may_be_ignored =
-        !site_has(path->fault->kind, MUST_BE_REPORTED) || path->fault->hit.is_optional;
+    bool may_be_ignored = !fault_must_be_reported(path->ledger, path->fault);
     /* Once a function has passed it on, such an error is no longer optional. */
     if (may_be_ignored && last == fault_path_first_function(path))
         return false;
@@ -316,6 +316,10 @@ static struct suspect crashed(const Ledger *ledger, const Finding *finding)
     bool is_in_clean_up =
         overlap.exists && is_in_mpi(path.stack, overlap.in_second) &&
         (!fault_path_was_followed(&path, 0) || fault_path_received_error(&path, overlap.in_second));
+    /* The polling loop has no clean-up. It only comes upon what its callback has left behind. */
+    if (overlap.in_second > fault_path_step_owner(&path) &&
+        overlap.in_second < first_outside_polling(path.stack))
+        is_in_clean_up = false;
     /* A step that the polling loop runs has more ways to go wrong than by its result. */
     if (was_error_dropped(&path) && !first_outside_polling(path.stack))
         return error_dropped(path);

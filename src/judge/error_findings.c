@@ -4,6 +4,7 @@
 
 #include "inject/revision.h"
 #include "inject/sites.h"
+#include "preload/ompi/facts.h"
 #include "reports/model/frames.h"
 #include "reports/model/titles.h"
 
@@ -117,6 +118,15 @@ static void report_wrong_result(const Ledger *ledger, const struct ledger_event 
     collect_event(findings, finding, NULL, wrong);
 }
 
+bool fault_must_be_reported(const Ledger *ledger, const struct ledger_event *fault)
+{
+    EACH (const Frame *, frame, ledger_stack(ledger, fault->stack)) {
+        if (ompi_may_fall_back(frame_function(frame)))
+            return false;
+    }
+    return site_has(fault->kind, MUST_BE_REPORTED) && !fault->hit.is_optional;
+}
+
 const char *fault_discriminator(const Ledger *ledger, const struct ledger_event *fault)
 {
     const char *operation = fault ? ledger_text(ledger, fault->hit.operation) : NULL;
@@ -183,8 +193,7 @@ void find_errors(const ObjectGraph *graph, Collector *findings)
     EACH_EVENT (wrong, ledger, RECORD_WRONG_RESULT)
         report_wrong_result(ledger, wrong, findings);
     EACH_EVENT (fault, ledger, RECORD_FAULT) {
-        if (fault->flags & FLAG_SWALLOWED && site_has(fault->kind, MUST_BE_REPORTED) &&
-            !fault->hit.is_optional) {
+        if (fault->flags & FLAG_SWALLOWED && fault_must_be_reported(ledger, fault)) {
             Finding *finding = finding_for(ledger, KIND_SWALLOWED_ERROR, fault);
             finding->count = MAX(fault->count, 1);
             collect_event(findings, finding, fault_discriminator(ledger, fault), fault);

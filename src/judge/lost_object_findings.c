@@ -55,7 +55,8 @@ static struct loss *loss_new(const Ledger *ledger, const struct ledger_event *ob
 
 static void add_object(struct loss *loss, const Ledger *ledger, const struct ledger_event *object)
 {
-    bool is_faulted = fault_path_in_call(ledger, lost_object_serial(object)).fault != NULL;
+    bool is_faulted = !object->lost.is_cached &&
+                      fault_path_in_call(ledger, lost_object_serial(object)).fault != NULL;
 
     if (is_faulted && !loss->is_in_faulted_call)
         loss->first = object;

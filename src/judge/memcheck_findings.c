@@ -37,7 +37,7 @@ static bool starts_mpi(const char *call)
 {
     const struct call_spec *spec = call ? start_or_end_call_named(call) : NULL;
 
-    return spec && spec->traits & STARTS_MPI;
+    return (spec && spec->traits & STARTS_MPI) || g_strcmp0(call, "MPI_T_init_thread") == 0;
 }
 
 /* Whether the lost block is an object that the ledger also shows as lost. It is already reported as

@@ -49,9 +49,9 @@ def test_the_installed_tree_stands_alone(source):
                 "env",
                 f"HOME={folder}",
             ]
-        audit = user.commfault("audit", "--calls", "MPI_Comm_dup_with_info")
+        audit = user.commfault("audit", "--calls", "MPI_Comm_dup_with_info", "--sites", "nextcid")
         assert (
-            audit.status == 1 and user.replay(audit.finding).finding["id"] == audit.finding["id"]
+            audit.status == 1 and user.replay(audit.findings[0]).finding["id"] == audit.findings[0]["id"]
         ), audit
         assert user.commfault("--version").out.startswith("commfault 0.")
         completion = next(user.prefix.rglob("completions/commfault"))

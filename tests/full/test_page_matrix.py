@@ -34,7 +34,7 @@ def cell_of(scenario):
 
 def test_every_cell_opens_its_own_worst_finding_and_replay(page, audit_page, default_audit):
     seen = {}
-    for start in range(0, len(default_audit.scenarios), CELLS_PER_LOAD):
+    for start in range(0, len({cell_of(s) for s in default_audit.scenarios.values()}), CELLS_PER_LOAD):
         page.open(audit_page, "view=matrix")
         seen |= page.driver.execute_async_script(OPEN_CELLS, start, start + CELLS_PER_LOAD)
     gravity = {finding["id"]: WORST_FIRST.index(finding["kind"]) for finding in default_audit.findings}

@@ -4,6 +4,7 @@ import functools
 
 import pytest
 
+from harness import STEP_SITES
 from open_mpis import CART, DENSE_GROUPS, DUP_FIX, FREE_ON_ERROR, SOURCE_4, SOURCE_5, SPLIT_FIX, Edit, drop
 
 COMM = "communicator/comm.c"
@@ -105,7 +106,7 @@ def stock_audit(module_user):
     @functools.cache
     def audit(version):
         build = SOURCE_4 if version == SOURCE_4.version else SOURCE_5
-        return build.stock.audit(module_user, "--np", 2, env=DENSE_GROUPS, output=version)
+        return build.stock.audit(module_user, "--np", 2, "--sites", STEP_SITES, env=DENSE_GROUPS, output=version)
 
     return audit
 
@@ -124,7 +125,7 @@ def test_a_fix_at_the_reported_place_removes_just_that_defect(user, stock_audit,
     seen_in = [s for s in stock.scenarios.values() if set(s["findings"]) & set(defect["findings"])]
     cases = sorted({scenario.get("unharmed", scenario["id"]) for scenario in seen_in})
     variant = repair.build.variant(user.folder / "variant", repair.edits)
-    repaired = variant.audit(user, "--np", 2, "--calls", ",".join(cases), env=DENSE_GROUPS)
+    repaired = variant.audit(user, "--np", 2, "--calls", ",".join(cases), "--sites", STEP_SITES, env=DENSE_GROUPS)
     assert {repaired.scenarios[s["id"]]["outcome"] for s in seen_in} <= {"clean", "findings"}, repaired
     earlier = causes(stock, set(repaired.scenarios) & set(stock.scenarios))
     left = {finding["id"] for finding in repaired.findings}

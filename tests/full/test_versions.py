@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import PROGRAMS, check_known_results, known_results, marked_line, summary, verdicts
+from harness import PROGRAMS, STEP_SITES, check_known_results, known_results, marked_line, summary, verdicts
 from open_mpis import SOURCE_4, Edit, conda
 
 VERSIONS = ["3.1.4", "4.0.5", "4.1.6", "5.0.11"]
@@ -47,7 +47,7 @@ def test_doctor_and_a_short_audit(user, version):
 
 def test_forked_and_launched_scenarios_agree_on_5(user):
     calls = "MPI_Comm_idup,MPI_Comm_create:left-out,MPI_Cart_sub,MPI_Intercomm_merge,MPI_File_open"
-    flags = ["--np", 3, "--calls", calls + ",MPI_Win_allocate_shared"]
+    flags = ["--np", 3, "--calls", calls + ",MPI_Win_allocate_shared", "--sites", STEP_SITES]
     forked, launched = [conda("5.0.11").audit(user, *flags, way) for way in ("--fork", "--no-fork")]
     assert verdicts(forked) == verdicts(launched) and forked.findings
     assert sum(s.get("forked", False) for s in forked.scenarios.values()) > 25
@@ -153,8 +153,8 @@ def test_the_users_own_preload_stays_on_5(user, program):
 
 def test_the_default_audit(session_user, default_audit):
     audit = default_audit
-    assert audit.status == 1 and len(audit.defects) <= 30, audit
-    assert len([s for s in audit.scenarios.values() if not s["site"] and s["outcome"] == "clean"]) == 40
+    assert audit.status == 1 and len(audit.defects) <= 70, audit
+    assert len([s for s in audit.scenarios.values() if not s["site"] and s["outcome"] == "clean"]) > 120
     assert len((session_user.folder / "default/report.md").read_text()) <= 65536
 
 

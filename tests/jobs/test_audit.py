@@ -2,7 +2,16 @@ import re
 
 import pytest
 
-from harness import ROOT, check_known_results, functions, known_results, other_stack, summary
+from harness import (
+    ROOT,
+    STEP_SITES,
+    check_known_results,
+    counted_only,
+    functions,
+    known_results,
+    other_stack,
+    summary,
+)
 
 CALLS = [
     "MPI_Comm_dup",
@@ -22,7 +31,7 @@ CALLS = [
 
 @pytest.fixture(scope="module")
 def audit(module_user):
-    return module_user.commfault("audit", "--np", 2, "--calls", ",".join(CALLS))
+    return module_user.commfault("audit", "--np", 2, "--calls", ",".join(CALLS), "--sites", STEP_SITES)
 
 
 def test_every_known_result(audit):
@@ -48,7 +57,7 @@ def test_frames_have_lines_or_else_offsets(audit):
     assert (innermost["function"], innermost["file"]) == ("ompi_comm_set_nb", None)
     assert "libmpi" in innermost["module"] and innermost["offset"] > 0
     own = next(frame for frame in finding["stack"] if frame["function"] == "split")
-    assert own["file"].endswith("constructor_cases.c") and own["line"] > 0
+    assert own["file"].endswith("split_cases.c") and own["line"] > 0
     assert not any("libcommfault.so" in frame["module"] for frame in finding["stack"])
 
 
@@ -71,7 +80,8 @@ def test_sites_that_the_known_results_leave_out(audit):
     assert summary(audit.findings_of("MPI_Comm_split_type:left-out/activate/2")) == [
         "leak:communicator"
     ]
-    for scenario in ["MPI_Comm_dup/attr_copy", "MPI_Comm_dup/add_comm", "MPI_Comm_free/free"]:
+    assert summary(audit.findings_of("MPI_Comm_split/add_comm")) == ["leak:request"]
+    for scenario in ["MPI_Comm_dup/attr_copy", "MPI_Comm_split/coll_select", "MPI_Comm_free/free"]:
         assert audit.scenarios[scenario]["outcome"] == "clean"
 
 
@@ -85,7 +95,7 @@ def test_waiting_for_a_failed_rank_is_no_hang(audit):
 
 
 def test_it_opens_with_the_defects_and_shows_progress(audit, module_user):
-    assert re.search(r"^MPI_Comm_split +ok +leak +- +leak +ok +ok", audit.out, re.M)
+    assert re.search(r"^MPI_Comm_split +ok +leak +- +leak +leak +ok", audit.out, re.M)
     listed = audit.out.splitlines()[2:][: len(audit.defects)]
     for line, defect in zip(listed, audit.defects, strict=True):
         assert line.split()[1:3] == [defect["kind"], "mpi"] and line.endswith(defect["title"])
@@ -98,7 +108,7 @@ def test_it_opens_with_the_defects_and_shows_progress(audit, module_user):
 
 
 def defect_of(audit, scenario_id):
-    (defect_id,) = {finding["defect"] for finding in audit.findings_of(scenario_id)}
+    (defect_id,) = {finding["defect"] for finding in counted_only(audit.findings_of(scenario_id))}
     return next(defect for defect in audit.defects if defect["id"] == defect_id)
 
 

@@ -140,7 +140,7 @@ def test_the_docs_list_every_site_and_flag(user):
         for word in user.commfault(command, "--help").out.split()
         if word.startswith("--")
     }
-    assert len(sites) == 10 and len(flags) > 15
+    assert len(sites) == 18 and len(flags) > 15
     assert [
         name for name in [*sites, *flags - {"--help"}] if name not in docs or name not in manual
     ] == []

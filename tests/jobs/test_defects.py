@@ -61,10 +61,12 @@ def test_a_second_free_is_blamed_on_the_one_that_the_error_path_added(user, prog
 def test_the_mended_program_owns_no_defect(user, program, behaviour):
     result = sweep(user, program(SOURCE), behaviour, 1, flags=["--owner", "application"])
     assert (result.status, result.defects) == (0, []), result
-    assert summary(result.report["set_aside"]) == ["leak:communicator"] * 2
-    assert "2 findings set aside by --owner application" in result.out
+    assert summary(result.report["set_aside"]) == sorted(
+        ["leak:communicator", "leak:request"] * 2 + ["leak:opal_hash_table_t"]
+    )
+    assert "5 findings set aside by --owner application" in result.out
     assert user.report("commfault-out").report == result.report
-    assert len(user.report("commfault-out", "--owner", " MPI").defects) == 2
+    assert len(user.report("commfault-out", "--owner", " MPI").defects) == 4
 
 
 def test_an_unknown_owner_is_refused(user):
@@ -154,12 +156,12 @@ def test_sarif_has_a_result_for_each_defect_with_its_way_out(swept, module_user)
 def test_baselines_compare_defects_and_the_folder_keeps_the_comparison(user, program):
     sweep(user, program(SOURCE), "loses_a_row", output="before")
     result = sweep(user, program(SOURCE), "loses_a_row", 1, flags=["--baseline", "before"])
-    assert result.out.startswith("Better than the baseline: 0 new defects, 1 fixed, 2 unchanged in")
+    assert result.out.startswith("Better than the baseline: 0 new defects, 1 fixed, 4 unchanged in")
     assert [(d["change"], d["function"]) for d in result.report["gone_defects"]] == [
         ("fixed", "grid_open")
     ]
     worse = user.render("text", "before", "--baseline", "commfault-out")
-    assert worse.startswith("Worse than the baseline: 1 new defect, 2 unchanged in")
+    assert worse.startswith("Worse than the baseline: 1 new defect, 4 unchanged in")
     shutil.rmtree(user.folder / "before")
     again = user.report("commfault-out")
     assert (again.status, again.report) == (0, result.report)

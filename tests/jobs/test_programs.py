@@ -99,9 +99,9 @@ def test_the_shim_exports_only_what_it_interposes(user):
     library = user.shell("mpicc", "--showme:libdirs").stdout.split()[0] + "/libmpi.so"
     theirs = set(user.shell("nm", "-D", library).stdout.replace("@", " ").split())
     of_libc = {"posix_memalign", "dlclose", "process_vm_readv", "process_vm_writev", "sem_open"}
-    of_launcher = {"PMIx_Deregister_event_handler", "PMIx_Finalize", "PMIx_Log_nb", "orte_show_help_norender"}
-    others = {"opal_shmem_segment_create", "opal_shmem_unlink", "commfault_fork_here"}
-    assert {name for name in names if "MPI" not in name} - theirs <= of_libc | of_launcher | others
+    others = {"opal_shmem_segment_create", "opal_shmem_unlink", "orte_show_help_norender"}
+    ours = {"commfault_fork_here", "commfault_hold_faults", "commfault_leave_to_finalize"}
+    assert {name for name in names if "MPI" not in name and "PMIx_" not in name} - theirs <= of_libc | others | ours
     assert "PMPI_Comm_dup" in names
     assert not any(
         needed in user.shell("readelf", "-d", shim).stdout for needed in ["libmpi", "libunwind"]

@@ -14,9 +14,8 @@ FORMATS = ["text", "json", "markdown", "sarif", "junit", "html"]
 
 @pytest.fixture(scope="module")
 def audited(module_user):
-    module_user.commfault(
-        "audit", "--np", 1, "--calls", "MPI_Comm_split,MPI_Cart_create", output="audit"
-    )
+    flags = ["--calls", "MPI_Comm_split,MPI_Cart_create", "--sites", "nextcid,activate,coll_select"]
+    module_user.commfault("audit", "--np", 1, *flags, output="audit")
     return module_user
 
 
