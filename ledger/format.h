@@ -227,6 +227,13 @@ enum misuse {
     MISUSE_FINALIZED,
 };
 
+/* How a global variable of Open MPI's led to an object, before MPI's teardown. The longer the way,
+ * the likelier it is that a stale pointer is part of it. */
+enum caching {
+    CACHED_NEARBY = 1 << 0, /* through other objects alone */
+    CACHED_ANYHOW = 1 << 1, /* through plain blocks too */
+};
+
 enum holder {
     HOLDER_COMMUNICATORS,
     HOLDER_GROUPS,
@@ -309,7 +316,7 @@ struct ledger_event {
             uint32_t class_name; /* text: as in its descriptor */
             uint32_t size;
             uint32_t call_number; /* among all MPI calls, of the one that made it */
-            uint32_t is_cached;   /* a global variable led to it before MPI's teardown */
+            uint32_t caching;     /* bits of enum caching */
             uint32_t holder;      /* the slot of the lost object that leads to it; or 0 */
             /* The last call that ended with more references to it than it began with, if any. */
             uint32_t retaining_call; /* text */

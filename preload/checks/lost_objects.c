@@ -63,8 +63,8 @@ static uint32_t record_loss(const struct heap_object *object, uint32_t holder)
             .stack = object->stack,
             .count = object->is_request ? 1 : layout_count(heap_object_address(object)),
             .serial = object->serial,
-            .lost = {object->class_name, object->size, object->call_number, object->is_cached,
-                     holder, ledger_call_name(object->retaining_call), object->retaining_serial}});
+            .lost = {object->class_name, object->size, object->call_number, object->caching, holder,
+                     ledger_call_name(object->retaining_call), object->retaining_serial}});
 }
 
 static bool mark_as_part(struct heap_object *object, void *unused)
@@ -139,10 +139,12 @@ static bool has_repeated_births(void)
     return false;
 }
 
-static bool mark_as_cached(struct heap_object *object, void *unused)
+static bool mark_as_cached(struct heap_object *object, void *caching)
 {
-    (void)unused;
-    return !object->is_cached && (object->is_cached = true);
+    uint8_t before = object->caching;
+
+    object->caching |= *(enum caching *)caching;
+    return object->caching != before;
 }
 
 /* Searches the range, but for the Fortran tables in it. */
@@ -157,9 +159,10 @@ static void search_globals(struct pointer_search *search, const char *start, con
     }
 }
 
-static void mark_caches(void)
+static void mark_caches(enum caching caching)
 {
-    struct pointer_search search = {mark_as_cached, .most_plain_blocks = UINT_MAX};
+    struct pointer_search search = {mark_as_cached, &caching,
+                                    caching == CACHED_NEARBY ? 0 : UINT_MAX};
 
     if (!pointer_search_begin(&search))
         return;
@@ -184,10 +187,13 @@ void lost_objects_before_teardown(void)
         return;
     record_lost_requests(&search);
     mark_parts_of_leftovers(&search);
-    /* The search is slow, and an audit needs none: it knows what is lost without a fault. */
-    if (pointer_search_end(&search) && !shim.runs_workload &&
-        (ledger.header->fired_rules || has_repeated_births()))
-        mark_caches();
+    /* These searches are slow, and an audit needs neither: it reports every loss. */
+    if (!pointer_search_end(&search) || shim.runs_workload)
+        return;
+    if (ledger.header->fired_rules)
+        mark_caches(CACHED_NEARBY);
+    if (has_repeated_births())
+        mark_caches(CACHED_ANYHOW);
 }
 
 /* Objects from one stack are lost side by side, even if one points at another. */

@@ -16,7 +16,7 @@ struct heap_object {
     bool is_freed;   /* without having been destroyed; see heap_objects_note_free */
     /* These are for checks/lost_objects.c. */
     bool is_part;
-    bool is_cached;
+    uint8_t caching;
     int32_t last_count;
     uint32_t last_look;
     uint32_t record;

@@ -55,7 +55,7 @@ static struct loss *loss_new(const Ledger *ledger, const struct ledger_event *ob
 
 static void add_object(struct loss *loss, const Ledger *ledger, const struct ledger_event *object)
 {
-    bool is_faulted = !object->lost.is_cached &&
+    bool is_faulted = !(object->lost.caching & CACHED_NEARBY) &&
                       fault_path_in_call(ledger, lost_object_serial(object)).fault != NULL;
 
     if (is_faulted && !loss->is_in_faulted_call)
@@ -63,7 +63,7 @@ static void add_object(struct loss *loss, const Ledger *ledger, const struct led
     loss->finding->count++;
     loss->is_in_faulted_call |= is_faulted;
     loss->most_references = MAX(loss->most_references, object->count);
-    if (!object->lost.is_cached)
+    if (!object->lost.caching)
         g_hash_table_add(loss->uncached_calls, GUINT_TO_POINTER(object->lost.call_number));
 }
 
