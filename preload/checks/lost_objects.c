@@ -207,6 +207,22 @@ static bool record_as_held(struct heap_object *object, void *holder_pointer)
     return true;
 }
 
+/* A communicator that a component keeps in a global dies in the teardown, unless a leaked request
+ * holds it. Its parts are then not lost by themselves. */
+static void mark_parts_of_survivors(void)
+{
+    struct pointer_search search = {mark_as_part, .most_plain_blocks = PLAIN_BLOCKS_TO_A_PART};
+
+    if (heap_table.count == 0 || !pointer_search_begin(&search))
+        return;
+    EACH_OBJECT (object) {
+        if (object_class(object) == CLASS_COMMUNICATOR && object_has(object, FLAG_INITIAL) &&
+            !object_has(object, FLAG_DEAD | FLAG_PREDEFINED))
+            pointer_search_from(&search, object_address(object), object->record->object.extent);
+    }
+    pointer_search_end(&search);
+}
+
 /* A container is made before its contents, so the oldest object is taken for the holder. */
 static void record_survivors(void)
 {
@@ -228,6 +244,7 @@ static void record_survivors(void)
 
 void lost_objects_after_teardown(void)
 {
+    mark_parts_of_survivors();
     record_survivors();
     while (heap_table.oldest)
         heap_objects_remove(heap_object_address(heap_table.oldest));

@@ -114,7 +114,13 @@ def print_branches(version, build):
     for place, function, condition, was_taken in branches:
         print(f"{'taken' if was_taken else 'NOT  '} {place} {function}: {condition[:70]}")
     taken = sum(was_taken for *_, was_taken in branches)
-    print_row(f"error branches taken on {version}", f"{taken} of {len(branches)}", taken / len(branches), 0.8, at_least=True)
+    print_row(
+        f"error branches taken on {version}",
+        f"{taken} of {len(branches)}",
+        taken / len(branches),
+        0.8,
+        at_least=True,
+    )
 
 
 def measure(rig):

@@ -1,4 +1,4 @@
-"""Writes docs/defects.md from the reports of two audits. `./dev defects` runs them and this."""
+"""Writes docs/defects.md from the reports of audits. `./dev defects` runs them and this."""
 import json
 import pathlib
 import sys
@@ -12,9 +12,9 @@ Debian's has no names for static functions either; a build with `-g` gives
 [the line and the way out](findings.md#defects). Add `--mpirun PATH` to a replay to choose the
 Open MPI.
 
-Outside these audits, a build with sparse groups [retains procs for good](three-defects.md). In
-5.0.11, `MPI_Session_finalize` never releases the session's error handler, which shows as a
-`ref-leak` while another session is open.
+A defect is a place that commfault names, so one mistake can have two rows, and for some crashes the
+cause lies in a function that ran earlier. Outside these audits, a build with sparse groups
+[retains procs for good](three-defects.md).
 """
 
 
@@ -24,9 +24,13 @@ def replay_flags(report, defect):
     return f"--calls {scenario.get('unharmed', scenario['id'])} --sites {scenario['site'] or 'free'}"
 
 
-def section(report):
+def section(report, allocations):
     yield f"\n## In {report['mpi']['version']}\n"
-    yield f"{len(report['defects'])} defects account for {len(report['findings'])} findings.\n"
+    yield f"{len(report['defects'])} defects account for {len(report['findings'])} findings."
+    known = {defect["id"] for defect in report["defects"]}
+    unchecked = sum(defect["id"] not in known for defect in allocations["defects"])
+    yield f"`commfault audit --sites alloc --distinct` finds {unchecked} more, which follow a failed"
+    yield "allocation and are not listed.\n"
     yield "| kind | defect | findings | replay |"
     yield "|---|---|---|---|"
     for defect in report["defects"]:
@@ -36,8 +40,9 @@ def section(report):
 
 
 def page(reports):
-    return HEAD + "".join(line + "\n" for report in reports for line in section(report))
+    """The reports come in pairs: a version's default audit, and that of its allocations."""
+    return HEAD + "".join(line + "\n" for pair in zip(reports[::2], reports[1::2]) for line in section(*pair))
 
 
 if __name__ == "__main__":
-    sys.stdout.write(page(json.loads(pathlib.Path(path).read_text()) for path in sys.argv[1:]))
+    sys.stdout.write(page([json.loads(pathlib.Path(path).read_text()) for path in sys.argv[1:]]))

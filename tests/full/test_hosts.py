@@ -10,6 +10,8 @@ from open_mpis import DENSE_GROUPS, SOURCE_4, Edit, OpenMpi, conda
 
 ADDRESSES = {"near": "192.0.2.1", "far": "192.0.2.2"}
 OVER_THE_LINK = {"OMPI_MCA_btl_tcp_if_include": "link0", "OMPI_MCA_oob_tcp_if_include": "link0"}
+# han asks for coll/adapt, which retains the modules that it falls back on and never releases them.
+WITHOUT_ADAPT = {"OMPI_MCA_coll": "^adapt"}
 DEBIAN = pathlib.Path("/usr")
 
 
@@ -71,14 +73,12 @@ def across(user, open_mpi, per_host, *words):
 def test_sentinels_first_contacts_and_sub_communicators_are_no_findings(
     hosts, program, han_priority
 ):
-    env = {**OVER_THE_LINK, "OMPI_MCA_coll_han_priority": han_priority}
+    env = {**OVER_THE_LINK, **WITHOUT_ADAPT, "OMPI_MCA_coll_han_priority": han_priority}
     for behaviour in ["constructors", "groups"]:
-        hosts.run(
-            across(hosts, OpenMpi(DEBIAN), 2, program("correct.c"), behaviour), env=env
-        ).assert_clean()
-    finding = hosts.run(
-        across(hosts, OpenMpi(DEBIAN), 2, program("forgetful.c"), "communicator"), env=env
-    ).finding
+        job = across(hosts, OpenMpi(DEBIAN), 2, program("correct.c"), behaviour)
+        hosts.run(job, env=env).assert_clean()
+    job = across(hosts, OpenMpi(DEBIAN), 2, program("forgetful.c"), "communicator")
+    finding = hosts.run(job, env=env).finding
     assert (finding["owner"], finding["ranks"]) == ("application", [0, 1, 2, 3])
     assert ("communicator" in [held["class"] for held in finding["holds"]]) == (
         han_priority == "100"
@@ -87,9 +87,10 @@ def test_sentinels_first_contacts_and_sub_communicators_are_no_findings(
 
 def test_open_mpi_5_across_hosts(hosts, program):
     env = {**OVER_THE_LINK, **conda("5.0.11").env, "PRTE_MCA_prte_if_include": "link0"}
-    hosts.run(
-        across(hosts, conda("5.0.11"), 2, program("correct.c"), "constructors"), env=env
-    ).assert_clean()
+    job = across(hosts, conda("5.0.11"), 2, program("correct.c"), "constructors")
+    hosts.run(job, env={**env, **WITHOUT_ADAPT}).assert_clean()
+    lost = hosts.run(job, env=env).findings
+    assert lost and all("_coll_" in finding["class"] and finding["owner"] == "mpi" for finding in lost)
 
 
 def test_a_rule_reaches_remote_ranks(hosts, program):

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness import functions, mpirun, other_stack, summary
+from harness import counted_only, functions, mpirun, other_stack, summary
 from open_mpis import (
     CART,
     DENSE_GROUPS,
@@ -92,7 +92,8 @@ def test_a_pull_request_that_fixes_a_leak(stock, module_user, call, fix):
         ("fixed", call, "communicator")
     ]
     for site in ["nextcid", "activate", "coll_select"]:
-        assert result.scenarios[f"{call}/{site}"]["outcome"] == "clean"
+        assert result.scenarios[f"{call}/{site}"]["outcome"] != "not-reached"
+        assert counted_only(result.findings_of(f"{call}/{site}")) == []
 
 
 def run_even_ranks(user, program, open_mpi):

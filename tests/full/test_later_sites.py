@@ -33,7 +33,9 @@ def test_a_component_that_falls_back_has_swallowed_nothing(user):
 
 
 def test_a_request_that_was_freed_while_pending_is_not_lost(user):
-    audit = conda("5.0.11").audit(user, "--np", 2, "--calls", "MPI_Comm_split:reordered", "--sites", "message")
+    audit = conda("5.0.11").audit(
+        user, "--np", 2, "--calls", "MPI_Comm_split:reordered", "--sites", "message"
+    )
     scenario = audit.scenarios["MPI_Comm_split:reordered/message/2"]
     assert scenario["outcome"] == "clean" and "message (send) failed" in scenario["path"]
 
@@ -85,12 +87,15 @@ def test_what_is_lost_at_each_repeat_is_a_leak(user, program, passes, found):
 
 def test_a_datatype_lost_at_each_put(user, program):
     open_mpi = conda("4.0.1")
-    finding = user.run(open_mpi.job(2, "--mca", "osc", "pt2pt", program("repeated.c"), "puts_of_columns", 50)).finding
-    assert (summary([finding]), finding["owner"], finding["count"]) == (["leak:datatype"], "mpi", 100)
+    job = open_mpi.job(2, "--mca", "osc", "pt2pt", program("repeated.c"), "puts_of_columns", 50)
+    findings = user.run(job).findings
+    assert {(*summary([finding]), finding["owner"]) for finding in findings} == {("leak:datatype", "mpi")}
+    # Timing decides at which stack a put arrives, and a stack that lost only one is not reported.
+    assert 90 <= sum(finding["count"] for finding in findings) <= 100
 
 
 def test_a_dropped_release_of_any_class_is_found(user):
-    variant = SOURCE_4.variant(user.folder / "variant", [drop("communicator/comm.c", 1493)])
-    flags = ["--np", 1, "--calls", "MPI_Comm_dup_with_info", "--sites", "free"]
+    variant = SOURCE_4.variant(user.folder / "variant", [drop("communicator/comm.c", 1475)])
+    flags = ["--np", 1, "--calls", "MPI_Comm_dup:attributes", "--sites", "proc_resolve"]
     assert SOURCE_4.stock.audit(user, *flags, env=DENSE_GROUPS).findings == []
-    assert summary(variant.audit(user, *flags, env=DENSE_GROUPS).findings) == ["leak:info"]
+    assert summary(variant.audit(user, *flags, env=DENSE_GROUPS).findings) == ["leak:opal_hash_table_t"]

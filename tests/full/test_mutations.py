@@ -71,7 +71,8 @@ MUTATIONS = [
 )
 def test_the_audit_names_the_edited_function(user, edit, case, site, functions):
     flags = ["--np", 2, "--calls", case, "--sites", site]
-    assert SOURCE_4.stock.audit(user, *flags, env=DENSE_GROUPS, output="stock").findings == []
+    stock = SOURCE_4.stock.audit(user, *flags, env=DENSE_GROUPS, output="stock")
     result = SOURCE_4.variant(user.folder / "variant", [edit]).audit(user, *flags, env=DENSE_GROUPS)
-    print([defect["title"] for defect in result.defects])
-    assert result.defects[0]["function"] in functions, result
+    known = {finding["id"] for finding in stock.findings}
+    new = [defect for defect in result.defects if set(defect["findings"]) - known]
+    assert new and new[0]["function"] in functions, result

@@ -143,7 +143,7 @@ def test_a_history_or_why_there_is_none(page, pages, audit_page):
     assert page.text(".history summary").startswith("Every retain") and "--history" not in page.text(
         "#detail"
     )
-    page.open(audit_page, "kind=leak")
+    page.open(audit_page, "kind=leak&q=communicator")
     assert "Add --history" in page.text(".history p")
 
 

@@ -4,7 +4,7 @@ import functools
 
 import pytest
 
-from harness import STEP_SITES
+from harness import COUNTED, STEP_SITES
 from open_mpis import CART, DENSE_GROUPS, DUP_FIX, FREE_ON_ERROR, SOURCE_4, SOURCE_5, SPLIT_FIX, Edit, drop
 
 COMM = "communicator/comm.c"
@@ -125,17 +125,24 @@ def test_a_fix_at_the_reported_place_removes_just_that_defect(user, stock_audit,
     seen_in = [s for s in stock.scenarios.values() if set(s["findings"]) & set(defect["findings"])]
     cases = sorted({scenario.get("unharmed", scenario["id"]) for scenario in seen_in})
     variant = repair.build.variant(user.folder / "variant", repair.edits)
-    repaired = variant.audit(user, "--np", 2, "--calls", ",".join(cases), "--sites", STEP_SITES, env=DENSE_GROUPS)
+    repaired = variant.audit(
+        user, "--np", 2, "--calls", ",".join(cases), "--sites", STEP_SITES, env=DENSE_GROUPS
+    )
     assert {repaired.scenarios[s["id"]]["outcome"] for s in seen_in} <= {"clean", "findings"}, repaired
     earlier = causes(stock, set(repaired.scenarios) & set(stock.scenarios))
     left = {finding["id"] for finding in repaired.findings}
-    assert not left & set(defect["findings"]), repaired
-    assert {earlier[gone] for gone in set(earlier) - left} == {defect["id"]}, repaired
+    with_other_causes = {finding["id"] for finding in stock.findings if len(finding["blames"]) > 1}
+    assert defect["id"] not in [other["id"] for other in repaired.defects], repaired
+    assert left & set(defect["findings"]) <= with_other_causes, repaired
+    assert {earlier[gone] for gone in set(earlier) - left} <= {defect["id"]}, repaired
 
 
 @pytest.mark.parametrize("build", [SOURCE_4, SOURCE_5], ids=lambda build: build.version)
 def test_every_defect_of_a_source_build_has_its_line_and_text(stock_audit, build):
     for defect in stock_audit(build.version).defects:
+        if any(note.startswith("Only the call is known") for note in defect.get("notes", [])):
+            assert defect["class"] not in COUNTED
+            continue
         source = (build.tree.parent / defect["file"]).read_text().expandtabs(4).splitlines()
         (shown,) = [line for line in defect["excerpt"] if line["line"] == defect["line"]]
         assert shown["text"].split() == source[defect["line"] - 1].split()

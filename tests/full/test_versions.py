@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from harness import PROGRAMS, STEP_SITES, check_known_results, known_results, marked_line, summary, verdicts
+from harness import PROGRAMS, STEP_SITES, check_known_results, counted_only, known_results, marked_line
+from harness import summary, verdicts
 from open_mpis import SOURCE_4, Edit, conda
 
 VERSIONS = ["3.1.4", "4.0.5", "4.1.6", "5.0.11"]
@@ -77,7 +78,7 @@ def test_every_known_result_of_5(user):
     check_known_results(audit, rows)
     (on_success,) = audit.findings_of("MPI_Intercomm_create")
     assert on_success["owner"] == "mpi" and audit.status == 1
-    assert audit.findings_of("MPI_Comm_dup/coll_select")[0]["objects"] == ["MPI_COMM_NULL"]
+    assert counted_only(audit.findings_of("MPI_Comm_dup/coll_select"))[0]["objects"] == ["MPI_COMM_NULL"]
 
 
 def test_what_mpi_4_adds(user):

@@ -77,5 +77,9 @@ def test_what_the_programs_leaks_hold_is_not_open_mpis_loss(user, program):
 
 def test_valgrind_shows_a_block_lost_without_a_fault(user, program):
     finding = user.run(mpirun(2, program("repeated.c"), "intercommunicators", 6), "--valgrind").finding
-    assert (finding["kind"], finding["owner"], finding["call"]) == ("heap-leak", "mpi", "MPI_Intercomm_create")
+    assert (finding["kind"], finding["owner"], finding["call"]) == (
+        "heap-leak",
+        "mpi",
+        "MPI_Intercomm_create",
+    )
     assert finding["count"] >= 5

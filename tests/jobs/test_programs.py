@@ -101,7 +101,9 @@ def test_the_shim_exports_only_what_it_interposes(user):
     of_libc = {"posix_memalign", "dlclose", "process_vm_readv", "process_vm_writev", "sem_open"}
     others = {"opal_shmem_segment_create", "opal_shmem_unlink", "orte_show_help_norender"}
     ours = {"commfault_fork_here", "commfault_hold_faults", "commfault_leave_to_finalize"}
-    assert {name for name in names if "MPI" not in name and "PMIx_" not in name} - theirs <= of_libc | others | ours
+    assert {
+        name for name in names if "MPI" not in name and "PMIx_" not in name
+    } - theirs <= of_libc | others | ours
     assert "PMPI_Comm_dup" in names
     assert not any(
         needed in user.shell("readelf", "-d", shim).stdout for needed in ["libmpi", "libunwind"]

@@ -37,7 +37,7 @@ TEST(mistakes_are_explained)
                                            {"free:nth=1,NTH=2", "twice"},
                                            {"free:error=timout", "'timeout'"},
                                            {"free:call=MPI_Comm_fre", "'MPI_Comm_free'"},
-                                           {"free:call=MPI_Init", "can be failed"}};
+                                           {"free:call=MPI_Send", "can be failed"}};
 
     for (size_t index = 0; index < G_N_ELEMENTS(cases); index++) {
         assert_false(rules_parse(&set, cases[index][0]));
