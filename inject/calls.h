@@ -90,7 +90,7 @@ static inline bool call_can_be_failed(const struct call_spec *spec, enum site si
 {
     if (site == SITE_MPI_CALL)
         return !call_starts_or_ends_mpi(spec) && !(spec->traits & HAS_NO_ERROR);
-    return !class_is_handle_only(spec->class);
+    return spec->role != ROLE_READS && !class_is_handle_only(spec->class);
 }
 
 /* Returns the call with this name, in any letter case, if it starts or ends MPI; otherwise NULL. */

@@ -23,9 +23,10 @@ FILES = [
 ]
 # Without optimisation, each branch has lines of its own. Ranks count at the same time.
 FLAGS = "-O0 -g --coverage -fprofile-update=atomic -fdata-sections"
+CALLS_WITH_REPEATED_ALLOCATIONS = "MPI_Comm_split*,MPI_Cart_*,MPI_*Graph_*,MPI_Intercomm_create"
 AUDITS = [
     ["--sites", "all", "--distinct"],
-    ["--sites", "alloc", "--np", "2", "--calls", "MPI_Comm_split*,MPI_Cart_*,MPI_*Graph_*,MPI_Intercomm_create"],
+    ["--sites", "alloc", "--np", "2", "--calls", CALLS_WITH_REPEATED_ALLOCATIONS],
     ["--sites", "all", "--calls", "MPI_Finalize:connected", "--timeout", "10"],
 ]
 
@@ -58,7 +59,8 @@ class CountingBuild:
         (self.prefix / "lib").mkdir(parents=True)
         check("cp", "-a", self.stock / "tree", self.prefix)
         helper = self.prefix / "shared_counters.o"
-        check("gcc", "-c", "-fPIC", f'-DCOUNTERS_FILE="{self.counters}"', HERE / "shared_counters.c", "-o", helper)
+        definition = f'-DCOUNTERS_FILE="{self.counters}"'
+        check("gcc", "-c", "-fPIC", definition, HERE / "shared_counters.c", "-o", helper)
         check("make", "-j2", "-C", self.tree, "libmpi.la")
         for source in self.sources:
             source.with_suffix(".lo").unlink()
@@ -83,10 +85,10 @@ class CountingBuild:
         counts = source.parent / ".libs" / source.with_suffix(".gcda").name
         if not counts.exists():
             return {}
-        files = json.loads(check("gcov", "--json-format", "--stdout", "--branch-probabilities", counts))["files"]
+        output = check("gcov", "--json-format", "--stdout", "--branch-probabilities", counts)
         return {
             line["line_number"]: line
-            for file in files
+            for file in json.loads(output)["files"]
             if pathlib.Path(file["file"]).name == source.name
             for line in file["lines"]
         }
@@ -99,7 +101,8 @@ class CountingBuild:
             for branch in error_branches(source.read_text(errors="replace")):
                 if branch.line in lines:
                     place = f"{source.relative_to(self.tree)}:{branch.line}"
-                    yield place, lines[branch.line]["function_name"], branch.condition, is_taken(branch, lines)
+                    function = lines[branch.line]["function_name"]
+                    yield place, function, branch.condition, is_taken(branch, lines)
 
 
 def is_taken(branch, lines):

@@ -1,7 +1,7 @@
 """The sites and losses that only Open MPI 5, or an edited build, can show."""
 import pytest
 
-from harness import marked_line, summary
+from harness import functions, marked_line, summary
 from open_mpis import DENSE_GROUPS, SOURCE_4, SOURCE_5, Edit, conda, drop
 
 FAULT_TOLERANT = ["--with-ft", "ulfm", "--mca", "async_mpi_finalize", 1]
@@ -21,7 +21,7 @@ def test_the_hooks_find_each_releases_tables(user, version):
     audit = conda(version).audit(user, *flags, "--sites", "collective,pmix")
     paths = " ".join(scenario.get("path", "") for scenario in audit.scenarios.values())
     assert audit.status == 1, audit
-    assert "(allgather) failed" in paths and "(iallreduce) failed" in paths and "(PMIx_Publish) failed" in paths
+    assert all(f"({name}) failed" in paths for name in ["allgather", "iallreduce", "PMIx_Publish"])
 
 
 def test_a_component_that_falls_back_has_swallowed_nothing(user):
@@ -29,7 +29,7 @@ def test_a_component_that_falls_back_has_swallowed_nothing(user):
     scenario = audit.scenarios["MPI_Comm_split:han/nextcid"]
     assert "the call returned success" in scenario["path"]
     assert "swallowed-error" not in summary(audit.findings)
-    assert any(frame["function"] == "mca_coll_han_comm_create_new" for f in audit.findings for frame in f["stack"])
+    assert any("mca_coll_han_comm_create_new" in functions(finding["stack"]) for finding in audit.findings)
 
 
 def test_a_request_that_was_freed_while_pending_is_not_lost(user):

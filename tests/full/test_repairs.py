@@ -106,7 +106,8 @@ def stock_audit(module_user):
     @functools.cache
     def audit(version):
         build = SOURCE_4 if version == SOURCE_4.version else SOURCE_5
-        return build.stock.audit(module_user, "--np", 2, "--sites", STEP_SITES, env=DENSE_GROUPS, output=version)
+        flags = ["--np", 2, "--sites", STEP_SITES]
+        return build.stock.audit(module_user, *flags, env=DENSE_GROUPS, output=version)
 
     return audit
 

@@ -9,11 +9,13 @@ from harness import mpirun, summary
 @pytest.fixture(scope="module")
 def audit(module_user):
     calls = "MPI_Comm_dup:attributes,MPI_Comm_dup:self,MPI_File_open,MPI_Comm_split:reordered"
-    return module_user.commfault("audit", "--np", 2, "--calls", calls, "--sites", "nextcid,add_comm,collective")
+    sites = "nextcid,add_comm,collective"
+    return module_user.commfault("audit", "--np", 2, "--calls", calls, "--sites", sites)
 
 
 def test_a_class_goes_by_the_name_in_its_descriptor(audit):
-    assert summary(audit.findings_of("MPI_File_open/nextcid")) == ["leak:communicator", "leak:opal_convertor_t"]
+    lost = audit.findings_of("MPI_File_open/nextcid")
+    assert summary(lost) == ["leak:communicator", "leak:opal_convertor_t"]
 
 
 def test_what_a_lost_object_holds_is_no_finding_of_its_own(audit):
@@ -29,7 +31,8 @@ def test_nothing_is_lost_without_a_fault(audit):
 
 
 def test_a_suppression_can_name_such_a_class(audit, module_user):
-    module_user.write("known.yaml", "format: 1\nsuppressions:\n  - reason: known\n    class: opal_convertor_t\n")
+    entry = "  - reason: known\n    class: opal_convertor_t\n"
+    module_user.write("known.yaml", "format: 1\nsuppressions:\n" + entry)
     result = module_user.report("commfault-out", "--suppressions", "known.yaml")
     assert summary(result.report["suppressed"]) == ["leak:opal_convertor_t"]
 
