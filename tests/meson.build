@@ -36,7 +36,9 @@ if get_option('tests').enabled()
     files('programs/correct.c', 'programs/error_paths.c', 'programs/fallible.c',
       'programs/forgetful.c', 'programs/forkable.c', 'programs/no_watchpoints.c', 'programs/profiler.c', 'programs/sessions.c',
       'programs/handles.c', 'programs/mpi4.c', 'programs/plugin.c', 'programs/plugin_host.c',
-      'programs/threads.c', 'programs/unhurried.c', 'programs/own_handler.c', 'bench/work.c'),
+      'programs/threads.c', 'programs/unhurried.c', 'programs/own_handler.c', 'bench/work.c',
+      'programs/clean_up.c', 'programs/repeated.c', 'programs/survivors.c', 'bench/shared_counters.c'),
+    c_args: '-DCOUNTERS_FILE="counters"',
     dependencies: mpi_header)
 endif
 

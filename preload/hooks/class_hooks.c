@@ -112,7 +112,8 @@ EXPORT void opal_class_initialize(struct opal_class *class)
 
     if (shim.is_on) {
         lock_acquire();
-        for (struct opal_class *ancestor = class; ancestor; ancestor = ancestor->parent)
+        hook_class(class);
+        for (struct opal_class *ancestor = class->parent; ancestor; ancestor = ancestor->parent)
             hook_class(ancestor);
         root_class_hook(class, !has_own_table(class) && !class_is_kept_for_good(class->name));
         lock_release();

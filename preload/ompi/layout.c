@@ -292,7 +292,7 @@ void **layout_message_slots(void)
 void **layout_collectives(const void *communicator)
 {
     void **table = word_at(communicator, offsets.communicator_errhandler +
-                                             (is_version_5_or_later ? 4U : 3U) * WORD);
+                                             (size_t)(is_version_5_or_later ? 4 : 3) * WORD);
 
     return table && table[1] &&
                    class_descends_from(layout_class_of(table[1]), "mca_coll_base_module_t")

@@ -394,14 +394,12 @@ Blame *blame_hang(const Ledger *ledger, const Finding *hang)
 
     if (hang->owner == OWNER_APPLICATION) {
         suspect.index = index_in(stack, first_frame_outside_mpi(stack));
-    } else if (!path.fault) {
-        suspect.index = first_outside_polling(stack);
     } else if (was_error_dropped(&path)) {
         suspect = error_dropped(path);
-    } else if (!overlap.exists || !is_in_mpi(stack, overlap.in_first)) {
+    } else if (path.fault && (!overlap.exists || !is_in_mpi(stack, overlap.in_first))) {
         suspect = in_fault_stack(MISTAKE_HANG, path,
                                  MAX(fault_path_step_owner(&path), last_to_get_error(&path)));
-    } else if (overlap.in_first < first_outside_polling(stack)) {
+    } else if (!path.fault || overlap.in_first < first_outside_polling(stack)) {
         /* Where in the polling loop the rank was interrupted is a matter of chance. */
         suspect.index = first_outside_polling(stack);
     } else {

@@ -6,6 +6,7 @@ import statistics
 from rig import print_row
 
 LOOP_TIMEOUT = 3  # seconds: the shortest that a loop could use on a busy machine
+STEP_SITES = ("--sites", "nextcid,fill_rest,activate,add_comm,coll_select,comm_set,attr_copy,free,proc_resolve")
 CALLS_WITHOUT_LAUNCHER = (
     "MPI_Comm_*dup*,MPI_Comm_split*,MPI_Comm_create*,MPI_Cart_*,MPI_*Graph_*,MPI_Intercomm_merge,"
     "MPI_Comm_free,MPI_Comm_disconnect,MPI_Win_*,MPI_File_*,MPI_Group_*,MPI_Comm_remote_group"
@@ -42,19 +43,21 @@ def print_differences(rig, report, *flags):
 
 
 def measure_audit(rig):
-    report, scenarios, seconds = audit(rig)
+    report, scenarios, seconds = audit(rig, *STEP_SITES)
     launches = [
         plain_launch(rig, scenario, f"loop{number}") for number, scenario in enumerate(scenarios)
     ]
     loop = sum(taken for taken, _ in launches)
     stopped = [taken for taken, was_stopped in launches if was_stopped]
     print_row(
-        f"default audit, {len(scenarios)} scenarios",
+        f"audit of the steps, {len(scenarios)} scenarios",
         f"{seconds:.0f} s; loop {loop:.0f} s, {sum(stopped):.0f} s of it in {len(stopped)} timeouts",
         seconds / loop,
         0.15,
     )
-    print_differences(rig, report)
+    print_differences(rig, report, *STEP_SITES)
+    _, scenarios, seconds = audit(rig)
+    print(f"default audit: {len(scenarios)} scenarios in {seconds:.0f} s", flush=True)
 
 
 def bare_launch(rig, scenario):

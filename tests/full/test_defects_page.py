@@ -15,14 +15,21 @@ def listed_defects():
         yield from ((section.split()[0], *row) for row in rows)
 
 
-@pytest.mark.parametrize("version, most", [("4.1.4", 30), ("5.0.11", 32)])
-def test_the_list_fits_two_screens(version, most):
-    assert 20 < [row[0] for row in listed_defects()].count(version) <= most
+def listed_by_replay():
+    listed = {}
+    for version, kind, function, flags in listed_defects():
+        listed.setdefault((version, flags), set()).add((kind, function))
+    return [pytest.param(*replay, defects, id=" ".join(replay)) for replay, defects in listed.items()]
 
 
-@pytest.mark.parametrize("version, kind, function, flags", listed_defects())
-def test_the_replay_shows_the_defect(user, version, kind, function, flags):
+@pytest.mark.parametrize("version", ["4.1.4", "5.0.11"])
+def test_the_list_has_at_least_forty_defects(version):
+    assert [row[0] for row in listed_defects()].count(version) >= 40
+
+
+@pytest.mark.parametrize("version, flags, listed", listed_by_replay())
+def test_the_replay_shows_the_defects(user, version, flags, listed):
     words = shlex.split(flags)
     audit = user.commfault("audit", *words) if version == "4.1.4" else conda(version).audit(user, *words)
     assert audit.report["mpi"]["version"] == version
-    assert (kind, function) in [(defect["kind"], defect["function"]) for defect in audit.defects], audit
+    assert listed <= {(defect["kind"], defect["function"]) for defect in audit.defects}, audit
