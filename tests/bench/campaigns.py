@@ -6,7 +6,7 @@ import statistics
 from rig import print_row
 
 LOOP_TIMEOUT = 3  # seconds: the shortest that a loop could use on a busy machine
-STEP_SITES = ("--sites", "nextcid,fill_rest,activate,add_comm,coll_select,comm_set,attr_copy,free,proc_resolve")
+STEP_SITES = ["--sites=nextcid,fill_rest,activate,add_comm,coll_select,comm_set,attr_copy,free,proc_resolve"]
 CALLS_WITHOUT_LAUNCHER = (
     "MPI_Comm_*dup*,MPI_Comm_split*,MPI_Comm_create*,MPI_Cart_*,MPI_*Graph_*,MPI_Intercomm_merge,"
     "MPI_Comm_free,MPI_Comm_disconnect,MPI_Win_*,MPI_File_*,MPI_Group_*,MPI_Comm_remote_group"
