@@ -23,6 +23,8 @@ subdir('preload')
 subdir('reports')
 subdir('src')
 subdir('audit_workload')
+subdir('python')
+subdir('cmake')
 
 # Every target is made here, so that in a build folder they lie side by side.
 # What runs inside a rank takes no sanitizer, whose runtime would have to be loaded first.
@@ -89,6 +91,7 @@ core = declare_dependency(link_with: command_library, include_directories: root,
   dependencies: command_dependencies)
 command = executable('commfault', main_sources, dependencies: core, install: true)
 
+install_headers('include/commfault.h')
 install_man('data/commfault.1')
 install_data('data/commfault.bash', rename: 'commfault',
   install_dir: get_option('datadir') / 'bash-completion' / 'completions')

@@ -11,6 +11,7 @@ SHARED = [
     "rank_agent/agent.h",
     "audit_workload/workload.h",
     "audit_workload/shim_interface.h",
+    "include",
     "ledger",
     "inject",
 ]

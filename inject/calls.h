@@ -39,6 +39,7 @@ enum call_trait {
     ABANDONS_REQUEST = 1 << 14, /* the request may stay pending without its handle */
     REACHES_OUTSIDE = 1 << 15,  /* from then on, a rank may wait for another job or for a file */
     HAS_NO_ERROR = 1 << 16,     /* it returns a handle, or itself reports an error */
+    SETS_ATTRIBUTE = 1 << 17,   /* its arguments are an object, a keyval and a value */
 };
 
 enum {

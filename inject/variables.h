@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* Without this, AddressSanitizer refuses to start behind a preloaded library. */
+#define ASAN_OPTION_FOR_SHIM "verify_asan_link_order=0"
+
 enum variable {
     VARIABLE_OUT,     /* the folder for ledgers */
     VARIABLE_INJECT,  /* the rules */
@@ -18,6 +21,11 @@ enum variable {
     VARIABLE_BRIEF, /* skip what serves only to explain findings, and is slow */
     VARIABLE_VALGRIND, /* the Valgrind under which each rank restarts itself */
     VARIABLE_HOST,     /* set by the shim, so that Valgrind can put the host in its log's name */
+    VARIABLE_NAME,     /* the user's name for the job */
+    VARIABLE_JOB,   /* see ledger/launch_record.h; mpirun passes on names that begin with OMPI_ */
+    VARIABLE_BREAK, /* RANK:SITE:NUMBER, as numbers: stop at this birth */
+    VARIABLE_JUDGE, /* for the pytest plugin: the command that reports on a snapshot */
+    VARIABLE_TEST,  /* for the pytest plugin: the only test to run */
     VARIABLE_COUNT,
 };
 
@@ -30,6 +38,9 @@ static inline const char *variable_name(enum variable variable)
         [VARIABLE_FORK] = "COMMFAULT_FORK",       [VARIABLE_VALGRIND] = "COMMFAULT_VALGRIND",
         [VARIABLE_HOST] = "COMMFAULT_HOST",       [VARIABLE_STEP] = "COMMFAULT_STEP",
         [VARIABLE_BRIEF] = "COMMFAULT_BRIEF",     [VARIABLE_CASE] = "COMMFAULT_CASE",
+        [VARIABLE_NAME] = "COMMFAULT_NAME",       [VARIABLE_JOB] = "OMPI_COMMFAULT_JOB",
+        [VARIABLE_BREAK] = "COMMFAULT_BREAK",     [VARIABLE_JUDGE] = "COMMFAULT_JUDGE",
+        [VARIABLE_TEST] = "COMMFAULT_TEST",
     };
 
     return names[variable];

@@ -23,6 +23,10 @@ enum {
     /* A stored frame has its module's number above this bit, and the address in that module
      * below. */
     LEDGER_MODULE_SHIFT = 48,
+    /* A frame of this module has the slot of a RECORD_SCRIPT_FRAME for its address. Such frames
+     * come after all the native ones of their stack. */
+    LEDGER_SCRIPT_MODULE = 0xffff,
+    LEDGER_WORD_END = 0x1f, /* follows each word of a command */
 };
 
 enum object_class {
@@ -116,6 +120,9 @@ enum ledger_flag {
     LEDGER_UNOWNED_OPERATIONS = 1 << 16, /* it was not known which of several creations ran one */
     LEDGER_UNHOOKED_COLLECTIVES = 1 << 17,
     LEDGER_SEARCH_CUT_SHORT = 1 << 18, /* the search for pointers to objects */
+    LEDGER_UNKNOWN_PYTHON = 1 << 19,
+    /* This is a copy of one rank's ledger, made after its last test. See checks/snapshot.h. */
+    LEDGER_SNAPSHOT = 1 << 20,
 };
 
 struct ledger_header {
@@ -155,7 +162,12 @@ struct ledger_header {
      * are 0 once MPI is finalized. */
     uint32_t call_count; /* of all MPI calls */
     uint32_t poll_count; /* of Open MPI's polling loop; counted only while there are rules */
-    char reserved[72];
+    uint64_t launch;     /* the number of its launch record, or 0; see ledger/launch_record.h */
+    uint32_t command;    /* text: the words of the program */
+    uint32_t name;       /* text: the name that the user gave to the job */
+    int32_t exit_status;
+    uint32_t interpreter; /* the number of the module that runs Python, or 0 */
+    char reserved[48];
 };
 
 #define LEDGER_STACK_SIGNAL (SIGRTMAX - 3)
@@ -179,6 +191,11 @@ enum record_type {
     RECORD_KEPT_ALIVE,   /* a pending request or a message still holds a freed communicator */
     RECORD_LATE_FREE,    /* the birth of an object that was freed only inside MPI_Finalize */
     RECORD_LOST_OBJECT,  /* of a class whose holders are not known; it has outlived MPI */
+    RECORD_SCOPE,     /* from its serial to the next such record's, this scope is the innermost */
+    RECORD_INJECTION, /* rules that the program gave to commfault_inject */
+    RECORD_FAILED_CHECK, /* the program called commfault_fail */
+    RECORD_BIRTH_NUMBER, /* which of the objects or handles from one stack its target was */
+    RECORD_SCRIPT_FRAME, /* a line of Python */
     RECORD_TYPE_COUNT,
 };
 
@@ -198,7 +215,9 @@ enum record_flag {
     FLAG_SAMPLED = 1 << 12,            /* history: polled, not caught at the write */
     FLAG_OTHER_JOB = 1 << 13,          /* a proc that was spawned or connected to */
     FLAG_LOCAL_COMMUNICATOR = 1 << 14, /* an intercommunicator's local communicator */
-    FLAG_FREE_REFUSED = 1 << 15, /* the program tried to free it, and a fault made that fail */
+    /* The program is not to blame for it: a fault made its free fail, or in a snapshot, something
+     * may still free it. */
+    FLAG_EXCUSED = 1 << 15,
 };
 
 enum module_role {
@@ -322,6 +341,27 @@ struct ledger_event {
             uint32_t retaining_call; /* text */
             uint64_t retaining_serial;
         } lost;
+        struct {
+            uint32_t name;    /* text; 0 outside any scope */
+            uint32_t is_test; /* of pytest, which can run it alone */
+        } scope;
+        struct {
+            uint32_t rules;       /* text */
+            uint32_t problem;     /* text: why they were refused */
+            uint32_t fired_rules; /* a bit for each */
+        } injection;
+        struct {
+            uint32_t message; /* text */
+        } check;
+        struct {
+            uint32_t number; /* from 1 */
+            uint32_t site;   /* a hash of the stack, which is the same in each run */
+        } birth;
+        struct {
+            uint32_t file;     /* text */
+            uint32_t function; /* text */
+            uint32_t line;
+        } script;
     };
 };
 
@@ -355,6 +395,16 @@ union ledger_record {
 static_assert(sizeof(union ledger_record) == 64, "records are 64 bytes");
 static_assert(sizeof(struct ledger_header) == LEDGER_FIRST_SLOT * sizeof(union ledger_record),
               "the header fills whole slots");
+
+/* Whether the program has to free the handle. Predefined objects cost nothing to keep, and few
+ * programs free their handles to them. `handle` is the object itself if it was born for it. */
+static inline bool program_must_free(const struct ledger_event *handle,
+                                     const struct ledger_event *object)
+{
+    return (handle != object || object->flags & FLAG_HAS_HANDLE) &&
+           !(handle->flags & FLAG_INTERNAL) &&
+           !(object->flags & (FLAG_PREDEFINED | FLAG_DEAD | FLAG_EXCUSED));
+}
 
 /* Folds one slot into a checksum. The header counts with its `checksum` field zeroed. */
 static inline uint64_t ledger_checksum(uint64_t sum, const void *slot)

@@ -48,7 +48,8 @@ static const char *with_entry(const char *list, const char *entry)
 static bool is_list(const char *name)
 {
     return strcmp(name, "LD_PRELOAD") == 0 || strcmp(name, "LD_LIBRARY_PATH") == 0 ||
-           strcmp(name, "PATH") == 0;
+           strcmp(name, "PATH") == 0 || strcmp(name, "PYTHONPATH") == 0 ||
+           strcmp(name, "ASAN_OPTIONS") == 0;
 }
 
 /* In `mpirun env LD_PRELOAD=tool ./app`, env would undo our setting. */

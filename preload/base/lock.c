@@ -9,6 +9,7 @@
 #include <valgrind/valgrind.h>
 
 #include "preload/base/ledger_writer.h"
+#include "preload/base/sanitizers.h"
 
 static atomic_flag lock = ATOMIC_FLAG_INIT;
 static atomic_bool is_biased;
@@ -30,7 +31,7 @@ __attribute__((cold, noinline)) static void mute_memcheck(bool mute)
 
 void lock_bias_to_this_thread(void)
 {
-    if (biased_owner_errno || shim.under_valgrind ||
+    if (biased_owner_errno || shim.under_valgrind || shim.under_sanitizer ||
         syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) != 0)
         return;
     biased_owner_errno = &errno;
@@ -84,6 +85,8 @@ static bool try_atomic_flag(void)
     saved_errno = errno;
     if (shim.under_valgrind)
         mute_memcheck(true);
+    if (shim.under_sanitizer)
+        sanitizer_ignore_accesses(true);
     if (ledger.header)
         ledger.header->progress++;
     return true;
@@ -121,6 +124,8 @@ __attribute__((noinline)) static void release_atomic_flag(void)
 {
     if (shim.under_valgrind)
         mute_memcheck(false);
+    if (shim.under_sanitizer)
+        sanitizer_ignore_accesses(false);
     errno = saved_errno;
     atomic_flag_clear_explicit(&lock, memory_order_release);
 }
@@ -139,4 +144,11 @@ void lock_release(void)
     }
     atomic_signal_fence(memory_order_seq_cst);
     this_thread.holds_lock = false;
+}
+
+void lock_end_bias(void)
+{
+    is_biased_owner = false;
+    lock_acquire();
+    lock_release();
 }

@@ -8,9 +8,7 @@
  * - ompi_group_translate_ranks, from a sparse group to its parent, where it takes no lock.
  * - dl_iterate_phdr, which takes a lock of the loader. The loader calls free while it holds that
  *   lock, so the shim's free must not wait for ours (see keep_block in checks/quarantine.c).
- * - fork and every registered fork handler, in faults/forking.c. The parent keeps the lock until
- *   the child has ended. The shim is off while the handlers run, and never forks under
- * MPI_THREAD_MULTIPLE. */
+ * - Python's functions that read a frame or a string, which need no lock of Python's. */
 #pragma once
 
 #include "preload/base/state.h"
@@ -24,3 +22,7 @@ void lock_release(void);
  * instruction would stall until the message just written to shared memory is stored. The thread
  * that revokes the bias waits for the owner to release the lock, even in lock_try_acquire. */
 void lock_bias_to_this_thread(void);
+
+/* Revokes the bias, so that lock_try_acquire never waits from then on. The caller must not hold the
+ * lock. */
+void lock_end_bias(void);

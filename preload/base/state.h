@@ -23,6 +23,7 @@ extern struct shim_state {
     /* False until MPI is first called, when this MPI is unsupported, and in the child of a fork. */
     bool is_on;
     bool under_valgrind;
+    bool under_sanitizer; /* one that has an allocator of its own */
     /* True when the sites have work to do: there are rules, or a trace or a history is wanted. */
     bool sites_are_on;
     bool is_brief;      /* see VARIABLE_BRIEF */

@@ -35,6 +35,14 @@ static size_t peek(const struct pointer_search *search, const void *address, voi
     return got > 0 ? (size_t)got : 0;
 }
 
+const char *pointer_search_read(const struct pointer_search *search, const void *address)
+{
+    const char *word = NULL;
+
+    peek(search, address, &word, sizeof word);
+    return word;
+}
+
 /* Returns 0 if no block begins there. glibc keeps a block's size in the word before it, and marks
  * in the next block's word that it is in use. */
 static size_t block_size(const struct pointer_search *search, const char *address)
@@ -57,8 +65,12 @@ static size_t block_size(const struct pointer_search *search, const char *addres
     size_t size = own & ~(size_t)FLAGS;
     if (size == 0 || size % BLOCK_ALIGNMENT != 0 || size > LARGEST_BLOCK)
         return 0;
+    if (own & IS_MAPPED)
+        return ((uintptr_t)address + size) % (size_t)getpagesize() == 2 * sizeof own
+                   ? size - 2 * sizeof own
+                   : 0;
     peek(search, address + size - sizeof own, &following, sizeof following);
-    return own & IS_MAPPED || following & PREVIOUS_IS_IN_USE ? size - sizeof own : 0;
+    return following & PREVIOUS_IS_IN_USE ? size - sizeof own : 0;
 }
 
 static void add_range(struct pointer_search *search, const void *start, size_t size,
@@ -88,6 +100,8 @@ static void follow(struct pointer_search *search, const char *word, unsigned pla
     uintptr_t bits = (uintptr_t)word;
 
     if (bits < (uintptr_t)getpagesize() || bits >> ADDRESS_BITS || bits % BLOCK_ALIGNMENT != 0)
+        return;
+    if (search->see && !search->see(search, word))
         return;
     struct heap_object *object = heap_objects_find(word);
     if (object && !object->is_request) {

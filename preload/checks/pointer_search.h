@@ -10,6 +10,8 @@ struct pointer_search {
     bool (*reach)(struct heap_object *object, void *context);
     void *context;
     unsigned most_plain_blocks; /* in a row */
+    /* Is told of each possible pointer, and returns whether to follow it. May be NULL. */
+    bool (*see)(const struct pointer_search *search, const void *word);
 
     int memory; /* the process's own, as a file: a stale pointer must not crash the search */
     size_t bytes_left;
@@ -20,6 +22,9 @@ struct pointer_search {
 /* Returns false, and marks the ledger, if the process cannot read its own memory. */
 bool pointer_search_begin(struct pointer_search *search);
 void pointer_search_from(struct pointer_search *search, const void *start, size_t size);
+
+/* Returns the pointer at the address, or NULL if that cannot be read. */
+const char *pointer_search_read(const struct pointer_search *search, const void *address);
 
 /* Returns false, and marks the ledger, if the search ran out of its budget. */
 bool pointer_search_end(struct pointer_search *search);

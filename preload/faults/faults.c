@@ -1,6 +1,7 @@
 #include "preload/faults/faults.h"
 
 #include <signal.h>
+#include <sys/param.h>
 
 #include "inject/decide.h"
 #include "inject/variables.h"
@@ -26,6 +27,13 @@ struct fault {
 
 static struct rule_set rules;
 static struct rule_progress progress[MAX_RULES];
+/* For each rule that the program added: its RECORD_INJECTION, and its index among the rules there.
+ */
+static struct rule_source {
+    uint32_t slot;
+    unsigned index;
+} sources[MAX_RULES];
+static unsigned given_rule_count; /* the rules from the environment, which come first */
 static bool is_traced[SITE_COUNT];
 static bool is_call_traced[CALL_COUNT]; /* read only for the calls that start or end MPI */
 static struct visit_count {
@@ -62,8 +70,47 @@ const char *faults_start(void)
     if (text && !rules_parse(&rules, text))
         return rules.message;
     ledger.header->rules = ledger_add_text(rules.count ? text : "");
+    given_rule_count = rules.count;
     read_traced_sites(traced ? traced : "");
     return NULL;
+}
+
+const char *faults_add_rules(const char *text)
+{
+    static struct rule_set added;
+    const char *problem = rules_parse(&added, text) ? NULL : added.message;
+    struct ledger_event record = {.serial = ledger.header->serial};
+
+    if (!problem && added.count == 0)
+        problem = "an empty rule";
+    if (!problem && rules.count + added.count > MAX_RULES)
+        problem = "more than 32 rules would be in force";
+    record.injection.rules = problem ? 0 : ledger_add_text(text);
+    record.injection.problem = problem ? ledger_add_text(problem) : 0;
+    uint32_t slot = ledger_add_event(RECORD_INJECTION, &record);
+    for (unsigned index = 0; !problem && index < added.count; index++) {
+        progress[rules.count] = (struct rule_progress){0};
+        sources[rules.count] = (struct rule_source){slot, index};
+        rules.rules[rules.count] = added.rules[index];
+        rules.count++;
+    }
+    return problem;
+}
+
+unsigned faults_rule_count(void)
+{
+    return rules.count;
+}
+
+void faults_keep_rules(unsigned count)
+{
+    rules.count = MAX(count, given_rule_count);
+    /* The same fault in another scope is no repeat. */
+    while (with_result) {
+        struct fault *fault = with_result;
+        with_result = fault->next;
+        arena_free(fault, sizeof *fault);
+    }
 }
 
 void faults_hold(bool holds)
@@ -147,6 +194,10 @@ static uint32_t fire(struct ledger_event *hit, unsigned firing)
     fault->slot = ledger_add_event(RECORD_FAULT, hit);
     LL_PREPEND(awaiting_result, fault);
     ledger.header->fired_rules |= firing;
+    for (unsigned index = given_rule_count; index < rules.count; index++) {
+        if (firing & 1U << index)
+            ledger_event(sources[index].slot)->injection.fired_rules |= 1U << sources[index].index;
+    }
     ledger.header->fault_serial = hit->serial;
     ledger.header->fault_creation = hit->hit.creation;
     for (unsigned depth = 0; depth < thread_calls.depth; depth++) {

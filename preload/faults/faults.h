@@ -7,6 +7,14 @@
 /* Reads the environment. Returns NULL, or what is wrong with the rules. */
 const char *faults_start(void);
 
+/* Puts further rules in force, and records them. Returns NULL, or what is wrong with them. */
+const char *faults_add_rules(const char *text);
+
+unsigned faults_rule_count(void);
+
+/* For the end of a scope: drops the rules that were added after the first `count`. */
+void faults_keep_rules(unsigned count);
+
 /* While faults are held, no visit of a site counts. */
 void faults_hold(bool holds);
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "preload/base/debugger.h"
 #include "preload/base/lock.h"
 #include "preload/base/processor.h"
 #include "preload/base/traps.h"
@@ -189,17 +190,6 @@ static bool on_trap(const siginfo_t *info, ucontext_t *context)
     return true;
 }
 
-static bool is_being_debugged(void)
-{
-    char status[1024] = "";
-    int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
-    bool is_read = file >= 0 && read(file, status, sizeof status - 1) > 0;
-
-    if (file >= 0)
-        close(file);
-    return is_read && strstr(status, "TracerPid:") && !strstr(status, "TracerPid:\t0\n");
-}
-
 const char *stepper_start(const struct stack *stack, bool enters_program,
                           const struct stepper_events *events)
 {
@@ -209,7 +199,7 @@ const char *stepper_start(const struct stack *stack, bool enters_program,
         return "Valgrind cannot take single steps";
     if (layout_is_thread_multiple())
         return "single steps are not taken under MPI_THREAD_MULTIPLE";
-    if (is_being_debugged())
+    if (debugger_is_attached())
         return "a debugger is attached";
     if (!traps_subscribe(TRAP_STEPS, on_trap))
         return "the program handles or blocks SIGTRAP";

@@ -9,6 +9,7 @@
 #include "preload/checks/refcount_check.h"
 #include "preload/checks/refcount_history.h"
 #include "preload/faults/faults.h"
+#include "preload/model/birth_numbers.h"
 #include "preload/model/creations.h"
 #include "preload/model/handles.h"
 #include "preload/model/holders.h"
@@ -31,9 +32,12 @@ static void describe_birth(struct object *object, void *address)
     record->object.ordinal = ++births[class];
     if (class != CLASS_GROUP)
         record->object.extent = (uint32_t)layout_class_of(address)->size;
-    if (class_is_counted(class))
-        record->stack =
-            stack_capture((const char *)(program_call ? program_call->caller : NULL) + class)->slot;
+    if (class_is_counted(class)) {
+        const struct stack *stack =
+            stack_capture((const char *)(program_call ? program_call->caller : NULL) + class);
+        record->stack = stack->slot;
+        birth_number_assign(object, stack);
+    }
     if (shim.phase != PHASE_RUNNING && module_of_code(address))
         record->flags |= FLAG_PREDEFINED | FLAG_INITIAL;
     if (shim.phase == PHASE_STARTING)

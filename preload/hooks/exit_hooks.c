@@ -6,8 +6,10 @@
 #include "preload/faults/forked_child.h"
 #include "preload/faults/other_ranks.h"
 #include "preload/faults/way_out.h"
+#include "preload/hooks/job_identity.h"
 #include "preload/hooks/object_calls.h"
 #include "preload/hooks/request_calls.h"
+#include "preload/model/birth_numbers.h"
 #include "preload/ompi/functions.h"
 
 static _Thread_local struct {
@@ -36,6 +38,8 @@ static void end_as(enum ledger_state state)
     if (ledger.header->state == LEDGER_RUNNING ||
         (ledger.header->state == LEDGER_STARTING && ledger.header->fired_rules))
         ledger.header->state = state;
+    ledger.header->exit_status = job_exit_status();
+    birth_numbers_record();
     ledger_seal();
     lock_release();
 }

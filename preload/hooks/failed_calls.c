@@ -72,12 +72,12 @@ static void note_refusal(const struct call_spec *spec, void *const *arguments)
         spec->role == ROLE_FREES ? object_find(spec->class, handle_to_free(spec, arguments)) : NULL;
 
     if (freed)
-        freed->record->flags |= FLAG_FREE_REFUSED;
+        freed->record->flags |= FLAG_EXCUSED;
     for (size_t index = 0; index < count_requests(spec, arguments); index++) {
         struct ledger_event *request =
             request_record(((void *const *)arguments[spec->handle])[index]);
         if (request)
-            request->flags |= FLAG_FREE_REFUSED;
+            request->flags |= FLAG_EXCUSED;
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include "preload/base/lock.h"
 #include "preload/base/real_heap.h"
+#include "preload/base/symbols.h"
 #include "preload/checks/quarantine.h"
 #include "preload/faults/faults.h"
 #include "preload/model/heap_objects.h"
@@ -20,6 +21,7 @@ static __typeof__(free) checked_free;
 static struct allocator chosen = {checked_malloc, checked_calloc, checked_realloc,
                                   checked_posix_memalign, checked_free};
 static bool alloc_site_is_on;
+static bool notes_blocks;
 
 #define CHOSEN(name) __atomic_load_n(&chosen.name, __ATOMIC_RELAXED)
 #define CHOOSE(name, is_checked)                                                                   \
@@ -31,11 +33,25 @@ void heap_hooks_choose(void)
     bool may_fail = faults_need_visits(SITE_ALLOC);
 
     alloc_site_is_on = may_fail;
+    notes_blocks = !shim.under_sanitizer;
     CHOOSE(malloc, false);
     CHOOSE(calloc, may_fail);
     CHOOSE(realloc, may_fail);
     CHOOSE(posix_memalign, may_fail);
     CHOOSE(free, may_fail || faults_have_rules());
+}
+
+/* The address of malloc would not tell: a program that is not position-independent has a stub of
+ * its own for each function whose address it takes. */
+bool heap_hooks_see_blocks(void)
+{
+    __typeof__(malloc) *default_malloc = symbol_variable("malloc");
+    __typeof__(free) *default_free = symbol_variable("free");
+    void *block = default_malloc(1);
+    bool was_seen = this_thread.last_block == ~(uintptr_t)block;
+
+    default_free(block);
+    return was_seen;
 }
 
 static bool may_allocate(const void *caller)
@@ -84,10 +100,12 @@ __attribute__((noinline)) static void checked_free(void *ptr)
 
 EXPORT void *malloc(size_t size)
 {
-    void *block = alloc_site_is_on && !may_allocate(__builtin_return_address(0))
-                      ? NULL
-                      : CHOSEN(malloc)(size);
-
+    if (alloc_site_is_on && !may_allocate(__builtin_return_address(0)))
+        return NULL;
+    /* A tail call leaves no frame, so a sanitizer records the same stack as without the shim. */
+    if (!notes_blocks)
+        return CHOSEN(malloc)(size);
+    void *block = CHOSEN(malloc)(size);
     this_thread.last_block = ~(uintptr_t)block;
     this_thread.last_block_size = size;
     return block;

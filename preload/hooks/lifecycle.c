@@ -6,6 +6,7 @@
 
 #include "inject/variables.h"
 #include "preload/base/lock.h"
+#include "preload/base/sanitizers.h"
 #include "preload/base/symbols.h"
 #include "preload/base/warn.h"
 #include "preload/checks/call_end_scan.h"
@@ -22,15 +23,19 @@
 #include "preload/faults/way_out.h"
 #include "preload/hooks/failed_calls.h"
 #include "preload/hooks/heap_hooks.h"
+#include "preload/hooks/job_identity.h"
 #include "preload/hooks/operation_hooks.h"
 #include "preload/hooks/site_hooks.h"
+#include "preload/model/birth_numbers.h"
 #include "preload/model/handles.h"
+#include "preload/model/scopes.h"
 #include "preload/ompi/functions.h"
 #include "preload/ompi/launcher.h"
 #include "preload/ompi/layout.h"
 #include "preload/ompi/retain_rules.h"
 #include "preload/ompi/symbol_names.h"
 #include "preload/stacks/modules.h"
+#include "preload/stacks/python_frames.h"
 #include "preload/stacks/unwinder.h"
 
 static unsigned instances; /* how many are open: MPI_Init counts as one, as does each session */
@@ -75,19 +80,24 @@ static void start(void)
     const char *problem;
 
     shim.under_valgrind = RUNNING_ON_VALGRIND;
+    shim.under_sanitizer = sanitizer_owns_heap();
     if (!ledger_open(folder && *folder ? folder : "commfault-out"))
         return;
     record_what_runs();
+    job_identity_record();
     if ((problem = layout_learn_before_start()) || (problem = unwinder_load())) {
         refuse("", problem);
     } else if ((problem = faults_start())) {
         refuse("COMMFAULT_INJECT: ", problem);
     } else {
-        /* Valgrind, and a program with an allocator of its own, take the calls to our free. */
-        quarantine_start(!shim.under_valgrind && address_is_in_shim(symbol_variable("free")));
         heap_hooks_choose();
+        /* Valgrind and the sanitizers keep freed memory from reuse themselves. */
+        quarantine_start(!shim.under_valgrind && heap_hooks_see_blocks());
         way_out_start();
         other_ranks_start();
+        python_start();
+        birth_numbers_start();
+        scopes_start();
         is_fork_server = fork_server_start();
         shim.sites_are_on = history_start() || faults_use_any_site() || is_fork_server;
         pthread_atfork(NULL, NULL, after_fork_in_child);
@@ -172,6 +182,24 @@ static void start_counting_polls(void)
         NEXT(opal_progress_register)(count_poll);
 }
 
+void lifecycle_apply_rules(void)
+{
+    lock_end_bias();
+    heap_hooks_choose();
+    lock_acquire();
+    shim.sites_are_on = true;
+    bool is_running = shim.phase == PHASE_RUNNING;
+    if (is_running) {
+        site_hooks_attach_to_pml();
+        operation_hooks_start();
+    }
+    lock_release();
+    if (is_running) {
+        failed_calls_start();
+        start_counting_polls();
+    }
+}
+
 void lifecycle_serve_forks(void)
 {
     if (!is_fork_server || !shim.is_on)
@@ -184,12 +212,7 @@ void lifecycle_serve_forks(void)
     /* This is now a child, with the rules of its scenario. The command has checked them. */
     faults_start();
     shim.is_brief = variable_value(VARIABLE_BRIEF) != NULL;
-    heap_hooks_choose();
-    lock_acquire();
-    operation_hooks_start();
-    lock_release();
-    failed_calls_start();
-    start_counting_polls();
+    lifecycle_apply_rules();
 }
 
 void lifecycle_after_start_returns(void)
@@ -254,6 +277,7 @@ void lifecycle_after_end(void)
     if (instances == 0 || __atomic_sub_fetch(&instances, 1, __ATOMIC_RELAXED) > 0)
         return;
     lost_objects_after_teardown();
+    birth_numbers_record();
     /* Objects that survived the teardown can no longer be used or freed, even if a later session
      * starts MPI again, so their records are final. */
     struct object *object;

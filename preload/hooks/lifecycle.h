@@ -25,3 +25,6 @@ void lifecycle_after_start_returns(void);
 
 /* The audit's workload calls this instead, to be forked after the set-up of its case. */
 void lifecycle_serve_forks(void);
+
+/* Puts in place the hooks that rules need which came after the start. Call it without the lock. */
+void lifecycle_apply_rules(void);

@@ -28,7 +28,7 @@ static void note_failure(const struct active_call *call)
         call->program_call && ledger.header->fault_serial == call->program_call->serial;
 
     if (had_fault && call->spec->role == ROLE_FREES && call->subject && call->program_call == call)
-        call->subject->record->flags |= FLAG_FREE_REFUSED;
+        call->subject->record->flags |= FLAG_EXCUSED;
     if (!had_fault && call->spec->role == ROLE_MAKES && call->spec->class == CLASS_COMMUNICATOR &&
         context_ids_note_failed_creation())
         kept_alive_record();
@@ -78,7 +78,7 @@ static struct active_call *open_call(const struct interception *interception)
     call->lacks_handle = spec->role == ROLE_FREES && call->subject &&
                          !call->subject->holder_counts[HOLDER_HANDLES] &&
                          call->subject->holder_counts[HOLDER_LIBRARY] <= 0 &&
-                         !object_has(call->subject, FLAG_FREE_REFUSED);
+                         !object_has(call->subject, FLAG_EXCUSED);
     if (thread_calls.depth == 1)
         ledger.header->subject_serial = call->subject ? call->subject->record->serial : 0;
     return call;
@@ -147,7 +147,7 @@ static void release_subject(const struct interception *interception, const struc
         object->holder_counts[HOLDER_LIBRARY] -= object->holder_counts[HOLDER_LIBRARY] > 0;
     } else if (*variable == interception->handle) {
         /* The call has swallowed an error and left the handle, so the program may try again. */
-        object->record->flags |= FLAG_FREE_REFUSED;
+        object->record->flags |= FLAG_EXCUSED;
     } else {
         handles_note_last_release(object, call->caller);
     }

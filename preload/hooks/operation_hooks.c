@@ -144,8 +144,8 @@ void operation_hooks_attach(const struct object *communicator)
 
 void operation_hooks_start(void)
 {
-    are_on = faults_need_visits(SITE_COLLECTIVE) || faults_need_visits(SITE_MESSAGE) ||
-             faults_need_visits(SITE_COMPLETION) || faults_need_visits(SITE_KILL);
+    are_on |= faults_need_visits(SITE_COLLECTIVE) || faults_need_visits(SITE_MESSAGE) ||
+              faults_need_visits(SITE_COMPLETION) || faults_need_visits(SITE_KILL);
     if (!are_on)
         return;
     for (size_t index = 0; index < COUNT_OF(message_specs); index++)

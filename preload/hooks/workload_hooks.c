@@ -22,6 +22,6 @@ void commfault_leave_to_finalize(const void *communicator)
     lock_acquire();
     const struct object *object = object_find_exact(CLASS_COMMUNICATOR, communicator);
     if (object)
-        object->record->flags |= FLAG_FREE_REFUSED;
+        object->record->flags |= FLAG_EXCUSED;
     lock_release();
 }

@@ -2,6 +2,7 @@
  * Fortran bindings and other profiling tools call too. All arguments are integers or pointers, so
  * they are passed on as words. */
 #include "preload/checks/dead_handles.h"
+#include "preload/checks/snapshot.h"
 #include "preload/hooks/handle_calls.h"
 #include "preload/hooks/lifecycle.h"
 #include "preload/hooks/object_calls.h"
@@ -60,7 +61,8 @@ static inline void *real_function(enum call_id id)
  * blocking send or receive pays. */
 INLINE bool is_suspect(struct call_spec row, void *const *arguments)
 {
-    bool may_be_dead = row.traits & (INPUT_IS_POINTER | INPUT_IS_ARRAY | RECEIVES_MESSAGE);
+    bool may_be_dead =
+        row.traits & (INPUT_IS_POINTER | INPUT_IS_ARRAY | RECEIVES_MESSAGE | SETS_ATTRIBUTE);
 
     if (!shim.is_on)
         return false;
@@ -115,6 +117,8 @@ INLINE int end(const struct interception *interception, struct call_spec row, in
         __typeof__(wrap_##name) *real = real_function(CALL_##name);                                \
         if (shim.is_on)                                                                            \
             dead_handles_check(&call_specs[CALL_##name], ARGUMENT_ARRAY(count));                   \
+        if (row_##name.traits & SETS_ATTRIBUTE && shim.is_on)                                      \
+            snapshot_note_attribute(ARGUMENT_ARRAY(count));                                        \
         return real(ARGUMENTS_##count);                                                            \
     }                                                                                              \
     INLINE int read_##name(PARAMETERS_##count)                                                     \

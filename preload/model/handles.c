@@ -1,5 +1,6 @@
 #include "preload/model/handles.h"
 
+#include "preload/model/birth_numbers.h"
 #include "preload/model/holders.h"
 #include "preload/ompi/classes.h"
 
@@ -15,6 +16,7 @@ static void add_further_handle(struct object *object, const struct acquisition *
     handle->record->serial = acquisition->serial;
     handle->record->target = object->slot;
     ledger_publish(handle->slot, RECORD_HANDLE);
+    birth_number_assign(handle, stack);
     handle->older = object->handles ? object->handles : handle->slot;
     handle->newer = object->handles ? object_at(object->handles)->newer : handle->slot;
     object_at(handle->newer)->older = handle->slot;
@@ -50,6 +52,7 @@ void handle_acquire(struct object *object, const struct acquisition *acquisition
     }
     object->variable = variable_hash(acquisition->variable);
     object->record->flags |= FLAG_HAS_HANDLE | (stack->called_by_mpi ? FLAG_INTERNAL : 0);
+    birth_number_assign(object, stack);
 }
 
 __attribute__((noinline)) struct object *
@@ -81,6 +84,7 @@ handle_acquire_untracked(enum object_class class, const void *value,
         object->record->serial = acquisition->serial;
         object_list(object, value);
         ledger_publish(object->slot, RECORD_OBJECT);
+        birth_number_assign(object, stack);
     }
     count_handle(object, acquisition);
     return object;

@@ -31,6 +31,8 @@ struct object {
     uint32_t older;      /* for a handle or an imbalance: its neighbours */
     uint32_t newer;
     uint32_t next_to_check;
+    uint32_t birth_number; /* see model/birth_numbers.h */
+    uint32_t birth_site;
     uint32_t release_stack; /* where the program freed its last handle; 0 while it has one */
     union {
         /* While it is queued for a scan: the number of the thread whose call queued it, or 0 if

@@ -1,5 +1,7 @@
 #include "preload/model/request_cache.h"
 
+#include "preload/model/birth_numbers.h"
+
 enum {
     ENTRY_BITS = 8
 };
@@ -7,6 +9,7 @@ enum {
 static struct entry {
     uintptr_t disguised_request; /* inverted, to hide it from Memcheck; 0 while unused */
     struct ledger_event *record;
+    struct object *object; /* of that record; it is never listed */
     uint32_t variable;
     /* While this is false, no request that maps to this entry can be in the table of objects. */
     bool has_overflowed;
@@ -17,12 +20,10 @@ static struct entry *entry_for(const void *request)
     return &entries[(uintptr_t)request * GOLDEN_MULTIPLIER >> (64 - ENTRY_BITS)];
 }
 
-__attribute__((cold, noinline)) static struct ledger_event *reserve_record(void)
+__attribute__((cold, noinline)) static void reserve_record(struct entry *entry)
 {
-    struct ledger_event *record = ledger_event(ledger_reserve());
-
-    record->kind = CLASS_REQUEST;
-    return record;
+    entry->object = object_reserve(CLASS_REQUEST);
+    entry->record = entry->object->record;
 }
 
 /* Open MPI returns one shared request for all sends that complete at once. An entry has room for
@@ -34,6 +35,8 @@ static void move_to_table(const struct entry *entry, const void *request)
     request_cache_release(request);
     *object->record = *entry->record;
     object->variable = entry->variable;
+    object->birth_number = entry->object->birth_number;
+    object->birth_site = entry->object->birth_site;
     object->holder_counts[HOLDER_HANDLES] = 1;
     object_list(object, request);
     ledger_publish(object->slot, RECORD_OBJECT);
@@ -57,7 +60,7 @@ bool request_cache_acquire(const struct call_spec *spec, void *const *variable, 
     if (stack->called_by_mpi)
         return true;
     if (!entry->record)
-        entry->record = reserve_record();
+        reserve_record(entry);
     entry->disguised_request = ~(uintptr_t)*variable;
     entry->variable = variable_hash(variable);
     entry->record->flags = FLAG_HAS_HANDLE;
@@ -65,6 +68,7 @@ bool request_cache_acquire(const struct call_spec *spec, void *const *variable, 
     entry->record->stack = stack->slot;
     entry->record->serial = ledger.header->last_handle_serial = ledger.header->serial;
     __atomic_store_n(&entry->record->type, RECORD_OBJECT, __ATOMIC_RELEASE);
+    birth_number_assign(entry->object, stack);
     return true;
 }
 
@@ -79,13 +83,18 @@ bool request_cache_release(const void *request)
     return true;
 }
 
-struct ledger_event *request_record(const void *request)
+const struct object *request_object(const void *request)
 {
     const struct entry *entry = entry_for(request);
 
-    if (entry->disguised_request == ~(uintptr_t)request)
-        return entry->record;
-    const struct object *object = object_find(CLASS_REQUEST, request);
+    return entry->disguised_request == ~(uintptr_t)request ? entry->object
+                                                           : object_find(CLASS_REQUEST, request);
+}
+
+struct ledger_event *request_record(const void *request)
+{
+    const struct object *object = request_object(request);
+
     return object ? object->record : NULL;
 }
 

@@ -13,6 +13,7 @@ bool request_cache_acquire(const struct call_spec *spec, void *const *variable, 
 bool request_cache_release(const void *request);
 
 /* The record of a request that the program holds, in the cache or in the table; or NULL. */
+const struct object *request_object(const void *request);
 struct ledger_event *request_record(const void *request);
 
 /* Calls the function for each request that the cache has a handle to. */

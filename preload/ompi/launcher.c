@@ -2,14 +2,31 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "inject/count_of.h"
 #include "inject/decide.h"
 
+bool launcher_gave_rank(void)
+{
+    return getenv("OMPI_COMM_WORLD_RANK") || getenv("PMIX_RANK");
+}
+
 bool launcher_started_rank(void)
 {
-    return getenv("OMPI_COMM_WORLD_RANK") || getenv("PMIX_RANK") || getenv("SLURM_PROCID") ||
-           dlsym(RTLD_NEXT, "PMPI_Init");
+    return launcher_gave_rank() || getenv("SLURM_PROCID") || dlsym(RTLD_NEXT, "PMPI_Init");
+}
+
+bool launcher_has_name(const char *name)
+{
+    static const char *const launchers[] = {"mpirun", "mpiexec", "orterun", "prterun", "srun"};
+    size_t length = strcspn(name, ".");
+
+    for (size_t index = 0; index < COUNT_OF(launchers); index++) {
+        if (strlen(launchers[index]) == length && strncmp(name, launchers[index], length) == 0)
+            return true;
+    }
+    return false;
 }
 
 int32_t launcher_rank(void)

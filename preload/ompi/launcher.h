@@ -7,6 +7,12 @@
 /* Whether this process is a rank, and not the launcher, one of its daemons or a script. */
 bool launcher_started_rank(void);
 
+/* Whether it is known that a launcher started this process. */
+bool launcher_gave_rank(void);
+
+/* Whether a program of this name launches jobs, as mpirun or Debian's mpirun.openmpi do. */
+bool launcher_has_name(const char *name);
+
 /* The number of ranks in the job, for a program that has no MPI_COMM_WORLD. */
 uint32_t launcher_job_size(void);
 

@@ -20,7 +20,8 @@ static struct module modules[MAX_MODULES];
 static unsigned module_count;
 
 /* The role is judged by the module's symbols, because library names change between versions. */
-static enum module_role role_from_symbols(const ElfW(Dyn) * dynamic, uintptr_t bias)
+static enum module_role role_from_symbols(const ElfW(Dyn) * dynamic, uintptr_t bias,
+                                          bool *names_mpi)
 {
     uintptr_t table = 0;
     size_t size = 0;
@@ -32,6 +33,7 @@ static enum module_role role_from_symbols(const ElfW(Dyn) * dynamic, uintptr_t b
             size = dynamic->d_un.d_val;
     }
     const char *names = (const char *)table;
+    *names_mpi = names && memmem(names, size, "MPI_", strlen("MPI_"));
     for (const struct role_pattern *pattern = role_patterns; names && pattern->bytes; pattern++) {
         if (memmem(names, size, pattern->bytes, pattern->size))
             return pattern->role;
@@ -66,7 +68,8 @@ static void describe(struct module *module, const struct dl_phdr_info *info)
                 module->data_end = (void *const *)(start + segment->p_memsz);
             }
         } else if (segment->p_type == PT_DYNAMIC) {
-            module->role = role_from_symbols((const void *)start, info->dlpi_addr);
+            module->role =
+                role_from_symbols((const void *)start, info->dlpi_addr, &module->names_mpi);
         } else if (segment->p_type == PT_NOTE) {
             find_build_id(module, (const char *)start, segment->p_memsz);
         }

@@ -17,6 +17,7 @@ struct module {
     enum module_role role;
     bool is_loaded;
     bool is_loader;
+    bool names_mpi; /* it has or uses a function of MPI */
     bool is_in_ledger;
     bool is_in_stacks; /* a stored stack has an address in it */
     uint16_t number;

@@ -4,12 +4,15 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
+#include "inject/decide.h"
 #include "preload/base/ledger_writer.h"
 #include "preload/stacks/function_names.h"
+#include "preload/stacks/python_frames.h"
 #include "preload/stacks/unwinder.h"
 
 enum {
     MAX_DEPTH = 64,
+    MAX_SCRIPT_DEPTH = 40,
     RECENT_SETS = 1024,
     RECENT_WAYS = 4,
     MAX_POSITIONS = 32, /* one for each thread, or for each size of a variable-length array */
@@ -27,6 +30,8 @@ struct stack_position {
 
 static const struct stack_position *recent[RECENT_SETS][RECENT_WAYS];
 static struct stack *stacks;
+static struct stack *script_stacks;
+static struct birth_site *sites;
 static bool has_unloads;
 
 void stacks_note_unload(void)
@@ -67,12 +72,34 @@ static inline void catch_up_with_unloads(void)
         forget_unloaded();
 }
 
-static struct stack *add_stack(void *const *addresses, unsigned depth)
+static struct birth_site *site_with(uint64_t hash)
+{
+    struct birth_site *site;
+
+    HASH_FIND(hh, sites, &hash, sizeof hash, site);
+    if (!site) {
+        site = arena_alloc(sizeof *site);
+        site->hash = hash;
+        HASH_ADD(hh, sites, hash, sizeof hash, site);
+    }
+    return site;
+}
+
+static uint64_t mix_text(uint64_t hash, const char *text)
+{
+    for (; *text; text++)
+        hash = mix_bits(hash + (unsigned char)*text);
+    return hash;
+}
+
+static struct stack *new_stack(void *const *addresses, unsigned depth, const void *const *script,
+                               unsigned script_depth)
 {
     size_t size = depth * sizeof *addresses;
     struct stack *stack = arena_alloc(sizeof *stack + size);
-    uint64_t frames[MAX_DEPTH];
+    uint64_t frames[MAX_DEPTH + MAX_SCRIPT_DEPTH];
     size_t frame_count = 0;
+    uint64_t hash = 0;
 
     stack->depth = depth;
     memcpy(stack->addresses, addresses, size);
@@ -84,10 +111,42 @@ static struct stack *add_stack(void *const *addresses, unsigned depth)
         stack->has_mpi_frame |= module && module->role == MODULE_MPI;
         if (frame_count == 1)
             stack->called_by_mpi = stack->has_mpi_frame;
+        stack->has_python |= module_runs_python(module);
+        /* The interpreter takes other ways through its own code once a line has run often. */
+        if (module && !(stack->has_python && script_depth))
+            hash = mix_bits(hash + (uintptr_t)addresses[index] - module->bias);
+    }
+    for (unsigned index = 0; index < script_depth; index++) {
+        const struct script_frame *frame = script[index];
+        frames[frame_count++] = (uint64_t)LEDGER_SCRIPT_MODULE << LEDGER_MODULE_SHIFT | frame->slot;
+        hash = mix_text(hash + frame->line, frame->function);
     }
     stack->slot = ledger_add_frames(frames, frame_count);
-    HASH_ADD_KEYPTR(hh, stacks, stack->addresses, size, stack);
+    stack->site = site_with(hash);
     return stack;
+}
+
+__attribute__((noinline)) static const struct stack *add_python_frames(const struct stack *native)
+{
+    const void *key[1 + MAX_SCRIPT_DEPTH] = {native};
+    unsigned script_depth = python_frames(key + 1, MAX_SCRIPT_DEPTH);
+    size_t size = (1 + script_depth) * sizeof *key;
+    struct stack *stack;
+
+    HASH_FIND(hh, script_stacks, key, size, stack);
+    if (!stack) {
+        stack = new_stack(native->addresses, native->depth, key + 1, script_depth);
+        stack->script = memcpy(arena_alloc(size), key, size);
+        stack->script_depth = script_depth;
+        HASH_ADD_KEYPTR(hh, script_stacks, stack->script, size, stack);
+    }
+    return stack;
+}
+
+/* Many lines of Python share one native stack. */
+static inline const struct stack *complete(const struct stack *native)
+{
+    return __builtin_expect(native->has_python, false) ? add_python_frames(native) : native;
 }
 
 static struct stack *intern(void *const *addresses, unsigned depth)
@@ -95,7 +154,11 @@ static struct stack *intern(void *const *addresses, unsigned depth)
     struct stack *stack;
 
     HASH_FIND(hh, stacks, addresses, depth * sizeof *addresses, stack);
-    return stack ? stack : add_stack(addresses, depth);
+    if (!stack) {
+        stack = new_stack(addresses, depth, NULL, 0);
+        HASH_ADD_KEYPTR(hh, stacks, stack->addresses, depth * sizeof *addresses, stack);
+    }
+    return stack;
 }
 
 /* Compares from the innermost frame outwards. Each match shows that the next frame exists, so no
@@ -143,7 +206,7 @@ __attribute__((noinline)) const struct stack *stack_capture(const void *hint)
     catch_up_with_unloads();
     for (unsigned way = 0; way < RECENT_WAYS && ways[way]; way++) {
         if (matches_current_stack(ways[way], base))
-            return ways[way]->stack;
+            return complete(ways[way]->stack);
     }
 
     void *own_and_callers[MAX_DEPTH];
@@ -156,7 +219,7 @@ __attribute__((noinline)) const struct stack *stack_capture(const void *hint)
         memmove(ways + 1, ways, (RECENT_WAYS - 1) * sizeof(void *));
         ways[0] = position;
     }
-    return stack;
+    return complete(stack);
 }
 
 int stack_addresses(void **addresses, int most)
@@ -173,7 +236,7 @@ uint32_t stack_capture_entering(const void *function)
     int found = unwinder_backtrace()(addresses, MAX_DEPTH);
     /* This replaces our own frame. One is added because readers look one byte back from a frame. */
     addresses[0] = (char *)function + 1;
-    return intern(addresses, found > 0 ? (unsigned)found : 1)->slot;
+    return complete(intern(addresses, found > 0 ? (unsigned)found : 1))->slot;
 }
 
 uint32_t stack_capture_interrupted(bool stopped_before_instruction)
@@ -190,7 +253,9 @@ uint32_t stack_capture_interrupted(bool stopped_before_instruction)
     /* Readers look one byte back from every frame, which is right for a return address. The address
      * of an instruction that has not run yet needs one added to make up for that. */
     addresses[first] = (char *)addresses[first] + stopped_before_instruction;
-    return intern(addresses + first, (unsigned)(found - first))->slot;
+    const struct stack *stack = intern(addresses + first, (unsigned)(found - first));
+    /* Outside an MPI call, the interpreter may have been in the middle of changing its frames. */
+    return (stack->has_mpi_frame ? complete(stack) : stack)->slot;
 }
 
 static const char *module_name(const struct module *module)
@@ -209,15 +274,30 @@ bool stack_matches(const struct stack *stack, const char *glob)
             fnmatch(glob, module_name(module), 0) == 0)
             return true;
     }
+    for (unsigned index = 1; index <= stack->script_depth; index++) {
+        if (fnmatch(glob, ((const struct script_frame *)stack->script[index])->function, 0) == 0)
+            return true;
+    }
     return false;
+}
+
+static const struct stack *stack_in_slot(const struct stack *stack, uint32_t slot)
+{
+    while (stack && stack->slot != slot)
+        stack = stack->hh.next;
+    return stack;
 }
 
 void stack_describe_caller(uint32_t slot, char *text, size_t size)
 {
-    const struct stack *stack = stacks;
+    const struct stack *stack = stack_in_slot(script_stacks, slot);
 
-    while (stack && stack->slot != slot)
-        stack = stack->hh.next;
+    if (stack && stack->script_depth) {
+        const struct script_frame *frame = stack->script[1];
+        snprintf(text, size, "%s (%s:%u)", frame->function, basename(frame->file), frame->line);
+        return;
+    }
+    stack = stack ? stack : stack_in_slot(stacks, slot);
     snprintf(text, size, "an unknown place");
     for (unsigned index = 0; stack && index < stack->depth; index++) {
         const void *address = stack->addresses[index];

@@ -4,12 +4,24 @@
 #include "preload/base/arena.h"
 #include "preload/stacks/modules.h"
 
+/* What stacks have in common if they differ only in the shim's own frames. */
+struct birth_site {
+    uint64_t hash; /* the same in each run of one build */
+    uint32_t births;
+    UT_hash_handle hh;
+};
+
 struct stack {
     uint32_t slot;      /* in the ledger, without the shim's frames */
     bool called_by_mpi; /* the first frame outside the shim is Open MPI's own code */
     bool has_mpi_frame; /* that or any other frame is */
     bool was_seen;      /* by an earlier stack_capture */
+    bool has_python;    /* it runs through the interpreter */
     unsigned depth;
+    struct birth_site *site;
+    /* With the Python frames: the stack without them, followed by each struct script_frame. */
+    const void *const *script;
+    unsigned script_depth;
     struct stack_position *positions;
     UT_hash_handle hh;
     void *addresses[];

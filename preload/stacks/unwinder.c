@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <ucontext.h>
 
+#include "preload/base/state.h"
+
 #define QUOTE(name) #name
 #define EXPANDED_NAME(name) QUOTE(name)
 
@@ -21,13 +23,16 @@ static __typeof__(unw_get_reg) *read_register;
 static __typeof__(unw_flush_cache) *flush_cache;
 static unw_addr_space_t *address_space;
 
+static backtrace_function backtrace_by_steps;
+
 const char *unwinder_load(void)
 {
     void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
 
     if (!library)
         return dlerror();
-    backtrace = dlsym(library, "unw_backtrace");
+    /* unw_backtrace frees its cache so late in a thread's end that ThreadSanitizer crashes. */
+    backtrace = shim.under_sanitizer ? backtrace_by_steps : dlsym(library, "unw_backtrace");
     init_cursor = dlsym(library, EXPANDED_NAME(unw_init_local));
     step_cursor = dlsym(library, EXPANDED_NAME(unw_step));
     read_register = dlsym(library, EXPANDED_NAME(unw_get_reg));

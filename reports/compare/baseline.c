@@ -5,6 +5,7 @@
 
 struct side {
     gint64 revision;
+    const GPtrArray *scenario_list;
     GHashTable *scenarios;
     GHashTable *findings;
     GHashTable
@@ -21,7 +22,7 @@ static void side_clear(struct side *side)
 static struct side side_of(const Report *report)
 {
     struct side side = {
-        MAX(report->revision, FIRST_REVISION), g_hash_table_new(NULL, NULL),
+        MAX(report->revision, FIRST_REVISION), report->scenarios, g_hash_table_new(NULL, NULL),
         findings_by_id(report->findings),
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref)};
 
@@ -37,13 +38,21 @@ static struct side side_of(const Report *report)
     return side;
 }
 
-/* Returns the scenario with this id if it ran far enough to be able to show the finding, and NULL
- * otherwise. */
-static const Scenario *scenario_that_could_show(const struct side *side, const char *id,
-                                                const Finding *finding)
+/* Returns the side's scenario that stands for one of the other side, or NULL. A job that was run
+ * alone is called "run", and so is a whole test suite in an older baseline. */
+static const Scenario *counterpart(const struct side *side, const Scenario *scenario)
 {
-    const Scenario *scenario = g_hash_table_lookup(side->scenarios, id);
+    const Scenario *found = g_hash_table_lookup(side->scenarios, scenario->id);
 
+    if (!found && scenario->id == intern(RUN_ID))
+        found = g_hash_table_lookup(side->scenarios, scenario_label(scenario));
+    return found || !scenario->part_of ? found
+                                       : g_hash_table_lookup(side->scenarios, intern(RUN_ID));
+}
+
+/* Returns the scenario if it ran far enough to be able to show the finding, and NULL otherwise. */
+static const Scenario *if_it_could_show(const Scenario *scenario, const Finding *finding)
+{
     if (!scenario || scenario->outcome == OUTCOME_ERROR || scenario->outcome == OUTCOME_NOT_REACHED)
         return NULL;
     if (scenario->is_aborted && finding->owner == OWNER_APPLICATION && finding->kind >= KIND_LEAK)
@@ -71,8 +80,9 @@ static bool has_grown(const Finding *finding, const struct side *now, const stru
 {
     EACH (const char *, id, finding->scenarios) {
         const Scenario *current = g_hash_table_lookup(now->scenarios, id);
-        const Scenario *earlier = scenario_that_could_show(before, id, finding);
-        if (!current || !earlier)
+        const Scenario *earlier =
+            current ? if_it_could_show(counterpart(before, current), finding) : NULL;
+        if (!earlier)
             continue;
         /* The first revision looked for lost blocks only in the call that failed. */
         if (finding->kind == KIND_HEAP_LEAK && before->revision == FIRST_REVISION &&
@@ -94,13 +104,33 @@ static bool has_grown(const Finding *finding, const struct side *now, const stru
     return false;
 }
 
+static bool was_run_again(const Scenario *earlier, const struct side *now, const Finding *finding)
+{
+    const Scenario *current = g_hash_table_lookup(now->scenarios, earlier->id);
+    const Scenario *alone = g_hash_table_lookup(now->scenarios, intern(RUN_ID));
+    bool has_parts = false;
+
+    if (!current && alone && earlier->part_of && scenario_label(alone) == earlier->id)
+        current = alone;
+    if (current)
+        return if_it_could_show(current, finding);
+    EACH (const Scenario *, part, now->scenario_list) {
+        if (!part->part_of || (part->part_of != earlier->id && earlier->id != intern(RUN_ID)))
+            continue;
+        if (!if_it_could_show(part, finding))
+            return false;
+        has_parts = true;
+    }
+    return has_parts;
+}
+
 static bool is_fixed(const Finding *finding, const struct side *before, const struct side *now)
 {
     GHashTable *places = g_hash_table_lookup(before->places, finding->id);
     g_autoptr(GList) scenarios = places ? g_hash_table_get_keys(places) : NULL;
 
     for (const GList *earlier = scenarios; earlier; earlier = earlier->next) {
-        if (!scenario_that_could_show(now, ((const Scenario *)earlier->data)->id, finding))
+        if (!was_run_again(earlier->data, now, finding))
             return false;
     }
     return scenarios != NULL;

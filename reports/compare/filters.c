@@ -34,5 +34,8 @@ void report_filters_apply(const ReportFilters *filters, Report *report)
         report_compare(report, baseline);
     }
     report->fails_on_warnings |= filters->fails_on_warnings;
+    if (report->has_failed_test && report_exit_status(report) == EXIT_CLEAN)
+        texts_add_once(report->problems,
+                       text_of("The test program failed, and no finding that counts says why."));
     report_gather_defects(report);
 }

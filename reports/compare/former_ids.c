@@ -35,9 +35,10 @@ static GHashTable *changed_ids(const Report *baseline, const Report *report)
         entity_append_all(earlier_findings, earlier_lists[list]);
         EACH (Finding *, current, current_lists[list]) {
             g_hash_table_add(unmatched, (char *)current->id);
-            g_hash_table_insert(by_former_id,
-                                (char *)(current->former_id ? current->former_id : current->id),
-                                current);
+            if (!current->former_key)
+                g_hash_table_insert(by_former_id,
+                                    (char *)(current->former_id ? current->former_id : current->id),
+                                    current);
         }
     }
     g_autoptr(GPtrArray) missing = g_ptr_array_new();
@@ -71,6 +72,66 @@ static void *own_copy(GPtrArray *list, guint index)
     return g_ptr_array_index(list, index);
 }
 
+/* The report's findings that an older release would have merged into this one, as far as its count
+ * covers them. Any further one is a new leak. */
+static GPtrArray *successors_of(const Finding *earlier, const Report *report)
+{
+    const GPtrArray *lists[] = FINDING_LISTS(report);
+    GPtrArray *successors = g_ptr_array_new();
+    gint64 left = earlier->most_per_rank;
+
+    for (size_t list = 0; !earlier->former_key && list < G_N_ELEMENTS(lists); list++) {
+        EACH (Finding *, current, lists[list]) {
+            if (!current->former_key || current->former_id != earlier->id ||
+                (successors->len > 0 && current->most_per_rank > left))
+                continue;
+            left -= current->most_per_rank;
+            g_ptr_array_add(successors, current);
+        }
+    }
+    return successors;
+}
+
+static void list_beside(const Report *baseline, const char *known_id, const char *id)
+{
+    EACH (const Scenario *, scenario, baseline->scenarios) {
+        guint index;
+        if (!g_ptr_array_find(scenario->findings, known_id, &index) ||
+            scenario->most_per_rank->len != scenario->findings->len)
+            continue;
+        gint64 count = g_array_index(scenario->most_per_rank, gint64, index);
+        g_ptr_array_add(scenario->findings, (char *)id);
+        g_array_append_val(scenario->most_per_rank, count);
+    }
+}
+
+/* Replaces each finding that has been split, by scopes or by Python's frames, by its successors. */
+static void split_findings(Report *baseline, GPtrArray *list, const Report *report)
+{
+    g_autoptr(GHashTable) present = findings_by_id(report->findings);
+    g_autoptr(GHashTable) split_ids = g_hash_table_new(NULL, NULL);
+    const GPtrArray *lists[] = FINDING_LISTS(report);
+
+    for (size_t index = 0; index < G_N_ELEMENTS(lists); index++) {
+        EACH (const Finding *, current, lists[index])
+            g_hash_table_add(split_ids, (char *)(current->former_key ? current->former_id : NULL));
+    }
+    for (guint index = list->len; index-- > 0;) {
+        const Finding *earlier = g_ptr_array_index(list, index);
+        if (!g_hash_table_contains(split_ids, earlier->id))
+            continue;
+        g_autoptr(GPtrArray) successors = successors_of(earlier, report);
+        EACH (const Finding *, current, successors) {
+            Finding *heir = entity_copy(earlier);
+            heir->id = current->id;
+            g_ptr_array_add(list, heir);
+            list_beside(baseline, earlier->id, heir->id);
+        }
+        if (successors->len > 0 && !g_hash_table_contains(present, earlier->id))
+            g_ptr_array_remove_index(list, index);
+    }
+}
+
 Report *baseline_with_ids_of(const Report *baseline, const Report *report)
 {
     g_autoptr(GHashTable) changes = changed_ids(baseline, report);
@@ -89,5 +150,7 @@ Report *baseline_with_ids_of(const Report *baseline, const Report *report)
         EACH (const char *, id, scenario->findings)
             g_ptr_array_index(scenario->findings, index_id) = (char *)changed(changes, id);
     }
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
+        split_findings(copy, lists[list], report);
     return copy;
 }

@@ -10,6 +10,7 @@ struct merger {
     /* The dedup keys of findings that a run without a fault showed in the very call it tests. */
     GHashTable *reported_by_own_case;
     GHashTable *warnings; /* their dedup keys */
+    GHashTable *part_ids; /* how many parts have asked for each id */
 };
 
 /* Open MPI may lose the same object on its success path and on its error path, for reasons that
@@ -75,6 +76,12 @@ static void add_finding(struct merger *merger, Scenario *scenario, const Finding
         merged->path = scenario->path;
         g_ptr_array_add(merger->report->findings, merged);
         g_hash_table_insert(merger->findings, (char *)finding->dedup_key, merged);
+    } else if (scenario->part_of) {
+        /* Jobs lose objects of their own, whereas a campaign's scenarios repeat one job. */
+        merged->count += finding->count;
+        merged->most_per_rank = MAX(merged->most_per_rank, finding->most_per_rank);
+        g_array_append_vals(merged->ranks, finding->ranks->data, finding->ranks->len);
+        ranks_normalize(merged->ranks);
     }
     merged->revision = MIN(merged->revision, revision);
     add_blames(merged, finding, scenario);
@@ -96,10 +103,20 @@ static void add_warnings(struct merger *merger, const Report *result)
     }
 }
 
-static void add_result(struct merger *merger, const Report *result)
+static const char *unique_id(struct merger *merger, const char *id)
+{
+    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(merger->part_ids, id)) + 1;
+
+    g_hash_table_insert(merger->part_ids, (char *)id, GUINT_TO_POINTER(count));
+    return count == 1 ? id : unique_id(merger, text_printf("%s #%u", id, count));
+}
+
+static void add_scenario(struct merger *merger, const Report *result)
 {
     Scenario *scenario = entity_copy(result_scenario(result));
 
+    if (scenario->part_of)
+        scenario->id = unique_id(merger, scenario->id);
     g_ptr_array_add(merger->report->scenarios, scenario);
     g_ptr_array_set_size(scenario->findings, 0);
     g_array_set_size(scenario->most_per_rank, 0);
@@ -110,6 +127,16 @@ static void add_result(struct merger *merger, const Report *result)
     }
     if (scenario->outcome == OUTCOME_FINDINGS && scenario->findings->len == 0)
         scenario->outcome = OUTCOME_CLEAN;
+}
+
+static void add_result(struct merger *merger, const Report *result)
+{
+    if (result->parts->len == 0)
+        add_scenario(merger, result);
+    EACH (const Report *, part, result->parts)
+        add_result(merger, part);
+    g_ptr_array_extend(merger->report->problems, result->problems, NULL, NULL);
+    merger->report->has_failed_test |= result->has_failed_test;
     entity_append_all(merger->report->live, result->live);
     add_warnings(merger, result);
     EACH (const char *, limit, result->limits)
@@ -154,8 +181,9 @@ Report *report_merge(const GPtrArray *results)
     g_autoptr(GHashTable) by_dedup_key = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) reported_by_own_case = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) warnings = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) part_ids = g_hash_table_new(NULL, NULL);
     struct merger merger = {entity_new(&report_schema), by_scenario, usual_losses, by_dedup_key,
-                            reported_by_own_case,       warnings};
+                            reported_by_own_case,       warnings,    part_ids};
 
     EACH (Report *, result, results) {
         const Scenario *scenario = result_scenario(result);

@@ -135,14 +135,15 @@ void report_suppress(Report *report, const GPtrArray *suppressions)
 Suppression *suppression_for(const Finding *finding)
 {
     Suppression *entry = entity_new(&suppression_schema);
-    const Frame *caller = first_frame_outside_mpi(finding->stack);
+    const Frame *script = first_script_frame(finding->stack);
+    const Frame *caller = script ? script : first_frame_outside_mpi(finding->stack);
 
     entry->reason = text_printf("Accepted for now: %s", finding_title(finding));
     entry->kind = kind_names[finding->kind];
     entry->class = finding->class;
     entry->owner = owner_names[finding->owner];
     entry->call = finding->call;
-    entry->library = finding->library;
+    entry->library = script ? NULL : finding->library; /* its name has Python's version */
     entry->frame = finding->owner == OWNER_APPLICATION && caller ? caller->function : NULL;
     /* Without the id, the entry could also match leaks that are introduced later. */
     entry->id = finding->id;

@@ -22,6 +22,15 @@ const Frame *first_program_frame(const GPtrArray *stack)
     return first_frame_from(stack, ORIGIN_PROGRAM, ORIGIN_PROGRAM);
 }
 
+const Frame *first_script_frame(const GPtrArray *stack)
+{
+    EACH (const Frame *, frame, stack) {
+        if (frame->is_script)
+            return frame;
+    }
+    return NULL;
+}
+
 const char *frame_place(const Frame *frame)
 {
     if (frame->file && frame->line)
@@ -40,7 +49,7 @@ guint shown_depth(const GPtrArray *stack)
     EACH (const Frame *, frame, stack) {
         if (frame_is_in_workload(frame))
             return index_frame;
-        if (g_strcmp0(frame->function, "main") == 0)
+        if (g_strcmp0(frame->function, "main") == 0 && !frame->is_script)
             return index_frame + 1;
     }
     return stack->len;

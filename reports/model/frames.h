@@ -3,9 +3,10 @@
 
 #include "reports/model/model.h"
 
-/* Both return the innermost such frame, or NULL if the stack has none. */
+/* These return the innermost such frame, or NULL if the stack has none. */
 const Frame *first_frame_outside_mpi(const GPtrArray *stack);
 const Frame *first_program_frame(const GPtrArray *stack);
+const Frame *first_script_frame(const GPtrArray *stack);
 
 /* Returns "comm.c:147", or "libmpi.so.40+0x3a1c2" if there is no debug information. */
 const char *frame_place(const Frame *frame);

@@ -48,19 +48,31 @@ static const char *unit_of(const Frame *frame)
     return text_of(file && !g_str_has_prefix(file, "main.") ? file : base_name(frame->module));
 }
 
-void finding_identify(Finding *finding, const char *discriminator, bool spans_calls)
+/* In Python, a helper that makes the object is shared by many tests, and each has to free it. So
+ * the callers count as well. */
+static void append_script(GString *fingerprint, GString *place, const GPtrArray *stack)
+{
+    const Frame *innermost = first_script_frame(stack);
+
+    EACH (const Frame *, frame, stack) {
+        if (frame == innermost || (frame->is_script && frame->origin == ORIGIN_PROGRAM)) {
+            append_caller(fingerprint, place, frame);
+            append_stem(fingerprint, base_name(frame->file));
+        }
+    }
+}
+
+/* Appends what tells findings of one kind and call apart. `script` is the innermost Python frame if
+ * those are to count, and `program` the frame that stands for the program otherwise. */
+static void append_origin(GString *fingerprint, GString *place, Finding *finding,
+                          const Frame *program, const Frame *script)
 {
     const Frame *caller = first_frame_outside_mpi(finding->stack);
-    const Frame *program = first_program_frame(finding->stack);
-    g_autoptr(GString) fingerprint = g_string_new(kind_names[finding->kind]);
-    g_autoptr(GString) place = g_string_new(NULL);
-    bool is_audit = caller && frame_is_in_workload(caller);
 
-    append_stem(fingerprint, finding->class);
-    append_stem(fingerprint, owner_names[finding->owner]);
-    append_stem(fingerprint, spans_calls ? NULL : finding->call);
-    append_stem(fingerprint, discriminator);
-    if (finding->owner == OWNER_APPLICATION) {
+    if (finding->owner == OWNER_APPLICATION && script) {
+        append_script(fingerprint, place, finding->stack);
+        append_caller(fingerprint, place, caller);
+    } else if (finding->owner == OWNER_APPLICATION) {
         append_caller(fingerprint, place, program);
         append_caller(fingerprint, place, caller == program ? NULL : caller);
         finding->unit = program && caller == program ? unit_of(program) : NULL;
@@ -72,21 +84,73 @@ void finding_identify(Finding *finding, const char *discriminator, bool spans_ca
          * varies from run to run, so it cannot be part of the fingerprint. */
         append_mpi_function(fingerprint, finding->stack);
     }
+}
+
+static void make_key(Finding *finding, const char *stem, const Frame *program, const Frame *script,
+                     const char *scope)
+{
+    g_autoptr(GString) fingerprint = g_string_new(stem);
+    g_autoptr(GString) place = g_string_new(NULL);
+
+    append_origin(fingerprint, place, finding, program, script);
+    if (scope)
+        g_string_append_printf(fingerprint, "|in %s", scope);
     finding->fingerprint = short_hash(fingerprint->str);
     finding->id = finding->dedup_key = text_printf("%s%s", finding->fingerprint, place->str);
+}
+
+void finding_identify(Finding *finding, const char *discriminator, bool spans_calls)
+{
+    const Frame *caller = first_frame_outside_mpi(finding->stack);
+    const Frame *program = first_program_frame(finding->stack);
+    const Frame *script = first_script_frame(finding->stack);
+    g_autoptr(GString) stem = g_string_new(kind_names[finding->kind]);
+    bool is_audit = caller && frame_is_in_workload(caller);
+
+    append_stem(stem, finding->class);
+    append_stem(stem, owner_names[finding->owner]);
+    append_stem(stem, spans_calls ? NULL : finding->call);
+    append_stem(stem, discriminator);
+    make_key(finding, stem->str, script ? script->native_program : program, NULL, NULL);
+    if (finding->scope || (script && finding->owner == OWNER_APPLICATION)) {
+        finding->former_key = finding->dedup_key;
+        finding->former_fingerprint = finding->fingerprint;
+        make_key(finding, stem->str, program, script, finding->scope);
+    }
     finding->location = program && !is_audit ? frame_place(program) : NULL;
     if (finding->owner == OWNER_APPLICATION && caller && caller != program)
         finding->library = text_of(base_name(caller->module));
 }
 
 /* What a later revision finds comes last, so that it takes no stored id from another finding. */
+static int compare_revisions(const Finding *first, const Finding *second)
+{
+    gint64 later = MAX(first->revision, FIRST_REVISION) - MAX(second->revision, FIRST_REVISION);
+
+    return (later > 0) - (later < 0);
+}
+
+static const char *oldest_key(const Finding *finding)
+{
+    return finding->former_key ? finding->former_key : finding->dedup_key;
+}
+
+static int in_order_of_former_ids(const void *left, const void *right)
+{
+    const Finding *first = *(Finding *const *)left;
+    const Finding *second = *(Finding *const *)right;
+    int order = compare_revisions(first, second);
+
+    return order ? order : g_strcmp0(oldest_key(first), oldest_key(second));
+}
+
 static int in_order_of_ids(const void *left, const void *right)
 {
     const Finding *first = *(Finding *const *)left;
     const Finding *second = *(Finding *const *)right;
-    gint64 later = MAX(first->revision, FIRST_REVISION) - MAX(second->revision, FIRST_REVISION);
+    int order = compare_revisions(first, second);
 
-    return later ? (later > 0) - (later < 0) : g_strcmp0(first->dedup_key, second->dedup_key);
+    return order ? order : g_strcmp0(first->dedup_key, second->dedup_key);
 }
 
 /* Findings with the same key are numbered in the order in which they ask for an id. */
@@ -102,18 +166,26 @@ void findings_assign_ids(GPtrArray *findings)
 {
     g_autoptr(GPtrArray) sorted = entity_list_new();
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) former_ids = g_hash_table_new(NULL, NULL);
 
     entity_append_all(sorted, findings);
+    g_ptr_array_sort(sorted, in_order_of_former_ids);
+    EACH (Finding *, finding, sorted) {
+        const char *oldest =
+            finding->former_fingerprint ? finding->former_fingerprint : finding->fingerprint;
+        if (!oldest)
+            continue;
+        const char *known = g_hash_table_lookup(former_ids, oldest_key(finding));
+        finding->id = known ? known : next_id(counts, oldest);
+        g_hash_table_insert(former_ids, (char *)oldest_key(finding), (char *)finding->id);
+    }
     g_ptr_array_sort(sorted, in_order_of_ids);
     EACH (Finding *, finding, sorted) {
-        if (!finding->fingerprint)
+        if (!finding->fingerprint || (!finding->unit && !finding->former_key))
             continue;
-        finding->id = next_id(counts, finding->fingerprint);
-        if (finding->unit) {
-            finding->former_id = finding->id;
-            finding->id = next_id(
-                counts, short_hash(text_printf("%s|%s", finding->fingerprint, finding->unit)));
-        }
+        finding->former_id = finding->id;
+        finding->id = next_id(counts, short_hash(text_printf("%s|%s", finding->fingerprint,
+                                                             finding->unit ? finding->unit : "")));
     }
 }
 

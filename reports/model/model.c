@@ -32,6 +32,7 @@ const char *const mistake_names[] = {"",
                                      "keeps-alive",
                                      "after-finalize",
                                      "parts-not-freed",
+                                     "failed-check",
                                      NULL};
 
 /* clang-format off */
@@ -49,7 +50,8 @@ const struct schema frame_schema = SCHEMA(
     REQUIRED(module, TEXT, NULL),
     OPTIONAL(offset, NUMBER, NULL),
     OPTIONAL(origin, CHOICE, origin_names),
-    FLAG(exported));
+    FLAG(exported),
+    FLAG(script));
 #undef ENTITY
 
 #define ENTITY Tally
@@ -104,6 +106,9 @@ const struct schema finding_schema = SCHEMA(
     REQUIRED(ranks, NUMBERS, NULL),
     REQUIRED(stack, ENTITIES, &frame_schema),
     REQUIRED(holds, ENTITIES, &tally_schema),
+    OPTIONAL(scope, TEXT, NULL),
+    OPTIONAL(ordinals, NUMBERS, NULL),
+    OPTIONAL(birth_site, NUMBER, NULL),
     OPTIONAL(change, CHOICE, change_names),
     OPTIONAL(revision, NUMBER, NULL),
     OPTIONAL(detail, TEXT, NULL),
@@ -132,6 +137,8 @@ const struct schema finding_schema = SCHEMA(
     OPTIONAL(fingerprint, TEXT, NULL),
     OPTIONAL(unit, TEXT, NULL),
     OPTIONAL(former_id, TEXT, NULL),
+    OPTIONAL(former_key, TEXT, NULL),
+    OPTIONAL(former_fingerprint, TEXT, NULL),
     OPTIONAL(subject_rank, NUMBER, NULL),
     OPTIONAL(subject_ordinal, NUMBER, NULL),
     OPTIONAL(subject_serial, NUMBER, NULL));
@@ -182,6 +189,12 @@ const struct schema scenario_schema = SCHEMA(
     REQUIRED(outcome, CHOICE, outcome_names),
     REQUIRED(findings, TEXTS, NULL),
     REQUIRED(replay, TEXT, NULL),
+    OPTIONAL(name, TEXT, NULL),
+    OPTIONAL(command, TEXTS, NULL),
+    OPTIONAL(part_of, TEXT, NULL),
+    OPTIONAL(launch, TEXTS, NULL),
+    OPTIONAL(exit_status, NUMBER, NULL),
+    FLAG(expected_error),
     OPTIONAL(most_per_rank, NUMBERS, NULL),
     OPTIONAL(variant, TEXT, NULL),
     OPTIONAL(rule, TEXT, NULL),
@@ -226,6 +239,8 @@ const struct schema report_schema = SCHEMA(
     OPTIONAL(live, ENTITIES, &finding_schema),
     OPTIONAL(warnings, ENTITIES, &finding_schema),
     OPTIONAL(fails_on_warnings, FLAG, NULL),
+    OPTIONAL(parts, ENTITIES, &report_schema),
+    NAMED("failed_test", has_failed_test, FLAG, false, NULL),
     OPTIONAL(problems, TEXTS, NULL),
     OPTIONAL(limits, TEXTS, NULL),
     OPTIONAL(has_baseline, FLAG, NULL),
@@ -257,6 +272,12 @@ static const char *broken_reference(const Report *report)
             if (!finding->id)
                 return "a finding has no id";
         }
+    }
+    EACH (const Report *, part, report->parts) {
+        const char *problem =
+            part->scenarios->len == 1 ? broken_reference(part) : "a part must have one scenario";
+        if (problem)
+            return problem;
     }
     g_autoptr(GHashTable) findings = findings_by_id(report->findings);
     EACH (const Scenario *, scenario, report->scenarios) {
@@ -302,6 +323,25 @@ GHashTable *findings_by_id(const GPtrArray *findings)
     return table;
 }
 
+static int by_value(const void *left, const void *right)
+{
+    return (*(const gint64 *)left > *(const gint64 *)right) -
+           (*(const gint64 *)left < *(const gint64 *)right);
+}
+
+void ranks_normalize(GArray *ranks)
+{
+    guint kept = 0;
+
+    g_array_sort(ranks, by_value);
+    for (guint index = 0; index < ranks->len; index++) {
+        gint64 rank = g_array_index(ranks, gint64, index);
+        if (kept == 0 || g_array_index(ranks, gint64, kept - 1) != rank)
+            g_array_index(ranks, gint64, kept++) = rank;
+    }
+    g_array_set_size(ranks, kept);
+}
+
 void tally_add(GPtrArray *tallies, const char *class, gint64 count)
 {
     EACH (Tally *, tally, tallies) {
@@ -345,30 +385,47 @@ bool finding_fails(const Finding *finding)
     return finding->change <= CHANGE_GROWN;
 }
 
+const char *scenario_label(const Scenario *scenario)
+{
+    if (scenario->name || scenario->command->len == 0)
+        return scenario->name ? scenario->name : scenario->id;
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    /* Folders differ between checkouts, and a baseline has to match in all of them. */
+    EACH (const char *, word, scenario->command)
+        g_ptr_array_add(words, (char *)(index_word == 0 || *word == '/' ? base_name(word) : word));
+    return texts_joined(words, " ");
+}
+
+bool report_has_failures(const Report *report)
+{
+    EACH (const Finding *, finding, report->findings) {
+        if (finding_fails(finding))
+            return true;
+    }
+    EACH (const Finding *, warning, report->warnings) {
+        if (report->fails_on_warnings && finding_fails(warning))
+            return true;
+    }
+    return false;
+}
+
 bool report_is_inconclusive(const Report *report)
 {
-    guint not_reached = report_count_outcomes(report, OUTCOME_NOT_REACHED);
+    guint unjudged = report_count_outcomes(report, OUTCOME_NOT_REACHED) +
+                     report_count_outcomes(report, OUTCOME_ERROR);
 
     EACH (const Scenario *, scenario, report->scenarios) {
         if (scenario_is_inconclusive(scenario))
             return true;
     }
-    return report->problems->len > 0 || not_reached == report->scenarios->len;
+    return report->problems->len > 0 || unjudged == report->scenarios->len;
 }
 
 enum exit_status report_exit_status(const Report *report)
 {
     if (report_is_inconclusive(report))
         return EXIT_INCONCLUSIVE;
-    EACH (const Finding *, finding, report->findings) {
-        if (finding_fails(finding))
-            return EXIT_FINDINGS;
-    }
-    EACH (const Finding *, warning, report->warnings) {
-        if (report->fails_on_warnings && finding_fails(warning))
-            return EXIT_FINDINGS;
-    }
-    return EXIT_CLEAN;
+    return report_has_failures(report) ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
 const char *why_no_history(const Finding *finding)

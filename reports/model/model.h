@@ -18,7 +18,7 @@ enum origin {
     ORIGIN_SYSTEM,
 };
 
-typedef struct {
+typedef struct Frame {
     const char *function;
     const char *file;
     gint64 line;
@@ -29,6 +29,10 @@ typedef struct {
     bool is_exported;
     /* Tells nameless functions apart: their offset in the module. It is not stored in JSON. */
     gint64 function_start;
+    bool is_script; /* a line of Python; its module is its file, and its offset its line */
+    /* Of a script's frame: the innermost native frame of the executable on the same stack, from
+     * which former ids were made. It is not stored in JSON. */
+    const struct Frame *native_program;
 } Frame;
 
 /* The kinds of finding, the most serious first. */
@@ -63,6 +67,9 @@ enum change {
 /* The prefix of the note of a scenario that was skipped although it could have been run. Reports
  * always show such notes. */
 #define NOT_TRIED "Not tried: "
+
+/* The id of the scenario of `commfault run`, and of a job that was preloaded by hand. */
+#define RUN_ID "run"
 
 enum outcome {
     OUTCOME_ERROR,
@@ -124,6 +131,7 @@ enum mistake {
     MISTAKE_KEEPS_ALIVE, /* a request or a message that it made holds a freed communicator */
     MISTAKE_AFTER_FINALIZE,
     MISTAKE_PARTS_NOT_FREED,
+    MISTAKE_FAILED_CHECK,
 };
 
 /* The place that has to change for a finding to go away, as one scenario or several showed it. */
@@ -149,6 +157,10 @@ typedef struct {
     GArray *ranks;
     GPtrArray *stack;
     GPtrArray *holds;
+
+    const char *scope; /* in which the object was born, or the symptom showed */
+    GArray *ordinals;  /* which of the objects from its stack `subject_rank` lost, from 1 */
+    gint64 birth_site; /* by which the shim knows that stack in a replay */
 
     enum change change;
     gint64 revision; /* the first that could have found it; see inject/revision.h */
@@ -183,8 +195,12 @@ typedef struct {
     const char *fingerprint; /* stays the same across rebuilds; the id is made from it */
     /* The source file or the executable of the program's code, which is part of the id too. */
     const char *unit;
-    const char
-        *former_id; /* the id without the unit, as older baselines and suppressions have it */
+    /* The id without the unit, the scope and Python's frames, as older baselines and suppressions
+     * have it. Several findings may share one. */
+    const char *former_id;
+    /* The dedup key and the fingerprint without the scope and Python's frames, if it has either. */
+    const char *former_key;
+    const char *former_fingerprint;
     /* The subject is the object to watch in a replay for --history. It is given by its rank, its
      * number among the births of its class, and the serial number of the call to blame. */
     gint64 subject_rank;
@@ -200,7 +216,15 @@ typedef struct {
     GPtrArray *findings; /* ids */
     const char *replay;
 
-    GArray *most_per_rank; /* for each of `findings`, its highest count on one rank */
+    const char *name;   /* of its test or scope */
+    GPtrArray *command; /* the words of its program */
+
+    const char *part_of;    /* for one of a run's jobs, or a job's scopes: the id of the whole */
+    GPtrArray *launch;      /* the command that starts its job alone, if the run had several jobs */
+    gint64 exit_status;     /* of the launch command */
+    bool is_test;           /* of pytest, which can run it alone */
+    bool is_expected_error; /* the job ended early, and the test suite around it was content */
+    GArray *most_per_rank;  /* for each of `findings`, its highest count on one rank */
     const char *variant;
     const char *rule;
     gint64 rank_count;
@@ -280,6 +304,11 @@ typedef struct {
     bool has_checked_heap;
     GPtrArray *warnings; /* of Finding: what deserves a look, but is not certainly wrong */
     bool fails_on_warnings;
+    /* Of Report, in a result: one for each job or scope. They stand in for its own scenario and
+     * findings. */
+    GPtrArray *parts;
+    /* A test program has failed. If no finding counts, its failure must still not pass as clean. */
+    bool has_failed_test;
     GPtrArray *problems;
     GPtrArray *limits; /* sentences on what made commfault look less than it usually does */
     bool has_baseline;
@@ -314,6 +343,9 @@ Report *report_from_json(const json_t *json, GError **error);
 /* Returns a table from id to finding. The table does not own the findings. */
 GHashTable *findings_by_id(const GPtrArray *findings);
 
+/* Sorts the ranks and removes duplicates. */
+void ranks_normalize(GArray *ranks);
+
 void tally_add(GPtrArray *tallies, const char *class, gint64 count);
 void add_labelled_stack(GPtrArray *list, const char *label, const GPtrArray *stack);
 
@@ -323,13 +355,18 @@ guint count_changes(const GPtrArray *findings, enum change change);
 /* Whether the finding makes the run fail. With a baseline, only new and grown findings do. */
 bool finding_fails(const Finding *finding);
 
+/* What a job goes by among others: its name, or else its command, or else its id. */
+const char *scenario_label(const Scenario *scenario);
+
+/* Whether some finding or warning makes the run fail. */
+bool report_has_failures(const Report *report);
 bool report_is_inconclusive(const Report *report);
 enum exit_status report_exit_status(const Report *report);
 
 /* Whether the scenario could not be judged, or missed a fault that had to fire. */
 static inline bool scenario_is_inconclusive(const Scenario *scenario)
 {
-    return scenario->outcome == OUTCOME_ERROR ||
+    return (scenario->outcome == OUTCOME_ERROR && !scenario->is_expected_error) ||
            (scenario->outcome == OUTCOME_NOT_REACHED && scenario->must_fire);
 }
 

@@ -41,6 +41,9 @@ const char *finding_title(const Finding *finding)
 {
     if (finding->kind == KIND_HEAP_LEAK && finding->owner == OWNER_APPLICATION)
         return text_of("heap-leak: heap block lost by the program after the fault");
+    if (finding->kind == KIND_WRONG_RESULT && finding->owner == OWNER_APPLICATION)
+        return text_printf("wrong-result: %s",
+                           finding->detail ? finding->detail : "a check failed");
     return text_printf("%s: %s %s", kind_names[finding->kind], predicate(finding),
                        finding->call ? finding->call : "an unknown call");
 }
@@ -129,6 +132,9 @@ static const char *wrongdoing(const Blame *blame, const Finding *finding)
         return "waits for ever";
     case MISTAKE_WRONG_ANSWER:
         return text_printf("makes %s give a wrong answer", call);
+    case MISTAKE_FAILED_CHECK:
+        return text_printf("fails its own check%s%s", finding->detail ? ": " : "",
+                           finding->detail ? finding->detail : "");
     case MISTAKE_KEEPS_ALIVE:
         return "leaves a request or a message pending, which keeps a freed communicator alive";
     case MISTAKE_AFTER_FINALIZE:
@@ -145,7 +151,8 @@ const char *blame_title(const Blame *blame, const Finding *finding, const char *
     if (!deed)
         return text_printf("%s %s", predicate(finding),
                            finding->call ? finding->call : "an unknown call");
-    if (!blame->is_on_error_path || blame->mistake == MISTAKE_WRONG_ANSWER)
+    if (!blame->is_on_error_path || blame->mistake == MISTAKE_WRONG_ANSWER ||
+        blame->mistake == MISTAKE_FAILED_CHECK)
         return text_printf("%s %s", blamed_function(blame, finding), deed);
     return text_printf("%s %s after %s fails", blamed_function(blame, finding), deed,
                        failure ? failure : "the call");

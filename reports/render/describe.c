@@ -1,9 +1,11 @@
 #include "reports/render/describe.h"
 
 const struct kind_help kind_help[KIND_COUNT] = {
-    [KIND_WRONG_RESULT] = {"wrong", "wrong result", "A group operation gave a wrong answer.",
-                           "Compare processes by name: a sentinel and a pointer can be the same "
-                           "process."},
+    [KIND_WRONG_RESULT] =
+        {"wrong", "wrong result",
+         "A group operation, or the program by its own check, gave a wrong answer.",
+         "In Open MPI, compare processes by name: a sentinel and a pointer can be the same "
+         "process."},
     [KIND_USE_AFTER_FREE] = {"UAF", "use after free",
                              "An object was released or used after its destruction.",
                              "Decide which of the two places owns the reference, and remove the "
@@ -76,6 +78,18 @@ static const char *references_text(const Finding *finding)
                        finding->expected, finding->actual, holders ? holders : "nothing");
 }
 
+/* A single object from a stack needs no number. */
+static const char *ordinals_text(const Finding *finding)
+{
+    const GArray *ordinals = finding->ordinals;
+
+    if (ordinals->len == 0 || g_array_index(ordinals, gint64, ordinals->len - 1) == 1)
+        return NULL;
+    return text_printf("number %s of those made at this stack on rank %" G_GINT64_FORMAT
+                       "; 'run --break %s' stops at the first",
+                       rank_ranges(ordinals, ", "), finding->subject_rank, finding->id);
+}
+
 GArray *finding_facts(const Finding *finding)
 {
     GArray *facts = g_array_new(false, false, sizeof(struct fact));
@@ -84,6 +98,8 @@ GArray *finding_facts(const Finding *finding)
         facts, "count",
         text_printf("%" G_GINT64_FORMAT " on %s%s", finding->count, ranks_text(finding->ranks),
                     finding->is_growing && finding->change < CHANGE_FIXED ? ", and growing" : ""));
+    add_fact(facts, "which", ordinals_text(finding));
+    add_fact(facts, "scope", finding->scope);
     add_fact(facts, "objects", texts_listed(finding->objects));
     add_fact(facts, "detail", finding->detail);
     add_fact(facts, "holds", tallies_text(finding->holds));

@@ -112,7 +112,11 @@ bool finding_is_shown_in_full(const Defect *defect, const Finding *finding)
 
 const char *finding_heading(const Finding *finding)
 {
+    const char *title = finding->scope
+                            ? text_printf("%s, in %s", finding_title(finding), finding->scope)
+                            : finding_title(finding);
+
     return text_printf("%s%s%s%s%s", change_names[finding->change], finding->change ? " " : "",
-                       finding_title(finding), finding->caused_by ? ", which follows from " : "",
+                       title, finding->caused_by ? ", which follows from " : "",
                        finding->caused_by ? finding->caused_by : "");
 }

@@ -67,11 +67,16 @@ static void write_case(struct suite *suite, const Scenario *scenario, GHashTable
 {
     bool is_unreached = scenario->outcome == OUTCOME_NOT_REACHED;
 
-    open_case(suite, scenario_row(scenario), scenario->id);
-    if (scenario->outcome == OUTCOME_ERROR || (is_unreached && scenario->must_fire)) {
+    if (scenario->part_of || (scenario->name && scenario->id == intern(RUN_ID)))
+        open_case(suite, base_name(scenario->command->len ? scenario->command->pdata[0] : NULL),
+                  scenario->part_of ? scenario->id : scenario->name);
+    else
+        open_case(suite, scenario_row(scenario), scenario->id);
+    if (scenario_is_inconclusive(scenario)) {
         write_error(suite, scenario->note);
-    } else if (is_unreached) {
-        g_string_append(suite->cases, "<skipped message=\"not reached\"/>");
+    } else if (is_unreached || scenario->outcome == OUTCOME_ERROR) {
+        g_string_append_printf(suite->cases, "<skipped message=\"%s\"/>",
+                               is_unreached ? "not reached" : attribute(scenario->note));
         suite->skipped++;
     } else {
         write_failure(suite, scenario, findings);

@@ -8,6 +8,8 @@ enum {
 
 const char *scenario_row(const Scenario *scenario)
 {
+    if (scenario->part_of)
+        return scenario->id;
     if (scenario->call && scenario->variant)
         return text_printf("%s:%s", scenario->call, scenario->variant);
     return scenario->call ? scenario->call : text_of("any call");

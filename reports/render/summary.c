@@ -115,7 +115,8 @@ const char *inconclusive_reason(const Report *report)
             first = scenario;
     }
     if (!first)
-        return "No scenario reached its fault.";
+        return report_count_outcomes(report, OUTCOME_ERROR) ? "No job ran to its end."
+                                                            : "No scenario reached its fault.";
     const char *note = first->note ? first->note : "It did not finish.";
     if (report->scenarios->len == 1)
         return note;

@@ -2,6 +2,7 @@
  * engine execute it, and writes the report. */
 #include "src/commands/flags.h"
 #include "src/commands/presenting.h"
+#include "src/engine/breakpoint.h"
 #include "src/engine/engine.h"
 #include "src/engine/results.h"
 #include "src/input/campaign_file.h"
@@ -18,7 +19,28 @@ static bool keeps_baseline_intact(const Campaign *campaign, GError **error)
     return true;
 }
 
-static enum exit_status execute(const Campaign *campaign, GError **error)
+/* CMake's package fails a test that prints this, even one that is judged by its output. */
+#define TEST_FAILURE_LINE "commfault: this test fails"
+
+/* With --as-test, the driver sees the command's own result, unless we have something against it. */
+static int finish_as_test(const Campaign *campaign, const Journal *journal, const Report *report,
+                          GError **error)
+{
+    const Report *result = g_hash_table_lookup(journal->results, intern(RUN_ID));
+    int own_status = result ? (int)result_scenario(result)->exit_status : 0;
+    bool has_failures = report_has_failures(report);
+    bool is_unjudged = report->problems->len > 0;
+
+    EACH (const Scenario *, scenario, report->scenarios)
+        is_unjudged |= scenario_is_inconclusive(scenario);
+    if (!has_failures && (own_status || !is_unjudged))
+        return own_status;
+    if (write_report(campaign, report, render_text, NULL, error))
+        puts(TEST_FAILURE_LINE);
+    return has_failures ? EXIT_FINDINGS : EXIT_INCONCLUSIVE;
+}
+
+static enum exit_status execute(Campaign *campaign, GError **error)
 {
     g_auto(ReportFilters) filters = {0};
     g_autoptr(Journal) journal =
@@ -33,10 +55,14 @@ static enum exit_status execute(const Campaign *campaign, GError **error)
     g_autofree char *markdown = g_build_filename(campaign->output, "report.md", NULL);
     /* Write the files first: a reader such as `head` may close standard output early, and the
      * SIGPIPE would end this process. */
-    if (finish_report(&filters, campaign, report, error) &&
-        write_report(campaign, report, render_json, json, error) &&
-        write_report(campaign, report, render_markdown, markdown, error) &&
-        write_report(campaign, report, render_text, NULL, error))
+    if (!finish_report(&filters, campaign, report, error) ||
+        !write_report(campaign, report, render_json, json, error) ||
+        !write_report(campaign, report, render_markdown, markdown, error) ||
+        (campaign->break_id && !replay_to_break(campaign, report, error)))
+        return report_exit_status(report);
+    if (campaign->acts_as_test)
+        return finish_as_test(campaign, journal, report, error);
+    if (write_report(campaign, report, render_text, NULL, error))
         g_printerr("Wrote %s and %s\n", json, markdown);
     return report_exit_status(report);
 }

@@ -4,17 +4,20 @@
 #include "src/engine/fault_plan.h"
 #include "src/engine/first_runs.h"
 #include "src/engine/forked.h"
+#include "src/engine/jobs.h"
 #include "src/engine/launch.h"
 #include "src/engine/output_folder.h"
 #include "src/engine/preloading.h"
 #include "src/engine/progress.h"
 #include "src/engine/replays.h"
+#include "src/engine/test_names.h"
 #include "src/readers/ledger_reader.h"
 
 struct engine {
     const Campaign *campaign;
     Journal *journal;
     Progress *progress;
+    GHashTable *test_names;
 };
 
 static bool store(const struct launch_end *end, const Report *result, void *data)
@@ -32,7 +35,10 @@ static bool store(const struct launch_end *end, const Report *result, void *data
 
 static bool store_launched(const struct launch_end *end, void *data)
 {
-    g_autoptr(Report) result = launch_judge(((struct engine *)data)->campaign, end);
+    const struct engine *engine = data;
+    g_autoptr(Report) result = engine->campaign->mode == MODE_RUN
+                                   ? judge_jobs(engine->campaign, end, engine->test_names)
+                                   : launch_judge(engine->campaign, end);
 
     return store(end, result, data);
 }
@@ -169,7 +175,7 @@ static bool has_needed_tools(const Campaign *campaign, GError **error)
     return give_up(error, "valgrind is not on the PATH; install it");
 }
 
-Journal *campaign_execute(const Campaign *campaign, const ReportFilters *filters, GError **error)
+Journal *campaign_execute(Campaign *campaign, const ReportFilters *filters, GError **error)
 {
     g_autoptr(GPtrArray) first_runs =
         has_needed_tools(campaign, error) ? plan_first_runs(campaign, error) : NULL;
@@ -178,9 +184,11 @@ Journal *campaign_execute(const Campaign *campaign, const ReportFilters *filters
                                                      programs_identity(first_runs), filters, error)
                                      : NULL;
     g_autoptr(Progress) progress = progress_new();
+    g_autoptr(GHashTable) test_names =
+        journal && campaign->mode == MODE_RUN ? test_names_of(campaign->command) : NULL;
 
-    if (!journal ||
-        !run_all_stages(&(struct engine){campaign, journal, progress}, first_runs, error))
+    if (!journal || !run_all_stages(&(struct engine){campaign, journal, progress, test_names},
+                                    first_runs, error))
         return NULL;
     if (!journal->write_error)
         return g_steal_pointer(&journal);

@@ -6,4 +6,4 @@
 
 /* The returned journal keeps the output folder locked until it is freed. After an interruption it
  * has the results of the scenarios that had finished. */
-Journal *campaign_execute(const Campaign *campaign, const ReportFilters *filters, GError **error);
+Journal *campaign_execute(Campaign *campaign, const ReportFilters *filters, GError **error);

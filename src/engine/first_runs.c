@@ -94,7 +94,7 @@ static bool add_single_run(const Campaign *campaign, GPtrArray *tasks, GError **
 {
     g_autoptr(GPtrArray) checked = g_ptr_array_new();
     const char *rule = campaign->rules->len ? texts_joined(campaign->rules, ";") : NULL;
-    Task *task = task_new(campaign, "run", campaign->command, rule);
+    Task *task = task_new(campaign, RUN_ID, campaign->command, rule);
 
     task->scenario->must_fire = true;
     g_ptr_array_add(tasks, task);

@@ -6,10 +6,16 @@
 #include "preload/ompi/facts.h"
 #include "src/readers/dynamic_symbols.h"
 
-const char *installed_file(const char *name)
+const char *installed_command(void)
 {
     g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(command ? command : "/");
+
+    return intern(command ? command : "/");
+}
+
+const char *installed_file(const char *name)
+{
+    g_autofree char *folder = g_path_get_dirname(installed_command());
     g_autofree char *built = g_build_filename(folder, name, NULL);
     g_autofree char *relative = g_build_filename(PRIVATE_DIR_FROM_BIN, name, NULL);
     g_autofree char *installed = g_canonicalize_filename(relative, folder);

@@ -5,6 +5,10 @@
 #include "reports/support/entity.h"
 
 #define SHIM_NAME "libcommfault.so"
+#define PYTEST_PLUGIN "python/pytest_commfault.py"
+
+/* The interned path of the running command. */
+const char *installed_command(void);
 
 /* Returns the interned path of one of commfault's own files. It is found relative to the running
  * executable, in a build folder or an installed tree. */

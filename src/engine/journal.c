@@ -96,6 +96,13 @@ static bool read_start(Journal *journal, json_t *line, GError **error)
     journal->programs = text_of(json_string_value(json_object_get(line, "programs")));
     journal->shard = (guint)shard;
     journal->shard_count = (guint)count;
+    g_autoptr(json_t) filters = json_copy(line);
+    json_object_del(filters, "campaign");
+    json_object_del(filters, "programs");
+    json_object_del(filters, "shard");
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_json(text, filters, JSON_COMPACT);
+    journal->filters_hash = short_hash(text->str);
     return read_filters(&journal->filters, line, error);
 }
 
@@ -268,16 +275,23 @@ static Journal *resume(const Campaign *campaign, const char *identity, const cha
     return g_steal_pointer(&journal);
 }
 
-Journal *journal_begin(const Campaign *campaign, const char *identity, const char *programs,
+Journal *journal_begin(Campaign *campaign, const char *identity, const char *programs,
                        const ReportFilters *filters, GError **error)
 {
-    int file = output_folder_lock(campaign->output, error);
+    int file = output_folder_lock(&campaign->output,
+                                  !campaign->is_output_given && !campaign->resumes, error);
     gsize kept = 0;
 
     if (file < 0)
         return NULL;
-    Journal *journal = campaign->resumes ? resume(campaign, identity, programs, &kept, error)
-                                         : journal_new(campaign->output);
+    /* --break needs a finding, and takes it from the last run if that was of the same job. */
+    Journal *journal = campaign->resumes || campaign->break_id
+                           ? resume(campaign, identity, programs, &kept, error)
+                           : NULL;
+    if (!journal && !campaign->resumes) {
+        g_clear_error(error);
+        journal = journal_new(campaign->output);
+    }
     if (!journal) {
         close(file);
         return NULL;

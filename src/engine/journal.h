@@ -12,8 +12,9 @@ typedef struct {
     const char *programs;
     guint shard;
     guint shard_count;
-    ReportFilters filters; /* the campaign's own, so that a later report can apply them too */
-    GPtrArray *plan;       /* of Scenario, for all shards */
+    ReportFilters filters;    /* the campaign's own, so that a later report can apply them too */
+    const char *filters_hash; /* equal in journals that have the same filters */
+    GPtrArray *plan;          /* of Scenario, for all shards */
     bool is_plan_complete;
     GHashTable *results;   /* Report, by scenario id */
     GHashTable *durations; /* milliseconds, by scenario id */
@@ -26,8 +27,9 @@ typedef struct {
 Journal *journal_read(const char *folder, GError **error);
 Journal *journal_parse(const char *folder, GBytes *bytes, GError **error);
 
-/* Locks the output folder, and clears or resumes the earlier results in it. */
-Journal *journal_begin(const Campaign *campaign, const char *identity, const char *programs,
+/* Locks the output folder, and clears or resumes the earlier results in it. The campaign's
+ * `output` becomes the folder that was taken. */
+Journal *journal_begin(Campaign *campaign, const char *identity, const char *programs,
                        const ReportFilters *filters, GError **error);
 
 void journal_free(Journal *journal);

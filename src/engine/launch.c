@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #include "audit_workload/workload.h"
+#include "src/engine/launch_records.h"
 #include "src/engine/output_folder.h"
 #include "src/engine/preloading.h"
 #include "src/engine/processes.h"
@@ -69,6 +70,8 @@ static void finish(struct launch *launch)
     g_ptr_array_remove(pool->running, launch);
     g_clear_object(&launch->process);
     standstill_clear(&launch->standstill);
+    launch_records_remove(launch->end.folder);
+    g_strfreev(launch->end.environment);
     g_free((char *)launch->end.folder);
     g_free(launch->processes.token);
     g_free(launch);
@@ -194,15 +197,13 @@ static void prepare_child(void *is_in_foreground)
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
-static GSubprocess *spawn(const struct launch *launch, bool shares_machine, GError **error)
+static GSubprocess *spawn(struct launch *launch, bool shares_machine, GError **error)
 {
     const Campaign *campaign = launch->pool->campaign;
     const Task *task = launch->end.task;
-    bool shows_output = campaign->mode == MODE_RUN && task->settings->len == 0;
+    bool shows_output = campaign->mode == MODE_RUN && !task->is_replay;
     g_autofree char *log = g_build_filename(launch->end.folder, LAUNCH_LOG, NULL);
     g_autoptr(GPtrArray) argv = g_ptr_array_copy(task->command, NULL, NULL);
-    g_auto(GStrv) environment = launch_environment(campaign, task, launch->end.folder,
-                                                   launch->processes.token, shares_machine);
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(
         shows_output ? G_SUBPROCESS_FLAGS_STDIN_INHERIT : G_SUBPROCESS_FLAGS_STDERR_MERGE);
 
@@ -210,7 +211,9 @@ static GSubprocess *spawn(const struct launch *launch, bool shares_machine, GErr
         return NULL;
     if (!shows_output)
         g_subprocess_launcher_set_stdout_file_path(launcher, log);
-    g_subprocess_launcher_set_environ(launcher, environment);
+    launch->end.environment = launch_environment(campaign, task, launch->end.folder,
+                                                 launch->processes.token, shares_machine);
+    g_subprocess_launcher_set_environ(launcher, launch->end.environment);
     g_subprocess_launcher_set_child_setup(launcher, prepare_child, GINT_TO_POINTER(shows_output),
                                           NULL);
     g_ptr_array_add(argv, NULL);

@@ -15,6 +15,7 @@ struct launch_end {
     bool has_timed_out;
     bool was_busy; /* its ranks were still making MPI calls then */
     double seconds;
+    GStrv environment; /* that the launch command was given */
 };
 
 /* Called when a launch has ended. Returns false to stop the campaign, for example because results

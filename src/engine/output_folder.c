@@ -5,6 +5,7 @@
 #include <glib/gstdio.h>
 #include <sys/file.h>
 
+#include "ledger/launch_record.h"
 #include "src/readers/ledger_reader.h"
 
 /* Appends a short hash of the stem. Later runs check that hash to recognize the folders that
@@ -36,7 +37,8 @@ static bool is_our_file(const char *path)
     if (g_str_has_suffix(path, LEDGER_SUFFIX))
         return ledger_peek(path, &header) ||
                g_regex_match_simple("\\.\\d+\\.[0-9a-f]{8}\\.ledger$", path, G_REGEX_RAW, 0);
-    return g_str_has_suffix(path, "/" LAUNCH_LOG) || g_str_has_suffix(path, MEMCHECK_SUFFIX);
+    return g_str_has_suffix(path, "/" LAUNCH_LOG) || g_str_has_suffix(path, LAUNCH_RECORD_SUFFIX) ||
+           g_str_has_suffix(path, MEMCHECK_SUFFIX);
 }
 
 void launch_folder_remove(const char *folder)
@@ -75,7 +77,11 @@ static bool is_ours_to_fill(const char *folder, const char *journal_path, GError
     return true;
 }
 
-int output_folder_lock(const char *folder, GError **error)
+enum {
+    FOLDER_IS_BUSY = -2
+};
+
+static int lock(const char *folder, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, JOURNAL_NAME, NULL);
 
@@ -89,9 +95,22 @@ int output_folder_lock(const char *folder, GError **error)
     } else if (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         refuse_input(error, "another commfault is using %s; choose another folder with -o", folder);
         close(file);
-        return -1;
+        return FOLDER_IS_BUSY;
     }
     return file;
+}
+
+int output_folder_lock(const char **folder, bool may_take_another, GError **error)
+{
+    const char *wanted = *folder;
+    int file;
+
+    for (guint number = 2; (file = lock(*folder, error)) == FOLDER_IS_BUSY && may_take_another;
+         number++) {
+        g_clear_error(error);
+        *folder = text_printf("%s-%u", wanted, number);
+    }
+    return MAX(file, -1);
 }
 
 void output_folder_clear(const char *output)

@@ -16,8 +16,9 @@ bool launch_folder_prepare(const char *folder, GError **error);
 void launch_folder_remove(const char *folder);
 
 /* Makes the output folder and locks it. Returns the journal's file descriptor, which holds the
- * lock, or -1 on error. */
-int output_folder_lock(const char *folder, GError **error);
+ * lock, or -1 on error. With `may_take_another`, a folder that is in use is replaced by the first
+ * free one of FOLDER-2, FOLDER-3 and so on. */
+int output_folder_lock(const char **folder, bool may_take_another, GError **error);
 void output_folder_clear(const char *output);
 
 /* Returns the last lines of the job's output, or NULL if there is none. */

@@ -1,6 +1,7 @@
 #include "src/engine/preloading.h"
 
 #include "inject/variables.h"
+#include "ledger/launch_record.h"
 #include "preload/ompi/facts.h"
 #include "rank_agent/agent.h"
 #include "src/engine/installation.h"
@@ -67,6 +68,44 @@ static void forward_shim(struct builder *builder)
         forward_entry(builder, "LD_LIBRARY_PATH", folder);
 }
 
+/* The pytest plugin has a snapshot judged by this command, so that it fails the same tests as the
+ * final report. */
+static const char *judge_command(const Campaign *campaign)
+{
+    const char *const files[][2] = {{"--suppressions", campaign->suppressions},
+                                    {"--baseline", campaign->baseline}};
+    g_autoptr(json_t) words = json_pack("[ss]", text_of(installed_command()), "report");
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (size_t index = 0; index < G_N_ELEMENTS(files); index++) {
+        g_autofree char *path =
+            files[index][1] ? g_canonicalize_filename(files[index][1], NULL) : NULL;
+        if (path)
+            json_array_append_new(words, json_sprintf("%s=%s", files[index][0], text_of(path)));
+    }
+    if (campaign->owner)
+        json_array_append_new(words, json_sprintf("--owner=%s", campaign->owner));
+    append_json(text, words, JSON_COMPACT | JSON_ENSURE_ASCII);
+    return text_of(g_strchomp(text->str));
+}
+
+static void prepare_for_tests(struct builder *builder, const Campaign *campaign, const Task *task)
+{
+    g_autofree char *plugin_folder = g_path_get_dirname(installed_file(PYTEST_PLUGIN));
+    const char *only_test = variable_value(VARIABLE_TEST);
+
+    forward_entry(builder, "ASAN_OPTIONS", ASAN_OPTION_FOR_SHIM);
+    forward_entry(builder, "PYTHONPATH", plugin_folder);
+    if (only_test)
+        tell_agent(builder, variable_name(VARIABLE_TEST), only_test);
+    if (campaign->mode != MODE_RUN || task->is_replay)
+        return;
+    forward(builder, variable_name(VARIABLE_JUDGE), judge_command(campaign));
+    /* Not through the agent, since each launcher replaces the value. */
+    builder->environment =
+        g_environ_setenv(builder->environment, variable_name(VARIABLE_JOB), LAUNCH_NOT_BEGUN, true);
+}
+
 static void set_default(struct builder *builder, const char *name, const char *value)
 {
     builder->environment = g_environ_setenv(builder->environment, name, value, false);
@@ -99,9 +138,11 @@ static void use_rank_agent(struct builder *builder)
     const char *agent = installed_file(RANK_AGENT_FILE);
 
     for (size_t index = 0; index < G_N_ELEMENTS(variables) && !strchr(agent, ' '); index++) {
-        g_autofree char *value =
-            g_strjoin(" ", agent, builder->settings->str,
-                      g_environ_getenv(builder->environment, variables[index]), NULL);
+        const char *earlier = g_environ_getenv(builder->environment, variables[index]);
+        /* Under another commfault, that one's settings would replace ours. */
+        if (earlier && g_str_has_prefix(earlier, text_printf("%s ", agent)))
+            earlier = strchr(earlier + strlen(agent) + 1, ' ');
+        g_autofree char *value = g_strjoin(" ", agent, builder->settings->str, earlier, NULL);
         builder->environment =
             g_environ_setenv(builder->environment, variables[index], value, true);
     }
@@ -113,9 +154,9 @@ static void use_rank_agent(struct builder *builder)
 GStrv launch_environment(const Campaign *campaign, const Task *task, const char *folder,
                          const char *token, bool shares_machine)
 {
-    static const enum variable set_per_launch[] = {VARIABLE_INJECT,  VARIABLE_TRACE, VARIABLE_WATCH,
-                                                   VARIABLE_FORK,    VARIABLE_CASE,  VARIABLE_BRIEF,
-                                                   VARIABLE_VALGRIND};
+    static const enum variable set_per_launch[] = {
+        VARIABLE_INJECT, VARIABLE_TRACE,    VARIABLE_WATCH, VARIABLE_FORK,  VARIABLE_CASE,
+        VARIABLE_BRIEF,  VARIABLE_VALGRIND, VARIABLE_JOB,   VARIABLE_JUDGE, VARIABLE_BREAK};
     g_autoptr(GString) for_agent = g_string_new(NULL);
     struct builder builder = {g_get_environ(), for_agent};
 
@@ -131,6 +172,8 @@ GStrv launch_environment(const Campaign *campaign, const Task *task, const char 
         forward(&builder, variable_name(VARIABLE_INJECT), task->scenario->rule);
     if (campaign->uses_valgrind)
         forward(&builder, variable_name(VARIABLE_VALGRIND), "valgrind");
+    if (!task_runs_workload(task))
+        prepare_for_tests(&builder, campaign, task);
     tune_launcher(&builder, task, shares_machine);
     use_rank_agent(&builder);
     return builder.environment;

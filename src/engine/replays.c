@@ -99,6 +99,7 @@ static Task *new_replay(const Campaign *campaign, const Task *original, const GP
     if (enters_program && !variable_value(VARIABLE_STEP))
         task_set(task, VARIABLE_STEP, "program");
     task->scenario->fault_free_run = original->scenario->fault_free_run;
+    task->is_replay = true;
     task->rank_count = original->rank_count;
     task->timeout = original->timeout;
     return task;
@@ -135,8 +136,9 @@ bool replay_findings(const Campaign *campaign, GHashTable *tasks, Journal *journ
 
     EACH (GPtrArray *, group, groups) {
         const Finding *first = g_ptr_array_index(group, 0);
-        Task *replay = new_replay(
-            campaign, g_hash_table_lookup(tasks, g_ptr_array_index(first->scenarios, 0)), group);
+        const char *scenario =
+            campaign->mode == MODE_RUN ? intern(RUN_ID) : first->scenarios->pdata[0];
+        Task *replay = new_replay(campaign, g_hash_table_lookup(tasks, scenario), group);
         g_ptr_array_add(replays, replay);
         g_hash_table_insert(findings, replay, group);
     }

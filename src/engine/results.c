@@ -112,7 +112,7 @@ static bool no_fault_fired(const struct sources *sources, const Report *report)
         has_fault |= scenario->fault_free_run != NULL;
     }
     return has_fault && report->findings->len == 0 && first &&
-           sources->journals->len == first->shard_count;
+           sources->journals->len >= first->shard_count;
 }
 
 static const char *first_scenario(const Finding *finding)
@@ -169,8 +169,8 @@ static bool check_shards(const struct sources *sources, GError **error)
         const char *twin = g_hash_table_lookup(folders, GUINT_TO_POINTER(journal->shard));
         if (journal->campaign != first->campaign || journal->shard_count != first->shard_count)
             return refuse_input(error,
-                                "%s and %s are from different campaigns; report on each alone, or "
-                                "compare them with --baseline",
+                                "%s and %s are from different campaigns, and shards can be merged "
+                                "only with their own",
                                 first->folder, journal->folder);
         if (twin)
             return refuse_input(error, "%s and %s have the same scenarios; give one of them", twin,
@@ -188,16 +188,101 @@ static bool check_shards(const struct sources *sources, GError **error)
     return true;
 }
 
+static bool is_single_run(const Journal *journal)
+{
+    return journal->plan->len == 1 && ((Scenario *)journal->plan->pdata[0])->id == intern(RUN_ID);
+}
+
+/* Whether the journals are to be read as the shards of one campaign. */
+static bool are_shards(const GPtrArray *journals)
+{
+    EACH (const Journal *, journal, journals) {
+        if (journal->shard_count > 1)
+            return true;
+    }
+    return journals->len == 1;
+}
+
+/* The same program may well be run twice, but a campaign or a folder would only count twice. */
+static bool check_separate(const GPtrArray *journals, GError **error)
+{
+    g_autoptr(GHashTable) folders = g_hash_table_new(NULL, NULL);
+
+    EACH (const Journal *, journal, journals) {
+        g_autofree char *path = realpath(journal->folder, NULL);
+        const char *key = is_single_run(journal) ? intern(path) : journal->campaign;
+        const char *twin = g_hash_table_lookup(folders, key);
+        if (twin)
+            return refuse_input(error, "%s and %s have the same scenarios; give one of them", twin,
+                                journal->folder);
+        g_hash_table_insert(folders, (char *)key, (char *)journal->folder);
+    }
+    return true;
+}
+
+/* Every run calls its scenario "run", so among others it goes by its name or its command. */
+static void label_run(const Report *result, const char *label)
+{
+    Scenario *scenario = result_scenario(result);
+
+    if (scenario->id == intern(RUN_ID)) {
+        scenario->id = label;
+        scenario->part_of = intern(RUN_ID);
+    } else if (scenario->part_of == intern(RUN_ID)) {
+        scenario->part_of = label;
+    }
+    EACH (const Report *, part, result->parts)
+        label_run(part, label);
+}
+
+static void label_campaign(const Report *result, const char *label)
+{
+    Scenario *scenario = result_scenario(result);
+
+    scenario->id = text_printf("%s/%s", label, scenario->id);
+    if (scenario->fault_free_run)
+        scenario->fault_free_run = text_printf("%s/%s", label, scenario->fault_free_run);
+}
+
+static void add_separate(const struct sources *sources, Journal *journal)
+{
+    __attribute__((cleanup(sources_clear))) struct sources own = sources_new(NULL);
+    g_autofree char *folder = g_canonicalize_filename(journal->folder, NULL);
+
+    g_ptr_array_add(own.journals, journal);
+    add_journals(&own);
+    EACH (const Report *, result, own.results) {
+        const char *label = scenario_label(result_scenario(result));
+        if (!is_single_run(journal))
+            label_campaign(result, text_of(journal->folder));
+        else
+            label_run(result, label == intern(RUN_ID) ? text_of(base_name(folder)) : label);
+    }
+    entity_append_all(sources->results, own.results);
+    g_ptr_array_extend(sources->problems, own.problems, NULL, NULL);
+}
+
+/* One run's suppressions must not hide another's findings. */
+static bool have_same_filters(const GPtrArray *journals)
+{
+    EACH (const Journal *, journal, journals) {
+        if (journal->filters_hash != ((const Journal *)journals->pdata[0])->filters_hash)
+            return false;
+    }
+    return true;
+}
+
 static void add_job(const struct sources *sources, GPtrArray *paths)
 {
     g_autoptr(Scenario) planned = entity_new(&scenario_schema);
 
-    planned->id = text_of("run");
+    planned->id = text_of(RUN_ID);
     for (guint number = 2; !g_hash_table_add(sources->scenario_ids, (char *)planned->id); number++)
         planned->id = text_printf("run %u", number);
     planned->must_fire = true;
-    g_ptr_array_add(sources->results,
-                    judge_scenario(planned, &(struct evidence){.ledger_paths = paths}));
+    g_ptr_array_add(
+        sources->results,
+        judge_scenario(planned, &(struct evidence){.ledger_paths = paths, .splits_scopes = true}));
     g_ptr_array_set_size(paths, 0);
 }
 
@@ -273,13 +358,22 @@ Report *report_of_paths(const char *const *paths, ReportFilters *stored_filters,
         if (!gather_folder(&sources, *paths, ledgers, error))
             return NULL;
     }
-    if (sources.journals->len > 0) {
-        if (!check_shards(&sources, error))
-            return NULL;
+    bool is_one_campaign = are_shards(sources.journals);
+    if (is_one_campaign ? !check_shards(&sources, error) : !check_separate(sources.journals, error))
+        return NULL;
+    bool takes_filters = is_one_campaign || have_same_filters(sources.journals);
+    if (sources.journals->len > 0 && takes_filters)
         report_filters_complete(stored_filters,
                                 &((Journal *)g_ptr_array_index(sources.journals, 0))->filters);
-    }
-    add_journals(&sources);
+    if (is_one_campaign)
+        add_journals(&sources);
+    for (guint index = 0; !is_one_campaign && index < sources.journals->len; index++)
+        add_separate(&sources, sources.journals->pdata[index]);
     add_ledgers(&sources, ledgers);
-    return merge(&sources);
+    Report *report = merge(&sources);
+    if (!takes_filters)
+        texts_add_once(report->limits,
+                       text_of("The runs had different suppressions, baselines or owners, so only "
+                               "those given to this command apply."));
+    return report;
 }

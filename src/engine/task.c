@@ -5,8 +5,7 @@
 #include "inject/rule.h"
 #include "src/engine/installation.h"
 
-/* Quotes a word for bash, using only printable characters. */
-static const char *shell_word(const char *word)
+const char *shell_word(const char *word)
 {
     static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
     bool is_printable = g_utf8_validate(word, -1, NULL);
@@ -25,10 +24,8 @@ static const char *shell_word(const char *word)
     return text_printf("$'%s'", escaped->str);
 }
 
-/* Returns the command that repeats a scenario. It names a separate output folder, so that replaying
- * a finding does not overwrite the report that lists it. */
-static const char *replay_command(const Campaign *campaign, const GPtrArray *command,
-                                  const char *rule, double timeout)
+const char *replay_command(const Campaign *campaign, const GPtrArray *command, const char *rule,
+                           double timeout)
 {
     g_autoptr(GString) replay = g_string_new(campaign->environment->len ? "env " : "");
 

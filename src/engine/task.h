@@ -20,12 +20,21 @@ typedef struct {
     const char *fork_group;
     const char *audit_case; /* NULL outside an audit */
     bool is_brief;          /* if it is forked, it runs with VARIABLE_BRIEF */
+    bool is_replay;         /* its output is not shown, and its tests do not judge themselves */
     bool is_serving;        /* it is a fork server, and its ranks are taking orders */
 } Task;
 
 Task *task_new(const Campaign *campaign, const char *id, GPtrArray *command, const char *rule);
 void task_free(void *task);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)
+
+/* Quotes a word for bash, using only printable characters. */
+const char *shell_word(const char *word);
+
+/* Returns the command that repeats a scenario. It names a separate output folder, so that replaying
+ * a finding does not overwrite the report that lists it. */
+const char *replay_command(const Campaign *campaign, const GPtrArray *command, const char *rule,
+                           double timeout);
 
 /* Returns the replay command with the task's own timeout, for a job that timed out. That timeout
  * may be one that commfault chose, and without it the replay might never end. */

@@ -74,6 +74,13 @@ static bool set_text(Campaign *campaign, const struct setting *setting, const ch
     return *value || refuse_input(error, "'%s' needs a value", setting->name);
 }
 
+static bool set_output(Campaign *campaign, const struct setting *setting, const char *value,
+                       GError **error)
+{
+    campaign->is_output_given = true;
+    return set_text(campaign, setting, value, error);
+}
+
 static bool set_repository(Campaign *campaign, const struct setting *setting, const char *value,
                            GError **error)
 {
@@ -272,7 +279,9 @@ const struct setting settings[] = {
     {"np", 0, AUDIT | RULES, "N", "Number of ranks (an audit's default: 4); N,M runs both", set_rank_counts, 0},
     {"valgrind", 0, LAUNCHES, NULL, "Run the ranks under Memcheck", set_switch, AT(uses_valgrind)},
     {"history", 0, LAUNCHES, NULL, "Replay findings to list their retains and releases", set_switch, AT(wants_history)},
-    {"output", 'o', LAUNCHES, "DIR", "Where results go (default: commfault-out)", set_text, AT(output)},
+    {"break", 0, RUN, "ID", "Replay the job, and stop a rank at the birth of this finding's object", set_text, AT(break_id)},
+    {"as-test", 0, RUN, NULL, "Pass on the command's own exit status, and speak only if there is more to say", set_switch, AT(acts_as_test)},
+    {"output", 'o', LAUNCHES, "DIR", "Where results go (default: commfault-out)", set_output, AT(output)},
     {"timeout", 0, LAUNCHES, "SECONDS", "Stop a launch after this long", set_timeout, 0},
     {"jobs", 'j', LAUNCHES, "N", "Launches side by side (default: as many as fit the cores)", set_jobs, 0},
     {"fork", 0, MANY, NULL, "Fork the scenarios from one launch (an audit's default)", set_forking, 0},

@@ -40,8 +40,11 @@ typedef struct {
     const char *mpirun;
     bool uses_valgrind;
     bool wants_history;
+    const char *break_id;
+    bool acts_as_test;
     enum fork_choice forking;
     const char *output;
+    bool is_output_given;
     double timeout; /* 0: none was given */
     guint jobs;     /* 0: none was given */
     bool resumes;

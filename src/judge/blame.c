@@ -359,6 +359,8 @@ static struct suspect find_suspect(const Ledger *ledger, const Observation *obse
     case KIND_SWALLOWED_ERROR:
         return error_dropped((FaultPath){ledger, event, ledger_stack(ledger, event->stack)});
     case KIND_WRONG_RESULT:
+        if (finding->owner == OWNER_APPLICATION)
+            return (struct suspect){MISTAKE_FAILED_CHECK, finding->stack};
         return (struct suspect){MISTAKE_WRONG_ANSWER, last.stack, first_exported(last.stack)};
     default:
         return crashed(ledger, finding);

@@ -57,25 +57,6 @@ Finding *finding_new(const Ledger *ledger, enum kind kind, enum owner owner, con
     return finding;
 }
 
-static int by_value(const void *left, const void *right)
-{
-    return (*(const gint64 *)left > *(const gint64 *)right) -
-           (*(const gint64 *)left < *(const gint64 *)right);
-}
-
-void ranks_normalize(GArray *ranks)
-{
-    guint kept = 0;
-
-    g_array_sort(ranks, by_value);
-    for (guint index = 0; index < ranks->len; index++) {
-        gint64 rank = g_array_index(ranks, gint64, index);
-        if (kept == 0 || g_array_index(ranks, gint64, kept - 1) != rank)
-            g_array_index(ranks, gint64, kept++) = rank;
-    }
-    g_array_set_size(ranks, kept);
-}
-
 static void absorb(Finding *into, const Finding *other)
 {
     into->count += other->count;

@@ -37,6 +37,3 @@ Observation *collect(Collector *collector, Finding *finding, const char *discrim
 
 /* Merges the observations into the findings. Call it after each rank. */
 void collector_merge_rank(Collector *collector);
-
-/* Sorts the ranks and removes duplicates. */
-void ranks_normalize(GArray *ranks);

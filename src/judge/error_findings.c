@@ -10,8 +10,13 @@
 
 static Finding *finding_for(const Ledger *ledger, enum kind kind, const struct ledger_event *event)
 {
-    return finding_new(ledger, kind, event->flags & FLAG_BY_PROGRAM ? OWNER_APPLICATION : OWNER_MPI,
-                       ledger_text(ledger, event->call), ledger_stack(ledger, event->stack));
+    bool is_programs = event->flags & FLAG_BY_PROGRAM || event->type == RECORD_FAILED_CHECK;
+    Finding *finding =
+        finding_new(ledger, kind, is_programs ? OWNER_APPLICATION : OWNER_MPI,
+                    ledger_text(ledger, event->call), ledger_stack(ledger, event->stack));
+
+    finding->scope = ledger_scope_at(ledger, event->serial);
+    return finding;
 }
 
 static Observation *collect_event(Collector *findings, Finding *finding, const char *discriminator,
@@ -118,6 +123,21 @@ static void report_wrong_result(const Ledger *ledger, const struct ledger_event 
     collect_event(findings, finding, NULL, wrong);
 }
 
+static void report_failed_check(const Ledger *ledger, const struct ledger_event *check,
+                                Collector *findings)
+{
+    Finding *finding = finding_for(ledger, KIND_WRONG_RESULT, check);
+
+    /* The functions of commfault.h are compiled into the program. */
+    while (finding->stack->len > 1 &&
+           g_strv_contains((const char *[]){"commfault_ask", "commfault_fail", NULL},
+                           frame_function(frame_at(finding->stack, 0)) ?: ""))
+        g_ptr_array_remove_index(finding->stack, 0);
+    finding->count = MAX(check->count, 1);
+    finding->detail = ledger_text(ledger, check->check.message);
+    collect_event(findings, finding, NULL, check);
+}
+
 bool fault_must_be_reported(const Ledger *ledger, const struct ledger_event *fault)
 {
     EACH (const Frame *, frame, ledger_stack(ledger, fault->stack)) {
@@ -165,6 +185,9 @@ static void report_crash(const Ledger *ledger, Collector *findings)
         ledger_stack(ledger, header->signal ? header->signal_stack : fault->stack));
     if (stack_runs_own_code(finding->stack))
         finding->owner = OWNER_APPLICATION;
+    /* MPI_Finalize works on whatever the failed call has left behind. */
+    bool follows_fault = fault && finding->owner == OWNER_MPI && is_finalizing(ledger);
+    finding->scope = ledger_scope_at(ledger, follows_fault ? fault->serial : header->serial);
     finding->detail = header->signal
                           ? text_printf("%s.", g_strsignal((int)MIN(header->signal, NSIG)))
                           : text_of("Open MPI ended the process instead of returning the error.");
@@ -174,8 +197,7 @@ static void report_crash(const Ledger *ledger, Collector *findings)
     Observation *observation = collect(findings, finding, NULL);
     observation->serial = header->call ? header->call_serial : 0;
     observation->birth_serial = header->call ? header->subject_serial : 0;
-    /* MPI_Finalize works on whatever the failed call has left behind. */
-    if (fault && finding->owner == OWNER_MPI && is_finalizing(ledger))
+    if (follows_fault)
         observation->serial = fault->serial;
 }
 
@@ -192,6 +214,8 @@ void find_errors(const ObjectGraph *graph, Collector *findings)
         report_misuse(ledger, misuse, findings);
     EACH_EVENT (wrong, ledger, RECORD_WRONG_RESULT)
         report_wrong_result(ledger, wrong, findings);
+    EACH_EVENT (check, ledger, RECORD_FAILED_CHECK)
+        report_failed_check(ledger, check, findings);
     EACH_EVENT (fault, ledger, RECORD_FAULT) {
         if (fault->flags & FLAG_SWALLOWED && fault_must_be_reported(ledger, fault)) {
             Finding *finding = finding_for(ledger, KIND_SWALLOWED_ERROR, fault);

@@ -3,18 +3,21 @@
 #include "src/judge/growth.h"
 
 enum {
-    MAX_NAMES = 8
+    MAX_NAMES = 8,
+    MAX_ORDINALS = 100,
 };
 
 /* Leaked objects with equal keys, which includes the same birth stack, form one group and become
  * one finding. */
 struct group_key {
+    const char *scope;
     uint32_t call;
     uint32_t stack;
     uint8_t class;
     uint8_t kind;
     uint8_t owner;
     uint8_t is_certain;
+    uint32_t zero; /* keys are compared as bytes, so they must have no padding */
 };
 
 struct group {
@@ -30,11 +33,14 @@ struct search {
     const ObjectGraph *graph;
     GHashTable *by_key;
     GPtrArray *groups;
+    GHashTable *births; /* each RECORD_BIRTH_NUMBER, by the slot of its object or handle */
 };
 
 static guint hash_key(const void *key)
 {
-    return ((const struct group_key *)key)->stack * 31 + ((const struct group_key *)key)->call;
+    const struct group_key *fields = key;
+
+    return fields->stack * 31 + fields->call + g_direct_hash(fields->scope);
 }
 
 static gboolean keys_are_equal(const void *left, const void *right)
@@ -75,6 +81,7 @@ static struct group *group_for(const struct search *search, const struct group_k
     group->finding = finding_new(ledger, key->kind, key->owner, ledger_text(ledger, key->call),
                                  ledger_stack(ledger, key->stack));
     group->finding->class = class_name(key->class);
+    group->finding->scope = key->scope;
     group->finding->count = 0;
     /* An intercommunicator's local communicator is made by the same function as the
      * intercommunicator, but leaks for other reasons, so it gets a separate finding. */
@@ -108,6 +115,32 @@ static Finding *count_leak(const struct search *search, const struct group_key *
     return finding;
 }
 
+static void add_ordinal(const struct search *search, Finding *finding,
+                        const struct ledger_event *lost)
+{
+    const struct ledger_event *birth = g_hash_table_lookup(
+        search->births, GUINT_TO_POINTER(ledger_slot(search->graph->ledger, lost)));
+
+    if (!birth || (finding->ordinals->len > 0 && finding->birth_site != birth->birth.site))
+        return;
+    gint64 number = birth->birth.number;
+    finding->birth_site = birth->birth.site;
+    g_array_append_val(finding->ordinals, number);
+}
+
+/* The search that excuses a snapshot's handles cannot find those that are numbers: keyvals, and the
+ * handles of Fortran. */
+static bool is_lost_in_snapshot(const Ledger *ledger, const struct ledger_event *handle)
+{
+    if (!(ledger->header.flags & LEDGER_SNAPSHOT) || handle->kind == CLASS_KEYVAL)
+        return false;
+    EACH (const Frame *, frame, ledger_stack(ledger, handle->stack)) {
+        if (frame->origin == ORIGIN_BINDING)
+            return false;
+    }
+    return true;
+}
+
 static void count_handle(const struct search *search, const struct ledger_event *handle,
                          const struct ledger_event *object)
 {
@@ -116,17 +149,18 @@ static void count_handle(const struct search *search, const struct ledger_event 
                             (object->flags & (FLAG_INITIAL | FLAG_HAS_HANDLE) ||
                              search->graph->by_slot[ledger_slot(ledger, object)].holders);
 
-    /* Skip handles that belong to Open MPI, and dead objects. Skip predefined objects too: they
-     * cost nothing to keep, and few programs free their handles to them. And a program cannot be
-     * blamed for a handle that a fault kept it from freeing. */
-    if (handle->flags & FLAG_INTERNAL ||
-        object->flags & (FLAG_PREDEFINED | FLAG_DEAD | FLAG_FREE_REFUSED))
+    if (!program_must_free(handle, object))
         return;
-    count_leak(search,
-               &(struct group_key){handle->call, handle->stack, object->kind,
-                                   has_other_owners ? KIND_REF_LEAK : KIND_LEAK, OWNER_APPLICATION,
-                                   ledger->header.state == LEDGER_FINALIZED},
-               object, handle->serial);
+    bool is_certain =
+        ledger->header.state == LEDGER_FINALIZED || is_lost_in_snapshot(ledger, handle);
+    struct group_key key = {ledger_scope_at(ledger, handle->serial),
+                            handle->call,
+                            handle->stack,
+                            object->kind,
+                            has_other_owners ? KIND_REF_LEAK : KIND_LEAK,
+                            OWNER_APPLICATION,
+                            is_certain};
+    add_ordinal(search, count_leak(search, &key, object, handle->serial), handle);
 }
 
 static void count_loss(const struct search *search, const struct ledger_event *object)
@@ -138,10 +172,12 @@ static void count_loss(const struct search *search, const struct ledger_event *o
     const struct ledger_event *blamed = surplus ? surplus : object;
     bool is_certain = ledger->header.state == LEDGER_FINALIZED || blamed->flags & FLAG_FAULTED;
     Finding *finding = count_leak(search,
-                                  &(struct group_key){blamed->call, object->stack, object->kind,
+                                  &(struct group_key){ledger_scope_at(ledger, blamed->serial),
+                                                      blamed->call, object->stack, object->kind,
                                                       KIND_LEAK, OWNER_MPI, is_certain},
                                   object, blamed->serial);
 
+    add_ordinal(search, finding, object);
     if (finding->count == 1)
         describe_loss(ledger, finding, object, surplus);
 }
@@ -159,8 +195,15 @@ void find_leaks(const ObjectGraph *graph, Collector *findings, Collector *live)
     const Ledger *ledger = graph->ledger;
     g_autoptr(GHashTable) by_key = g_hash_table_new(hash_key, keys_are_equal);
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(g_free);
-    struct search search = {graph, by_key, groups};
+    g_autoptr(GHashTable) births = g_hash_table_new(NULL, NULL);
+    struct search search = {graph, by_key, groups, births};
 
+    /* A slot may have been reused since, by a later session. */
+    EACH_EVENT (birth, ledger, RECORD_BIRTH_NUMBER) {
+        if (birth->target < ledger->header.slots &&
+            ledger->records[birth->target].event.serial == birth->serial)
+            g_hash_table_insert(births, GUINT_TO_POINTER(birth->target), (void *)birth);
+    }
     EACH_EVENT (object, ledger, RECORD_OBJECT) {
         if (object_is_lost(graph, object))
             count_loss(&search, object);
@@ -174,6 +217,9 @@ void find_leaks(const ObjectGraph *graph, Collector *findings, Collector *live)
     }
     g_ptr_array_sort(groups, by_first_birth);
     EACH (const struct group *, group, groups) {
+        GArray *ordinals = group->finding->ordinals;
+        ranks_normalize(ordinals);
+        g_array_set_size(ordinals, MIN(ordinals->len, MAX_ORDINALS));
         growth_judge(&group->growth, ledger, group->finding);
         /* Such a job cannot finalize, but what used up its ids is a leak all the same. */
         bool has_used_up_ids = ledger->header.flags & LEDGER_OUT_OF_IDS &&

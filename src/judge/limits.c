@@ -8,8 +8,11 @@ static const struct {
                               "after every call. A wrong count may be blamed on a later call."},
     {LEDGER_CALLS_OVERLAPPED, "Counts were not checked while several threads were inside MPI. A "
                               "wrong count may be blamed on a later call."},
-    {LEDGER_NO_QUARANTINE, "The program has its own free, so uses of destroyed objects, and lost "
-                           "objects of classes such as datatypes and infos, were not looked for."},
+    {LEDGER_NO_QUARANTINE,
+     "The program has its own free, or a sanitizer's. So uses of destroyed objects, and objects of "
+     "classes such as datatypes and infos that Open MPI loses, were not looked for."},
+    {LEDGER_UNKNOWN_PYTHON, "The frames of this version of Python cannot be read, so stacks show "
+                            "the interpreter's instead."},
     {LEDGER_TOO_MANY_MISUSES,
      "A rank had more than 1,024 uses after free, and the later ones were not recorded."},
     {LEDGER_TOO_MANY_DEATHS, "More than 4,096 objects died after a fault, so the cause of a later "

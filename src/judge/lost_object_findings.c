@@ -144,6 +144,7 @@ void find_lost_objects(const Ledger *ledger, Collector *findings, Collector *usu
             collect(usual_losses, entity_copy(loss->finding), NULL);
         if (!is_worth_reporting(ledger, loss))
             continue;
+        loss->finding->scope = ledger_scope_at(ledger, lost_object_serial(loss->first));
         Observation *observation = collect(findings, entity_ref(loss->finding), NULL);
         observation->object = loss->first;
         observation->serial = observation->birth_serial = loss->first->serial;

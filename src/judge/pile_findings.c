@@ -36,6 +36,7 @@ static Finding *finding_for(const Ledger *ledger, const struct pile *pile)
                     ledger_stack(ledger, pile->birth->stack));
 
     finding->class = class_name(pile->birth->kind);
+    finding->scope = ledger_scope_at(ledger, pile->birth->serial);
     finding->count = pile->growth.count;
     growth_judge(&pile->growth, ledger, finding);
     return finding;
@@ -95,7 +96,7 @@ void find_piles(const Ledger *ledger, Collector *findings, Collector *warnings)
 
     EACH_EVENT (holder, ledger, RECORD_KEPT_ALIVE) {
         const struct ledger_event *object = ledger_event(ledger, holder->target, RECORD_OBJECT);
-        if (object && !(object->flags & FLAG_DEAD) && !(holder->flags & FLAG_FREE_REFUSED))
+        if (object && !(object->flags & FLAG_DEAD) && !(holder->flags & FLAG_EXCUSED))
             add_to_piles(piles, by_key, ledger, object, holder);
     }
     EACH_EVENT (late_free, ledger, RECORD_LATE_FREE)

@@ -2,7 +2,6 @@
 
 #include "inject/calls.h"
 #include "reports/model/frames.h"
-#include "src/judge/collector.h"
 
 struct wait {
     const char *call;
@@ -204,13 +203,16 @@ void rank_outcomes_add(RankOutcomes *outcomes, const Ledger *ledger)
         outcomes->has_unstarted = outcomes->has_waiting_rank = true;
         return;
     }
+    outcomes->rank_count = MAX(outcomes->rank_count, header->size);
+    add_faults(outcomes, ledger);
+    /* A snapshot stands alone, and its rank has not ended. */
+    if (header->flags & LEDGER_SNAPSHOT)
+        return;
     if (header->job != outcomes->job)
         rank_outcomes_close(outcomes);
     outcomes->job = header->job;
     outcomes->job_size = MAX(outcomes->job_size, header->size);
-    outcomes->rank_count = MAX(outcomes->rank_count, header->size);
     expect_rank(outcomes, header->rank);
-    add_faults(outcomes, ledger);
     outcomes->has_crash |= header->signal != 0;
     outcomes->has_exit |= ledger_shows_exit(ledger);
     if (header->state != LEDGER_FINALIZED && header->state != LEDGER_KILLED)

@@ -1,18 +1,20 @@
 #include "src/judge/verdict.h"
 
 #include "inject/revision.h"
-#include "inject/rule.h"
+#include "inject/sites.h"
 #include "preload/ompi/facts.h"
 #include "reports/model/identity.h"
 #include "src/judge/blame.h"
 #include "src/judge/consequences.h"
 #include "src/judge/error_findings.h"
+#include "src/judge/fault_notes.h"
 #include "src/judge/leak_findings.h"
 #include "src/judge/limits.h"
 #include "src/judge/lost_object_findings.h"
 #include "src/judge/memcheck_findings.h"
 #include "src/judge/pile_findings.h"
 #include "src/judge/rank_outcomes.h"
+#include "src/judge/scopes.h"
 
 struct judgement {
     const struct evidence *evidence;
@@ -23,6 +25,7 @@ struct judgement {
     Collector *live;
     Collector *warnings;
     Collector *usual_losses;
+    Scopes *scopes;
     /* Prepared while the ledgers are read, and reported only if the job turns out to have hung. */
     Finding *hang;
     const char *hang_discriminator;
@@ -41,54 +44,24 @@ Report *result_without_run(const Scenario *planned, enum outcome outcome, const 
     return result;
 }
 
-static const char *describe_fault(const Ledger *ledger, const struct ledger_event *fault,
-                                  const char *call)
-{
-    const char *site = site_specs[fault->kind].name;
-    const char *operation = ledger_text(ledger, fault->hit.operation);
-    const char *name = rule_error_name(fault->hit.error);
-    const char *error = name ? name : text_printf("%d", fault->hit.error);
-    const char *step = text_printf(
-        "%s failed with %s", operation ? text_printf("%s (%s)", site, operation) : site, error);
-    const char *sequel = "the call never returned";
-
-    if (fault->kind == SITE_KILL)
-        return text_printf("in %s, rank %d died before %s", call ? call : "?", ledger->header.rank,
-                           operation ? operation : "?");
-    if (fault->kind == SITE_MPI_CALL)
-        return text_printf("%s returned error %d without running", call ? call : "?",
-                           fault->hit.returned);
-    if (fault->kind == SITE_ALLOC)
-        step = text_printf("allocation %u failed", fault->hit.step);
-    else if (fault->kind == SITE_PROC_RESOLVE)
-        step = "a proc appeared between two reads";
-    if (fault->flags & FLAG_SWALLOWED)
-        sequel = "the call returned success";
-    else if (fault->flags & FLAG_REPORTED)
-        sequel = text_printf("the call returned error %d", fault->hit.returned);
-    return text_printf("in %s, %s, and %s", call ? call : "?", step, sequel);
-}
-
 static void note_fault(struct judgement *judgement, const Ledger *ledger)
 {
     const struct ledger_event *fault = last_fault(ledger);
 
     if (fault && !judgement->scenario->path) {
-        const char *call = ledger_text(ledger, fault->call);
-        judgement->scenario->path = describe_fault(ledger, fault, call);
-        judgement->scenario->site = text_of(site_specs[fault->kind].name);
-        if (!judgement->scenario->fault_free_run || !judgement->scenario->call)
-            judgement->scenario->call = call;
+        scenario_take_fault(judgement->scenario, ledger, fault);
         judgement->hang_discriminator = fault_discriminator(ledger, fault);
         if (fault->kind != SITE_KILL)
             g_clear_pointer(&judgement->hang, entity_unref);
     }
-    if (!judgement->hang && ledger->header.state != LEDGER_KILLED)
+    if (!judgement->hang && ledger->header.state != LEDGER_KILLED) {
         judgement->hang =
             finding_new(ledger, KIND_HANG,
                         fault || ledger_is_of_workload(ledger) ? OWNER_MPI : OWNER_APPLICATION,
                         ledger_text(ledger, fault ? fault->call : ledger->header.call),
                         ledger_stack(ledger, fault ? fault->stack : 0));
+        judgement->hang->scope = ledger_scope_at(ledger, ledger->header.serial);
+    }
     judgement->findings->spans_calls |= fault && fault->kind == SITE_ALLOC;
 }
 
@@ -131,13 +104,19 @@ static void note_subject(Report *result, const Ledger *ledger)
 {
     const char *version = ledger_text(ledger, ledger->header.version);
     const char *program = ledger_module_path(ledger, MODULE_PROGRAM, "");
+    Scenario *scenario = result_scenario(result);
 
     if (version && g_str_has_prefix(version, OMPI_VERSION_PREFIX))
         result->mpi_version = text_of(version + strlen(OMPI_VERSION_PREFIX));
     if (!result->mpi_library)
         result->mpi_library = ledger_module_path(ledger, MODULE_MPI, OMPI_LIBRARY_PREFIX);
-    if (program && !ledger_is_of_workload(ledger))
-        texts_add_once(result->programs, text_of(base_name(program)));
+    if (!program || ledger_is_of_workload(ledger))
+        return;
+    texts_add_once(result->programs, text_of(base_name(program)));
+    if (!scenario->name)
+        scenario->name = ledger_text(ledger, ledger->header.name);
+    if (scenario->command->len == 0)
+        ledger_read_command(ledger, scenario->command);
 }
 
 static void read_ledger(struct judgement *judgement, const char *path)
@@ -150,6 +129,7 @@ static void read_ledger(struct judgement *judgement, const char *path)
         note_subject(judgement->result, ledger);
         rank_outcomes_add(judgement->outcomes, ledger);
         note_fault(judgement, ledger);
+        scopes_add(judgement->scopes, ledger);
         limits_add(judgement->result->limits, ledger);
         if (ledger->header.flags & LEDGER_INCOMPLETE || ledger->header.state == LEDGER_KILLED)
             return;
@@ -218,11 +198,12 @@ static void judge_standstill(struct judgement *judgement)
     collector_merge_rank(judgement->findings);
 }
 
+/* Whether the program has done something after which it may well fail. */
 static bool has_misuse(const GPtrArray *findings)
 {
     EACH (const Finding *, finding, findings) {
         if (finding->kind == KIND_USE_AFTER_FREE || finding->kind == KIND_OVER_RELEASE ||
-            finding->kind == KIND_MEMORY_ERROR)
+            finding->kind == KIND_MEMORY_ERROR || finding->kind == KIND_WRONG_RESULT)
             return true;
     }
     return false;
@@ -233,6 +214,16 @@ static const char *with_ending(const struct judgement *judgement, const char *pr
     const char *ending = judgement->evidence->ending_text;
 
     return ending ? text_printf("%s %s", problem, ending) : text_of(problem);
+}
+
+/* Whether the program may have failed because one of its tests saw what we see. */
+static bool has_finding_in_test(const GPtrArray *findings)
+{
+    EACH (const Finding *, finding, findings) {
+        if (finding->scope)
+            return true;
+    }
+    return false;
 }
 
 /* Returns why the scenario cannot be judged, or NULL if the job ran far enough. */
@@ -270,31 +261,9 @@ static const char *find_problem(const struct judgement *judgement)
                                        is_cut_short ? "the job failed with no fault"
                                                     : "the job is still running, or was killed"));
     if (!outcomes->fired_rules &&
-        (is_cut_short || (ending == ENDING_FAILURE && !has_misuse(judgement->result->findings))))
+        (is_cut_short || (ending == ENDING_FAILURE && !has_misuse(judgement->result->findings) &&
+                          !has_finding_in_test(judgement->result->findings))))
         return with_ending(judgement, "The job failed with no fault.");
-    return NULL;
-}
-
-/* Returns a note about the first rule that never fired, or NULL if all of them did. */
-static const char *find_unfired_rule(const struct judgement *judgement)
-{
-    g_autofree struct rule_set *set = g_new(struct rule_set, 1);
-    Scenario *scenario = judgement->scenario;
-
-    if (!scenario->rule || !rules_parse(set, scenario->rule))
-        return NULL;
-    for (unsigned index = 0; index < set->count; index++) {
-        const struct rule *rule = &set->rules[index];
-        if (judgement->outcomes->fired_rules & 1U << index)
-            continue;
-        if (!scenario->site)
-            scenario->site = text_of(site_specs[rule->site].name);
-        return text_printf("Rule %u of '%s' never fired, so its path did not run.%s", index + 1,
-                           scenario->rule,
-                           rule->site == SITE_KILL
-                               ? " A rank is killed only under Open MPI 5's mpirun --with-ft ulfm."
-                               : "");
-    }
     return NULL;
 }
 
@@ -302,7 +271,8 @@ static void conclude(const struct judgement *judgement)
 {
     Scenario *scenario = judgement->scenario;
     const char *problem = find_problem(judgement);
-    const char *unfired = find_unfired_rule(judgement);
+    const char *unfired =
+        note_unfired_rule(scenario, scenario->rule, judgement->outcomes->fired_rules);
     bool has_findings = judgement->result->findings->len > 0;
     bool has_fired = judgement->outcomes->fired_rules != 0;
 
@@ -325,6 +295,9 @@ static void conclude(const struct judgement *judgement)
                         "and was not judged. To get further, set MPI_ERRORS_RETURN with "
                         "MPI_Comm_set_errhandler, and handle the error."));
     }
+    if (judgement->evidence->splits_scopes)
+        scopes_split(judgement->scopes, judgement->result, judgement->outcomes,
+                     judgement->evidence->ending == ENDING_FAILURE);
     if (!problem)
         g_ptr_array_set_size(judgement->result->live, 0);
 }
@@ -337,9 +310,10 @@ Report *judge_scenario(const Scenario *planned, const struct evidence *evidence)
     g_autoptr(Collector) live = collector_new(result->live);
     g_autoptr(Collector) warnings = collector_new(result->warnings);
     g_autoptr(Collector) usual_losses = collector_new(result->usual_losses);
-    struct judgement judgement = {evidence, result,      result_scenario(result),
-                                  outcomes, findings,    live,
-                                  warnings, usual_losses};
+    g_autoptr(Scopes) scopes = scopes_new();
+    struct judgement judgement = {evidence, result,       result_scenario(result),
+                                  outcomes, findings,     live,
+                                  warnings, usual_losses, scopes};
 
     result->has_checked_heap = evidence->memcheck_folder != NULL;
     EACH (const char *, path, evidence->ledger_paths)

@@ -16,7 +16,8 @@ struct evidence {
     const char *ending_text;     /* how the launcher ended */
     const char *memcheck_folder; /* NULL without Valgrind */
     bool has_timed_out;
-    bool was_busy; /* its ranks were still making MPI calls when it was stopped */
+    bool was_busy;      /* its ranks were still making MPI calls when it was stopped */
+    bool splits_scopes; /* the result gets a part for each scope */
 };
 
 /* Returns a report with the findings and one scenario: a copy of `planned` with its outcome. */

@@ -6,10 +6,12 @@
 #include "audit_workload/workload.h"
 #include "inject/sites.h"
 #include "preload/ompi/facts.h"
+#include "src/readers/script_frames.h"
 #include "src/readers/symbolizer.h"
 
 enum {
     MAX_CHAIN = 512,
+    MAX_STACK_DEPTH = 111,
     MAX_RANKS = 1 << 24,
 };
 
@@ -129,6 +131,14 @@ static void link_by_type(Ledger *ledger)
     }
 }
 
+static int by_serial(const void *left, const void *right)
+{
+    guint64 first = (*(const struct ledger_event *const *)left)->serial;
+    guint64 second = (*(const struct ledger_event *const *)right)->serial;
+
+    return (first > second) - (first < second);
+}
+
 Ledger *ledger_parse(GBytes *bytes, GError **error)
 {
     gsize size;
@@ -148,6 +158,10 @@ Ledger *ledger_parse(GBytes *bytes, GError **error)
         const struct ledger_module *module = ledger_module(event);
         g_hash_table_insert(ledger->modules, GUINT_TO_POINTER(module->number), (void *)module);
     }
+    ledger->scopes = g_ptr_array_new();
+    EACH_EVENT (scope, ledger, RECORD_SCOPE)
+        g_ptr_array_add(ledger->scopes, (void *)scope);
+    g_ptr_array_sort(ledger->scopes, by_serial);
     return ledger;
 }
 
@@ -175,6 +189,7 @@ void ledger_free(Ledger *ledger)
     g_bytes_unref(ledger->bytes);
     g_hash_table_unref(ledger->modules);
     g_hash_table_unref(ledger->stacks);
+    g_ptr_array_unref(ledger->scopes);
     g_free(ledger->next_of_type);
     g_free(ledger);
 }
@@ -284,11 +299,31 @@ GPtrArray *ledger_addresses(const Ledger *ledger, uint32_t slot, guint most)
     return addresses;
 }
 
+static void add_script_frames(const Ledger *ledger, uint32_t slot, GPtrArray *stack)
+{
+    const struct ledger_module *interpreter =
+        g_hash_table_lookup(ledger->modules, GUINT_TO_POINTER(ledger->header.interpreter));
+    const struct ledger_chain *chain = interpreter ? chain_at(ledger, slot, RECORD_STACK) : NULL;
+    g_autoptr(GPtrArray) script = entity_list_new();
+
+    for (guint link = 0; chain && link <= MAX_STACK_DEPTH / LEDGER_FRAMES_PER_RECORD; link++) {
+        for (int index = 0; index < MIN(chain->length, LEDGER_FRAMES_PER_RECORD); index++) {
+            guint64 frame = chain->frames[index];
+            const struct ledger_event *line =
+                ledger_event(ledger, (uint32_t)frame, RECORD_SCRIPT_FRAME);
+            if (frame >> LEDGER_MODULE_SHIFT == LEDGER_SCRIPT_MODULE && line)
+                g_ptr_array_add(script, script_frame_new(ledger_text(ledger, line->script.file),
+                                                         ledger_text(ledger, line->script.function),
+                                                         line->script.line));
+        }
+        chain = chain_at(ledger, chain->next, RECORD_STACK);
+    }
+    if (script->len > 0)
+        stack_insert_script(stack, script, ledger_text(ledger, interpreter->path));
+}
+
 const GPtrArray *ledger_stack(const Ledger *ledger, uint32_t slot)
 {
-    enum {
-        MAX_STACK_DEPTH = 111
-    };
     GPtrArray *stack = g_hash_table_lookup(ledger->stacks, GUINT_TO_POINTER(slot));
 
     if (stack)
@@ -300,7 +335,33 @@ const GPtrArray *ledger_stack(const Ledger *ledger, uint32_t slot)
         entity_append_all(stack, frames);
     drop_object_system_frames(stack);
     drop_start_up_frames(stack);
+    add_script_frames(ledger, slot, stack);
     return stack;
+}
+
+const char *ledger_scope_at(const Ledger *ledger, guint64 serial)
+{
+    guint begun = 0; /* how many scopes had begun by then */
+
+    for (guint end = ledger->scopes->len; begun < end;) {
+        guint middle = (begun + end) / 2;
+        if (((const struct ledger_event *)ledger->scopes->pdata[middle])->serial <= serial)
+            begun = middle + 1;
+        else
+            end = middle;
+    }
+    const struct ledger_event *scope = begun ? ledger->scopes->pdata[begun - 1] : NULL;
+    return scope ? ledger_text(ledger, scope->scope.name) : NULL;
+}
+
+void ledger_read_command(const Ledger *ledger, GPtrArray *words)
+{
+    g_autofree char *text = raw_text(ledger, ledger->header.command);
+    g_auto(GStrv) parts = g_strsplit(text, (const char[]){LEDGER_WORD_END, '\0'}, -1);
+
+    /* What follows the last word's end is empty, or a word that was cut off. */
+    for (char **part = parts; *part && part[1]; part++)
+        g_ptr_array_add(words, (char *)text_of(*part));
 }
 
 const char *ledger_module_path(const Ledger *ledger, enum module_role role, const char *prefix)

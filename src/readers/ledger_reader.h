@@ -13,6 +13,7 @@ typedef struct {
     GHashTable *stacks;                        /* a cache of the symbolized stacks, by slot */
     uint32_t first_of_type[RECORD_TYPE_COUNT]; /* slots */
     uint32_t *next_of_type;                    /* by slot */
+    GPtrArray *scopes;                         /* each RECORD_SCOPE, in the order of time */
 } Ledger;
 
 /* Returns the paths of the folder's ledgers, sorted by job and rank. The list is empty if the
@@ -73,6 +74,12 @@ const char *ledger_text(const Ledger *ledger, uint32_t slot);
 /* Returns the stack at the slot as a list of Frame, which the ledger owns. The list is empty if the
  * slot has no stack. */
 const GPtrArray *ledger_stack(const Ledger *ledger, uint32_t slot);
+
+/* Returns the name of the scope that the call with this serial number was in, or NULL. */
+const char *ledger_scope_at(const Ledger *ledger, guint64 serial);
+
+/* Appends the words of the process's command line. */
+void ledger_read_command(const Ledger *ledger, GPtrArray *words);
 
 /* Returns the frames at a run-time address that Valgrind reported in the module, or NULL if the
  * ledger does not list that module. */

@@ -28,7 +28,7 @@ static bool is_source_file(const char *path)
     GStatBuf status;
 
     return g_regex_match_simple("\\.([ch](c|h|pp|xx|\\+\\+)?|cuh?|hip|in[cl]|[it]pp|tcc|f(or|pp|tn|"
-                                "77|9[05]|0[38])?|pyx|rs)$",
+                                "77|9[05]|0[38])?|pyx?|rs)$",
                                 path, G_REGEX_CASELESS | G_REGEX_DOLLAR_ENDONLY, 0) &&
            g_stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
            status.st_size <= MAX_SOURCE_BYTES;

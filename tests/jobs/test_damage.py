@@ -85,7 +85,7 @@ def test_a_second_command_is_refused_the_folder_and_the_first_can_be_read(user, 
     first = user.start("commfault", "run", "--timeout", 60, "--", *job, stdout=subprocess.DEVNULL)
     try:
         wait_until((user.folder / "stuck").exists)
-        second = user.run(["true"])
+        second = user.run(["true"], "-o", "commfault-out")
         assert second.status == 2 and "another commfault" in second.err
         assert user.report("commfault-out").report["live"][0]["count"] == 9
     finally:

@@ -1,0 +1,64 @@
+# CTest reads this before the tests of a folder that has called commfault_check_tests. It replaces
+# add_test by a function that puts `commfault run --as-test` in front of each command.
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.19)
+if(NOT COMMAND commfault_wrap_folder)
+
+function(commfault_wrap_folder folder command output excluded)
+  file(REAL_PATH "${folder}" folder)
+  set_property(GLOBAL PROPERTY "commfault command ${folder}" "${command}")
+  set_property(GLOBAL PROPERTY "commfault output ${folder}" "${output}")
+  set_property(GLOBAL PROPERTY "commfault excluded ${folder}" "${excluded}")
+endfunction()
+
+# Sets `words` to what goes before the test's command, or to nothing if the test is to stay as it is.
+function(commfault_words_for name test_folder)
+  set(folder "${test_folder}")
+  get_property(command GLOBAL PROPERTY "commfault command ${folder}")
+  while(NOT command AND folder MATCHES "^(.+)/")
+    set(folder "${CMAKE_MATCH_1}")
+    get_property(command GLOBAL PROPERTY "commfault command ${folder}")
+  endwhile()
+  get_property(output GLOBAL PROPERTY "commfault output ${folder}")
+  get_property(excluded GLOBAL PROPERTY "commfault excluded ${folder}")
+  set(words "" PARENT_SCOPE)
+  if(NOT command OR (NOT "${excluded}" STREQUAL "" AND "${name}" MATCHES "${excluded}"))
+    return()
+  endif()
+  # Each test needs a folder of its own, whatever characters its name has.
+  string(REGEX REPLACE "[^A-Za-z0-9_-]" "_" stem "${name}")
+  string(SUBSTRING "${stem}" 0 80 stem)
+  string(SHA1 hash "${test_folder}/${name}")
+  string(SUBSTRING "${hash}" 0 6 hash)
+  set(words ${command} "--output=${output}/${stem}.${hash}" PARENT_SCOPE)
+endfunction()
+
+function(add_test name program)
+  file(REAL_PATH . folder) # CTest reads each folder from inside
+  commfault_words_for("${name}" "${folder}")
+  set(before "")
+  # CTest looks for the program in the test's folder too.
+  if(words AND NOT IS_ABSOLUTE "${program}" AND EXISTS "${folder}/${program}"
+      AND NOT IS_DIRECTORY "${folder}/${program}")
+    set(program "${folder}/${program}")
+  endif()
+  # CTest has its own way to report a test that is not in this configuration.
+  if(words AND NOT "${program}" STREQUAL "NOT_AVAILABLE")
+    set(before [[env "COMMFAULT_NAME=${name}" ${words} --]])
+  endif()
+  # Lists would lose empty arguments, and split others at semicolons.
+  set(arguments "")
+  set(index 2)
+  while(index LESS ARGC)
+    string(APPEND arguments " \"\${ARGV${index}}\"")
+    math(EXPR index "${index} + 1")
+  endwhile()
+  cmake_language(EVAL CODE "_add_test(\"\${name}\" ${before} \"\${program}\" ${arguments})")
+  if(before)
+    # With PASS_REGULAR_EXPRESSION, CTest ignores the exit status.
+    set_tests_properties("${name}" PROPERTIES FAIL_REGULAR_EXPRESSION "commfault: this test fails")
+  endif()
+endfunction()
+
+endif()
+cmake_policy(POP)

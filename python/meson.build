@@ -1,0 +1,7 @@
+# commfault puts this folder on PYTHONPATH. The copies serve a command that is run from the build
+# folder.
+foreach name : ['pytest_commfault.py', 'commfault_exit_roots.py']
+  configure_file(input: name, output: name, configuration: configuration_data(),
+    install_dir: private_dir / 'python')
+endforeach
+subdir('commfault.dist-info')
