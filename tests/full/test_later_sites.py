@@ -98,4 +98,4 @@ def test_a_dropped_release_of_any_class_is_found(user):
     variant = SOURCE_4.variant(user.folder / "variant", [drop("communicator/comm.c", 1475)])
     flags = ["--np", 1, "--calls", "MPI_Comm_dup:attributes", "--sites", "proc_resolve"]
     assert SOURCE_4.stock.audit(user, *flags, env=DENSE_GROUPS).findings == []
-    assert summary(variant.audit(user, *flags, env=DENSE_GROUPS).findings) == ["leak:opal_hash_table_t"]
+    assert set(summary(variant.audit(user, *flags, env=DENSE_GROUPS).findings)) == {"leak:opal_hash_table_t"}

@@ -101,6 +101,8 @@ def test_the_shim_exports_only_what_it_interposes(user):
     of_libc = {"posix_memalign", "dlclose", "process_vm_readv", "process_vm_writev", "sem_open"}
     others = {"opal_shmem_segment_create", "opal_shmem_unlink", "orte_show_help_norender"}
     ours = {"commfault_fork_here", "commfault_hold_faults", "commfault_leave_to_finalize"}
+    ours |= {"commfault_serve", "commfault_begin_test", "commfault_end_test", "commfault_snapshot"}
+    others.add("__asan_default_options")
     assert {
         name for name in names if "MPI" not in name and "PMIx_" not in name
     } - theirs <= of_libc | others | ours
