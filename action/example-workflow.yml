@@ -3,6 +3,7 @@ name: commfault
 on: pull_request
 
 permissions:
+  actions: read # the upload to code scanning needs it in a private repository
   contents: read
   pull-requests: write
   security-events: write
@@ -17,13 +18,13 @@ jobs:
       - name: Build the program, with -g
         run: |
           sudo apt-get update
-          sudo apt-get install -y libopenmpi-dev openmpi-bin
+          sudo apt-get install -y gcc make libopenmpi-dev openmpi-bin
           make CFLAGS=-g
       - uses: ./tools/commfault/action
         with:
           campaign: ci/campaign.yaml
           baseline: ci/baseline.json
       - if: always() && hashFiles('commfault-out/report.sarif') != ''
-        uses: github/codeql-action/upload-sarif@v3
+        uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: commfault-out/report.sarif

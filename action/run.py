@@ -9,7 +9,7 @@ import pathlib
 import subprocess
 import urllib.error
 import urllib.request
-from typing import Any
+from typing import Any, Optional
 
 FORMATS = {"sarif": "report.sarif", "html": "report.html", "junit": "junit.xml"}
 PAGE_SIZE = 100
@@ -51,9 +51,9 @@ def run_campaign(output: pathlib.Path) -> tuple[int, str]:
     return status, (output / "report.md").read_text(encoding="utf-8")
 
 
-def call_github(method: str, path: str, body: str | None = None) -> Any:
+def call_github(method: str, path: str, body: Optional[str] = None) -> Any:
     request = urllib.request.Request(
-        f"{os.environ['GITHUB_API_URL']}/repos/{os.environ['GITHUB_REPOSITORY']}/issues/{path}",
+        f"{os.environ['GITHUB_API_URL']}/{path}",
         method=method,
         data=None if body is None else json.dumps({"body": body}).encode(),
         headers={
@@ -66,14 +66,29 @@ def call_github(method: str, path: str, body: str | None = None) -> Any:
         return json.load(response)
 
 
-def find_comment(pull_request: int, marker: str) -> int | None:
+def call_issues(method: str, path: str, body: Optional[str] = None) -> Any:
+    return call_github(method, f"repos/{os.environ['GITHUB_REPOSITORY']}/issues/{path}", body)
+
+
+def token_owner() -> Optional[str]:
+    """The login behind a personal token. GitHub refuses to tell for a workflow's or an app's."""
+    try:
+        return str(call_github("GET", "user")["login"])
+    except urllib.error.HTTPError as error:
+        if error.code != 403:
+            raise
+        return None
+
+
+def find_comment(pull_request: int, marker: str) -> Optional[int]:
+    owner = token_owner()
     page = 1
-    while comments := call_github(
-        "GET", f"{pull_request}/comments?per_page={PAGE_SIZE}&page={page}"
-    ):
+    while comments := call_issues("GET", f"{pull_request}/comments?per_page={PAGE_SIZE}&page={page}"):
         for comment in comments:
             # People quote comments, marker and all.
-            if comment["user"]["type"] == "Bot" and comment["body"].startswith(marker):
+            author = comment["user"]
+            is_ours = author["login"] == owner if owner else author["type"] == "Bot"
+            if is_ours and comment["body"].startswith(marker):
                 return int(comment["id"])
         page += 1
     return None
@@ -85,9 +100,9 @@ def update_comment(pull_request: int, markdown: str) -> None:
     try:
         comment = find_comment(pull_request, marker)
         if comment is None:
-            call_github("POST", f"{pull_request}/comments", body)
+            call_issues("POST", f"{pull_request}/comments", body)
         else:
-            call_github("PATCH", f"comments/{comment}", body)
+            call_issues("PATCH", f"comments/{comment}", body)
     except urllib.error.URLError as error:
         print(
             f"::warning::The pull request's comment was not updated ({error}). "

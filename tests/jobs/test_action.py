@@ -7,6 +7,8 @@ import pytest
 
 from harness import ROOT
 
+AUTHORS = {"good": {"type": "Bot", "login": "actions"}, "personal": {"type": "User", "login": "owner"}}
+
 
 class Comments(http.server.BaseHTTPRequestHandler):
     def answer(self, status, body):
@@ -14,18 +16,24 @@ class Comments(http.server.BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(json.dumps(body).encode())
 
+    @property
+    def author(self):
+        return AUTHORS.get(self.headers["Authorization"].partition(" ")[2])
+
     def do_GET(self):
+        if self.path == "/user":
+            return self.answer(200, self.author) if self.author == AUTHORS["personal"] else self.answer(403, {})
         page = int(self.path.rpartition("page=")[2])
         self.answer(200, self.server.comments[(page - 1) * 100 : page * 100])
 
     def do_POST(self):
-        if self.headers["Authorization"] != "Bearer good":
+        if not self.author:
             return self.answer(403, {})
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["body"]
         if self.command == "POST":
             assert self.path == "/repos/a/b/issues/7/comments"
             self.server.comments.append(
-                {"id": len(self.server.comments), "body": body, "user": {"type": "Bot"}}
+                {"id": len(self.server.comments), "body": body, "user": self.author}
             )
         else:
             self.server.comments[int(self.path.rpartition("/")[2])]["body"] = body
@@ -38,7 +46,7 @@ class Comments(http.server.BaseHTTPRequestHandler):
 def github():
     with http.server.HTTPServer(("127.0.0.1", 0), Comments) as server:
         server.comments = [
-            {"id": n, "body": "<!-- commfault: commfault -->", "user": {"type": "User"}}
+            {"id": n, "body": "<!-- commfault: commfault -->", "user": {"type": "User", "login": "other"}}
             for n in range(120)
         ]
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -83,6 +91,12 @@ def test_one_comment_is_kept_up_to_date(user, github):
     assert len(github.comments) == 121 and "No findings" in github.comments[120]["body"]
     assert run_action(user, github, "nonsense")[1] == "status=2\n"
     assert "could not run" in github.comments[120]["body"]
+
+
+def test_a_personal_token_keeps_to_its_own_comment(user, github):
+    for sites in ["activate", "comm_set"]:
+        run_action(user, github, sites, token="personal")
+    assert len(github.comments) == 121 and "No findings" in github.comments[120]["body"]
 
 
 def test_a_read_only_token_is_only_a_warning(user, github):
