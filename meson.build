@@ -1,11 +1,12 @@
 project('commfault', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'BSD-3-Clause',
-  meson_version: '>= 1.0',
+  meson_version: '>= 0.56',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
 root = include_directories('.')
+dl = cc.find_library('dl')
 
 # The command finds its private files relative to itself, so the installed tree can be moved.
 private_dir = get_option('libexecdir') / 'commfault'
@@ -16,6 +17,7 @@ private_dir_from_bin = run_command('realpath', '--canonicalize-missing', '--no-s
 add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wno-missing-field-initializers',
   '-DCOMMFAULT_VERSION="@0@"'.format(meson.project_version()),
   '-DPRIVATE_DIR_FROM_BIN="@0@"'.format(private_dir_from_bin),
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_66', '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_66',
   language: 'c')
 
 subdir('inject')
@@ -36,7 +38,7 @@ cc.has_header('valgrind/memcheck.h', required: true)
 libunwind_header = dependency('libunwind').partial_dependency(compile_args: true)
 shim = shared_module('commfault', shim_core_sources, shim_hook_sources, inject_sources,
   include_directories: root,
-  dependencies: [libunwind_header, dependency('threads'), dependency('dl')],
+  dependencies: [libunwind_header, dependency('threads'), dl],
   c_args: ['-ftls-model=initial-exec', '-fno-plt', '-fno-builtin-malloc', '-fno-builtin-free'],
   link_args: ['-Wl,-z,now', '-Wl,--no-undefined',
               '-Wl,--version-script=' + meson.project_source_root() / 'preload/exports.map'],
@@ -51,7 +53,7 @@ mpi_header = dependency('ompi-c', include_type: 'system').partial_dependency(
 workload_cases = shared_module('workload-cases', workload_case_sources,
   name_prefix: '',
   include_directories: root,
-  dependencies: [mpi_header, dependency('dl')],
+  dependencies: [mpi_header, dl],
   c_args: '-fno-optimize-sibling-calls', # so that stacks name each case
   gnu_symbol_visibility: 'hidden',
   override_options: in_rank,
@@ -59,7 +61,7 @@ workload_cases = shared_module('workload-cases', workload_case_sources,
   install_dir: private_dir)
 workload = executable('workload', workload_loader_sources,
   include_directories: root,
-  dependencies: dependency('dl'),
+  dependencies: dl,
   export_dynamic: true,
   c_args: '-fno-optimize-sibling-calls',
   override_options: in_rank,
@@ -73,7 +75,7 @@ rank_agent = executable('rank-agent', 'rank_agent/main.c',
   install_dir: private_dir)
 
 command_dependencies = [
-  dependency('gio-unix-2.0', version: '>= 2.74', include_type: 'system'),
+  dependency('gio-unix-2.0', version: '>= 2.66', include_type: 'system'),
   dependency('jansson', version: '>= 2.13'),
   dependency('yaml-0.1'),
   dependency('libdw'),

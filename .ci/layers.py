@@ -4,6 +4,7 @@ import pathlib
 import re
 import sys
 from collections.abc import Iterator
+from typing import Optional
 
 # The shared layers, from the bottom. A layer is a folder, or a single file.
 SHARED = [
@@ -35,13 +36,13 @@ CONFINED = [
 ]
 
 
-def layer_of(path: str) -> str | None:
+def layer_of(path: str) -> Optional[str]:
     layers = [layer for program in PROGRAMS for layer in SHARED + program]
     folder = path.rpartition("/")[0]
     return path if path in layers else folder if folder in layers else None
 
 
-def may_include(layer: str, other: str | None) -> bool:
+def may_include(layer: str, other: Optional[str]) -> bool:
     stacks = (SHARED + program for program in PROGRAMS)
     return any(layer in stack and other in stack[: stack.index(layer) + 1] for stack in stacks)
 

@@ -123,6 +123,7 @@ enum ledger_flag {
     LEDGER_UNKNOWN_PYTHON = 1 << 19,
     /* This is a copy of one rank's ledger, made after its last test. See checks/snapshot.h. */
     LEDGER_SNAPSHOT = 1 << 20,
+    LEDGER_OWN_CALLS = 1 << 21, /* Open MPI binds its own calls, and the shim has redirected them */
 };
 
 struct ledger_header {
@@ -166,8 +167,9 @@ struct ledger_header {
     uint32_t command;    /* text: the words of the program */
     uint32_t name;       /* text: the name that the user gave to the job */
     int32_t exit_status;
-    uint32_t interpreter; /* the number of the module that runs Python, or 0 */
-    char reserved[48];
+    uint32_t interpreter;   /* the number of the module that runs Python, or 0 */
+    uint32_t inlined_sites; /* a bit for each site whose function has no calls left to hook */
+    char reserved[44];
 };
 
 #define LEDGER_STACK_SIGNAL (SIGRTMAX - 3)

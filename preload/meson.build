@@ -2,6 +2,7 @@
 shim_core_sources = files(
   'base/arena.c',
   'base/debugger.c',
+  'base/direct_calls.c',
   'base/ledger_writer.c',
   'base/lock.c',
   'base/processor.c',
@@ -70,6 +71,7 @@ shim_hook_sources = files(
   'hooks/loader_hooks.c',
   'hooks/object_calls.c',
   'hooks/operation_hooks.c',
+  'hooks/own_calls.c',
   'hooks/pmix_hooks.c',
   'hooks/real_functions.c',
   'hooks/request_calls.c',

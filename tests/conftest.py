@@ -22,16 +22,9 @@ def prefix(tmp_path_factory):
     """An installed tree, moved away from the prefix that it was configured for."""
     staging = tmp_path_factory.mktemp("installed")
     subprocess.run(
-        [
-            "meson",
-            "install",
-            "--quiet",
-            "--no-rebuild",
-            "--destdir",
-            staging,
-            "-C",
-            os.environ.get("COMMFAULT_BUILD", ROOT / "build"),
-        ],
+        ["meson", "install", "--no-rebuild", "-C", os.environ.get("COMMFAULT_BUILD", ROOT / "build")],
+        env={**os.environ, "DESTDIR": str(staging)},
+        stdout=subprocess.DEVNULL,
         check=True,
         timeout=120,
     )

@@ -30,6 +30,11 @@ MPI_SETTINGS = {
 }
 
 
+needs_cmake = pytest.mark.skipif(
+    " 3.18." in subprocess.getoutput("cmake --version"), reason="Debian 11's CMake is too old for the package"
+)
+
+
 def unavailable(reason):
     if os.environ.get("CI"):
         pytest.fail(reason)

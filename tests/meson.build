@@ -20,7 +20,7 @@ if cmocka.found()
   foreach name : ['shim_model', 'shim_checks', 'shim_stacks']
     test(name, executable('test-' + name, 'unit' / name + '.c', include_directories: root,
         link_with: shim_core,
-        dependencies: [cmocka, dependency('glib-2.0', include_type: 'system'), dependency('dl'),
+        dependencies: [cmocka, dependency('glib-2.0', include_type: 'system'), dl,
                        dependency('ompi-c', include_type: 'system')]),
       suite: 'unit',
       # One process with no launcher and no network. Open MPI's own leaks are not under test.

@@ -50,13 +50,13 @@ bool processor_is_at_system_call(const struct registers *registers)
 
 /* Through /proc, because mprotect would make the code writable for every thread. The file is opened
  * each time, so that a forked child changes its own code and not its parent's. */
-bool code_patch(const void *address, unsigned char byte)
+bool code_patch(const void *address, const void *bytes, size_t size)
 {
     int memory = open("/proc/self/mem", O_WRONLY | O_CLOEXEC);
 
     if (memory < 0)
         return false;
-    bool is_written = pwrite(memory, &byte, 1, (off_t)(uintptr_t)address) == 1;
+    bool is_written = pwrite(memory, bytes, size, (off_t)(uintptr_t)address) == (ssize_t)size;
     close(memory);
     return is_written;
 }

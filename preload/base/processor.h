@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <ucontext.h>
 
@@ -31,5 +32,5 @@ void processor_set_stepping(ucontext_t *context, bool is_stepping);
 
 bool processor_is_at_system_call(const struct registers *registers);
 
-/* Changes one byte of this process's code, as a debugger would. The library's file is unchanged. */
-bool code_patch(const void *address, unsigned char byte);
+/* Changes this process's code, as a debugger would. The library's file is unchanged. */
+bool code_patch(const void *address, const void *bytes, size_t size);

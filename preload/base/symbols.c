@@ -89,6 +89,12 @@ void symbols_find_all_next(void)
         __atomic_store_n(&next->address, symbol_next_in_mpi(next->name), __ATOMIC_RELAXED);
 }
 
+const struct next_symbol *symbols_next_list(size_t *count)
+{
+    *count = (size_t)(__stop_next_symbols - __start_next_symbols);
+    return __start_next_symbols;
+}
+
 void *symbol_variable(const char *name)
 {
     return find(RTLD_DEFAULT, name, true);

@@ -46,14 +46,16 @@ static bool set_breakpoint(const void *address, void *const *stack_pointer, bool
     stepper.breakpoint.original = *stepper.breakpoint.address;
     stepper.breakpoint.stack_pointer = stack_pointer;
     stepper.breakpoint.is_in_next_frame = is_in_next_frame;
-    stepper.state = code_patch(address, BREAKPOINT_INSTRUCTION) ? AWAITING_BREAKPOINT : IDLE;
+    stepper.state = code_patch(address, &(unsigned char){BREAKPOINT_INSTRUCTION}, 1)
+                        ? AWAITING_BREAKPOINT
+                        : IDLE;
     return stepper.state != IDLE;
 }
 
 static void give_up(void)
 {
     if (stepper.state == AWAITING_BREAKPOINT)
-        code_patch(stepper.breakpoint.address, stepper.breakpoint.original);
+        code_patch(stepper.breakpoint.address, &stepper.breakpoint.original, 1);
     stepper.state = IDLE;
 }
 

@@ -25,27 +25,37 @@ void handle_call_begin(struct interception *interception)
     lock_release();
 }
 
-static int PMPI_Type_get_envelope(void *type, int *integers, int *addresses, int *types, int *kind)
-{
-    return NEXT(PMPI_Type_get_envelope)(type, integers, addresses, types, kind);
-}
+int PMPI_Type_get_envelope(void *type, int *integers, int *addresses, int *types, int *kind);
+int PMPI_Type_get_envelope_c(void *type, int64_t *integers, int64_t *addresses, int64_t *counts,
+                             int64_t *types, int *kind);
 
-static int count_parts(void *datatype)
+struct envelope {
+    int64_t parts;
+    int kind;
+};
+
+/* The older form is an error on a datatype that has large counts. */
+static struct envelope envelope_of(void *datatype)
 {
-    int unused;
+    __typeof__(PMPI_Type_get_envelope_c) *large_form = NEXT_IF_ANY(PMPI_Type_get_envelope_c);
+    struct envelope envelope = {0, MPI_COMBINER_NAMED};
+    int64_t unused;
     int parts = 0;
 
-    PMPI_Type_get_envelope(datatype, &unused, &unused, &parts, &unused);
-    return parts;
+    if (large_form) {
+        large_form(datatype, &unused, &unused, &unused, &envelope.parts, &envelope.kind);
+    } else {
+        NEXT(PMPI_Type_get_envelope)(datatype, &(int){0}, &(int){0}, &parts, &envelope.kind);
+        envelope.parts = parts;
+    }
+    return envelope;
 }
 
 /* Named datatypes and those of MPI_Type_create_f90_* must not be freed. */
 static bool is_predefined_datatype(void *datatype)
 {
-    int unused;
-    int kind = MPI_COMBINER_NAMED;
+    int kind = envelope_of(datatype).kind;
 
-    PMPI_Type_get_envelope(datatype, &unused, &unused, &unused, &kind);
     return kind == MPI_COMBINER_NAMED ||
            (kind >= MPI_COMBINER_F90_REAL && kind <= MPI_COMBINER_F90_INTEGER);
 }
@@ -56,8 +66,8 @@ static void acquire_result(const struct interception *interception, const void *
     void *value = handle_in(spec->class, variable);
     bool may_exist = spec->traits & (RETURNS_TWO | RETURNS_PARTS);
 
-    if ((may_exist && is_predefined_datatype(value)) || (spec->class == CLASS_MEMORY && !value) ||
-        (spec->class == CLASS_MESSAGE && layout_is_predefined_message(value)))
+    if ((may_exist && is_predefined_datatype(value)) || (spec->class != CLASS_KEYVAL && !value) ||
+        layout_is_predefined_result(value))
         return;
     lock_acquire();
     ledger.header->serial++;
@@ -76,11 +86,11 @@ static void acquire_results(const struct interception *interception)
 {
     const struct call_spec *spec = interception->spec;
     void *const *arguments = interception->arguments;
-    int count = spec->traits & RETURNS_PARTS ? count_parts(arguments[spec->input]) : 1;
+    int64_t count = spec->traits & RETURNS_PARTS ? envelope_of(arguments[spec->input]).parts : 1;
 
     if (spec->traits & ONLY_IF_FLAG && !*(const int *)arguments[spec->handle - 1])
         return;
-    for (int index = 0; index < count; index++)
+    for (int64_t index = 0; index < count; index++)
         acquire_result(interception, (void *const *)arguments[spec->handle] + index);
     if (spec->traits & RETURNS_TWO)
         acquire_result(interception, arguments[spec->handle + 1]);

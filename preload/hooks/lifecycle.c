@@ -25,6 +25,7 @@
 #include "preload/hooks/heap_hooks.h"
 #include "preload/hooks/job_identity.h"
 #include "preload/hooks/operation_hooks.h"
+#include "preload/hooks/own_calls.h"
 #include "preload/hooks/site_hooks.h"
 #include "preload/model/birth_numbers.h"
 #include "preload/model/handles.h"
@@ -95,6 +96,7 @@ static void start(void)
         quarantine_start(!shim.under_valgrind && heap_hooks_see_blocks());
         way_out_start();
         other_ranks_start();
+        own_calls_redirect();
         python_start();
         birth_numbers_start();
         scopes_start();

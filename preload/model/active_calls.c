@@ -1,5 +1,6 @@
 #include "preload/model/active_calls.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "preload/stacks/stacks.h"
@@ -14,7 +15,7 @@ static void enter_outermost(struct active_call *call)
 {
     if (!thread_calls.number) {
         thread_calls.number = ++thread_count;
-        thread_calls.id = gettid();
+        thread_calls.id = (int32_t)syscall(SYS_gettid);
     }
     call->overlaps = overlaps;
     if (++threads_inside > 1)

@@ -30,8 +30,11 @@ static const char *const ompi_error_names[] = {
 /* Every library that implements the MPI functions uses it. */
 #define OMPI_INTERFACE_SYMBOL "ompi_mpi_comm_null"
 
-/* The function behind the `proc_resolve` site. */
-#define OMPI_PROC_LOOKUP "ompi_proc_lookup"
+/* The newest release with whose source preload/ompi/functions.h has been compared. */
+enum {
+    OMPI_NEWEST_MAJOR = 6,
+    OMPI_NEWEST_MINOR = 1,
+};
 
 /* Calls the error handler. A fatal handler ends the job from there, without tidying up. */
 #define OMPI_ERROR_HANDLER_FUNCTION "ompi_errhandler_invoke"

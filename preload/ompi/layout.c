@@ -68,9 +68,11 @@ static bool is_version_5_or_later;
 static bool *skips_final_fence;
 static const char *progress_start;
 static size_t progress_size;
+static uint32_t context_id_limit = UINT16_MAX;
 static void **pml;
 static const char *pml_component;
 static const void *null_communicator;
+static const void *null_info;
 static const void *null_message;
 static const void *no_proc_message;
 static int (*translate_ranks)(const void *from, int count, const int *ranks, const void *to,
@@ -253,9 +255,9 @@ const void *layout_default_error_communicator(void)
                                                             : "ompi_mpi_comm_world");
 }
 
-bool layout_is_predefined_message(const void *message)
+bool layout_is_predefined_result(const void *handle)
 {
-    return message == null_message || message == no_proc_message;
+    return handle && (handle == null_message || handle == no_proc_message || handle == null_info);
 }
 
 bool layout_threads_run(void)
@@ -311,19 +313,25 @@ bool layout_is_in_progress(const void *address)
 }
 
 /* The limit follows the PML's function pointers, whose number varies. It shares a word with the
- * highest tag, which makes that word the first one too large to be an address. */
-uint32_t layout_context_id_limit(void)
+ * highest tag, and that word is the first that is no address of code. */
+static uint32_t find_context_id_limit(void)
 {
     enum {
         MOST_FUNCTIONS = 32,
-        ADDRESS_BITS = 47
+        LOWEST_TAG_LIMIT = 32767 /* that MPI allows */
     };
 
     for (size_t index = PML_ADD_COMM; index < MOST_FUNCTIONS; index++) {
-        if ((uintptr_t)pml[index] >> ADDRESS_BITS)
+        uint32_t highest_tag = (uint32_t)((uintptr_t)pml[index] >> 32);
+        if (highest_tag >= LOWEST_TAG_LIMIT && !dladdr(pml[index], &(Dl_info){0}))
             return (uint32_t)(uintptr_t)pml[index];
     }
     return UINT16_MAX;
+}
+
+uint32_t layout_context_id_limit(void)
+{
+    return context_id_limit;
 }
 
 bool layout_pml_is_ob1(void)
@@ -346,6 +354,17 @@ static void find_progress(void)
         progress_size = symbol->st_size;
 }
 
+/* Under the standard ABI, handles and constants differ from those of Open MPI's own mpi.h. */
+static bool has_standard_abi(void)
+{
+    int (*get_version)(int *, int *) = symbol_next_in_mpi("PMPI_Abi_get_version");
+    int major = -1;
+
+    if (get_version)
+        get_version(&major, &(int){0});
+    return major >= 0;
+}
+
 const char *layout_learn_before_start(void)
 {
     const struct opal_class *object_class = symbol_variable("opal_object_t_class");
@@ -354,10 +373,13 @@ const char *layout_learn_before_start(void)
     pml = symbol_variable("mca_pml");
     if (!object_class || !null_communicator || !pml)
         return "this MPI library is not Open MPI";
+    if (has_standard_abi())
+        return "the standard ABI of libmpi_abi is not supported; link the program with libmpi";
     offsets.header = object_class->size;
     if (offsets.header != PLAIN_HEADER_SIZE && offsets.header != DEBUG_HEADER_SIZE)
         return "unknown layout: Open MPI's object header has an unexpected size";
     offsets.count = offsets.header == DEBUG_HEADER_SIZE ? 2 * WORD : WORD;
+    null_info = symbol_variable("ompi_mpi_info_null");
     null_message = symbol_variable("ompi_message_null");
     no_proc_message = symbol_variable("ompi_message_no_proc");
     translate_ranks = symbol_next("ompi_group_translate_ranks");
@@ -444,6 +466,7 @@ const char *layout_learn_after_start(struct world_position *position)
         return "unknown layout: Open MPI's requests or classes are not as expected";
     if (!me || !*me || layout_class_of(*me) != symbol_variable("ompi_proc_t_class"))
         return "unknown layout: this process's own proc was not found";
+    context_id_limit = find_context_id_limit();
     *position = (struct world_position){.name = layout_proc_name(*me)};
     if (!world || !links_of(world)->local_group)
         return NULL; /* the program uses sessions only, and has no MPI_COMM_WORLD */

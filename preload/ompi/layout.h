@@ -107,7 +107,8 @@ const void *layout_null_communicator(void);
  */
 const void *layout_default_error_communicator(void);
 
-bool layout_is_predefined_message(const void *message);
+/* Whether a call has returned a null handle or its like, which is not to be freed. */
+bool layout_is_predefined_result(const void *handle);
 /* Open MPI takes its locks at any level above MPI_THREAD_SINGLE. */
 bool layout_threads_run(void);
 bool layout_is_thread_multiple(void);

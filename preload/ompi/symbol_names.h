@@ -1,7 +1,28 @@
 /* Symbols by which the shim recognises Open MPI's predefined objects and its libraries. */
 #pragma once
 
+#include "inject/sites.h"
 #include "ledger/format.h"
+
+/* Functions that every release calls from inside the library, and the site that each is hooked
+ * for. Ends with a NULL name. */
+static const struct site_function {
+    const char *name;
+    enum site site;
+} site_functions[] = {
+    {"ompi_comm_nextcid", SITE_NEXTCID},
+    {"ompi_comm_nextcid_nb", SITE_NEXTCID},
+    {"ompi_comm_activate", SITE_ACTIVATE},
+    {"ompi_comm_activate_nb", SITE_ACTIVATE},
+    {"mca_coll_base_comm_select", SITE_COLL_SELECT},
+    {"ompi_comm_set", SITE_COMM_SET},
+    {"ompi_comm_set_nb", SITE_COMM_SET},
+    {"ompi_attr_copy_all", SITE_ATTR_COPY},
+    {"ompi_comm_free", SITE_FREE},
+    {"ompi_proc_lookup", SITE_PROC_RESOLVE},
+    {"ompi_comm_request_get", SITE_COMM_REQUEST},
+    {0},
+};
 
 /* Its error handler gets the errors of MPI_File_open. */
 #define NULL_FILE_SYMBOL "ompi_mpi_file_null"

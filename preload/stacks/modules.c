@@ -63,11 +63,16 @@ static void describe(struct module *module, const struct dl_phdr_info *info)
         if (segment->p_type == PT_LOAD) {
             module->start = MIN(module->start, start);
             module->end = MAX(module->end, start + segment->p_memsz);
+            if (segment->p_flags & PF_X) {
+                module->code = (const void *)start;
+                module->code_size = segment->p_filesz;
+            }
             if (segment->p_flags & PF_W) {
                 module->data_start = (void *const *)roundup(start, sizeof(void *));
                 module->data_end = (void *const *)(start + segment->p_memsz);
             }
         } else if (segment->p_type == PT_DYNAMIC) {
+            module->dynamic = (const void *)start;
             module->role =
                 role_from_symbols((const void *)start, info->dlpi_addr, &module->names_mpi);
         } else if (segment->p_type == PT_NOTE) {

@@ -13,6 +13,9 @@ struct module {
     uintptr_t bias;
     void *const *data_start; /* of its global variables */
     void *const *data_end;
+    const unsigned char *code;
+    size_t code_size;
+    const void *dynamic; /* its dynamic section */
     const char *path;
     enum module_role role;
     bool is_loaded;

@@ -16,10 +16,18 @@ union context {
     unw_context_t libunwind;
 };
 
+/* On x86-64, unw_getcontext is a function of the library, which is not linked. */
+#ifdef __x86_64__
+#define SAVE_CONTEXT(context) getcontext(&(context).libc)
+#else
+#define SAVE_CONTEXT(context) unw_getcontext(&(context).libunwind)
+#endif
+
 static backtrace_function *backtrace;
 static __typeof__(unw_init_local) *init_cursor;
 static __typeof__(unw_step) *step_cursor;
 static __typeof__(unw_get_reg) *read_register;
+static __typeof__(unw_get_save_loc) *find_saved_register;
 static __typeof__(unw_flush_cache) *flush_cache;
 static unw_addr_space_t *address_space;
 
@@ -36,10 +44,11 @@ const char *unwinder_load(void)
     init_cursor = dlsym(library, EXPANDED_NAME(unw_init_local));
     step_cursor = dlsym(library, EXPANDED_NAME(unw_step));
     read_register = dlsym(library, EXPANDED_NAME(unw_get_reg));
+    find_saved_register = dlsym(library, EXPANDED_NAME(unw_get_save_loc));
     flush_cache = dlsym(library, EXPANDED_NAME(unw_flush_cache));
     address_space = dlsym(library, EXPANDED_NAME(unw_local_addr_space));
-    if (!backtrace || !init_cursor || !step_cursor || !read_register || !flush_cache ||
-        !address_space)
+    if (!backtrace || !init_cursor || !step_cursor || !read_register || !find_saved_register ||
+        !flush_cache || !address_space)
         return "libunwind.so.8 lacks a function that the shim needs";
     return NULL;
 }
@@ -49,7 +58,7 @@ static int backtrace_by_steps(void **addresses, int most)
     union context context;
     unw_cursor_t cursor;
 
-    if (getcontext(&context.libc) != 0 || init_cursor(&cursor, &context.libunwind) != 0)
+    if (SAVE_CONTEXT(context) != 0 || init_cursor(&cursor, &context.libunwind) != 0)
         return 0;
     int found = 0;
     for (unw_word_t address; found < most && step_cursor(&cursor) > 0; found++) {
@@ -71,20 +80,33 @@ backtrace_function *unwinder_backtrace(void)
     return backtrace;
 }
 
+/* Where the callee keeps the address at which the cursor's frame goes on. If this is wrong, the
+ * caller's check fails, and the stack is unwound every time. */
+static uintptr_t place_of_return_address(unw_cursor_t *cursor)
+{
+#ifdef __aarch64__
+    unw_save_loc_t place = {UNW_SLT_NONE};
+
+    find_saved_register(cursor, UNW_AARCH64_X30, &place);
+    return place.type == UNW_SLT_MEMORY ? place.u.addr : 0;
+#else
+    unw_word_t stack_pointer;
+
+    read_register(cursor, UNW_REG_SP, &stack_pointer);
+    return stack_pointer - sizeof(void *); /* an x86 call instruction pushes it */
+#endif
+}
+
 bool unwinder_locate(void *const *addresses, unsigned count, const char *base, uint32_t *offsets)
 {
     union context context;
     unw_cursor_t cursor;
-    unsigned found = 0;
 
-    if (getcontext(&context.libc) != 0 || init_cursor(&cursor, &context.libunwind) != 0)
+    if (SAVE_CONTEXT(context) != 0 || init_cursor(&cursor, &context.libunwind) != 0)
         return false;
+    unsigned found = 0;
     while (found < count && step_cursor(&cursor) > 0) {
-        unw_word_t stack_pointer;
-        read_register(&cursor, UNW_REG_SP, &stack_pointer);
-        /* An x86 call instruction pushes the return address here. On processors that keep it
-         * elsewhere, the check below fails and the stack is unwound every time. */
-        uintptr_t address_on_stack = stack_pointer - sizeof(void *);
+        uintptr_t address_on_stack = place_of_return_address(&cursor);
         if (address_on_stack < (uintptr_t)base)
             continue;
         if (address_on_stack - (uintptr_t)base > UINT32_MAX ||

@@ -143,6 +143,8 @@ static void add_result(struct merger *merger, const Report *result)
         texts_add_once(merger->report->limits, limit);
     merger->report->revision = MAX(merger->report->revision, result->revision);
     merger->report->has_checked_heap |= result->has_checked_heap;
+    if (!merger->report->version)
+        merger->report->version = result->version;
     if (!merger->report->mpi_version)
         merger->report->mpi_version = result->mpi_version;
     if (!merger->report->mpi_library)

@@ -228,6 +228,7 @@ const struct schema suppression_schema = SCHEMA(
 
 #define ENTITY Report
 const struct schema report_schema = SCHEMA(
+    NAMED("commfault_version", version, TEXT, false, NULL),
     OPTIONAL(revision, NUMBER, NULL),
     NAMED("checked_heap", has_checked_heap, FLAG, false, NULL),
     OPTIONAL(usual_losses, ENTITIES, &finding_schema),

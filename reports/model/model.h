@@ -289,6 +289,7 @@ typedef struct {
 } Defect;
 
 typedef struct {
+    const char *version; /* of the commfault that judged */
     const char *mpi_version;
     const char *mpi_library; /* the path of libmpi */
     GPtrArray *programs;     /* the names of the executables; none in an audit */

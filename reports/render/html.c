@@ -46,7 +46,7 @@ static void insert_json(GString *page, const char *placeholder, const json_t *js
     append_json(text, json, JSON_COMPACT | flags);
     g_auto(GStrv) pieces = g_strsplit(text->str, "<", -1);
     g_autofree char *inert = g_strjoinv("\\u003c", pieces);
-    g_string_replace(page, placeholder, inert, 1);
+    replace_text(page, placeholder, inert, 1);
 }
 
 void render_html(GString *out, const Report *report, const struct render_options *options)
@@ -55,7 +55,7 @@ void render_html(GString *out, const Report *report, const struct render_options
     g_autoptr(json_t) data = page_data(report, options);
     g_autoptr(GString) page = g_string_new(page_file("page.html"));
 
-    g_string_replace(page, "/*STYLE*/", page_file("page.css"), 1);
+    replace_text(page, "/*STYLE*/", page_file("page.css"), 1);
     insert_json(page, "/*MODULES*/", imports, JSON_SORT_KEYS);
     /* The data comes last, because its text may look like a placeholder. */
     insert_json(page, "/*DATA*/", data, 0);

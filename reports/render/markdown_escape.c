@@ -56,8 +56,8 @@ const char *markdown_table_cell(const char *text)
 {
     g_autoptr(GString) cell = g_string_new(markdown_code(text));
 
-    g_string_replace(cell, "\\|", "\\\\|", 0);
-    g_string_replace(cell, "|", "\\|", 0);
+    replace_text(cell, "\\|", "\\\\|", 0);
+    replace_text(cell, "|", "\\|", 0);
     return text_of(cell->str);
 }
 

@@ -3,7 +3,8 @@
 #include "reports/render/describe.h"
 
 enum {
-    MAX_COLUMNS = 32
+    MAX_COLUMNS = 32,
+    MOST_TESTS_TO_LIST = 40,
 };
 
 const char *scenario_row(const Scenario *scenario)
@@ -48,9 +49,24 @@ static void fill_cell(const Matrix *matrix, const Scenario *scenario, GHashTable
     }
 }
 
+/* A large test suite would bury its few failures. */
+static GPtrArray *scenarios_to_show(const Report *report)
+{
+    GPtrArray *shown = g_ptr_array_new();
+
+    EACH (Scenario *, scenario, report->scenarios) {
+        if (!scenario->part_of || scenario->outcome != OUTCOME_CLEAN || scenario->is_aborted ||
+            report->scenarios->len <= MOST_TESTS_TO_LIST)
+            g_ptr_array_add(shown, scenario);
+    }
+    return shown;
+}
+
 Matrix *matrix_new(const Report *report)
 {
-    if (report->scenarios->len < 2)
+    g_autoptr(GPtrArray) shown = scenarios_to_show(report);
+
+    if (report->scenarios->len < 2 || shown->len == 0)
         return NULL;
     g_autoptr(GHashTable) findings = findings_by_id(report->findings);
     g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
@@ -62,12 +78,13 @@ Matrix *matrix_new(const Report *report)
                        g_ptr_array_new(),
                        NULL,
                        g_hash_table_new(NULL, NULL),
-                       g_hash_table_new(NULL, NULL)};
-    EACH (const Scenario *, scenario, report->scenarios) {
+                       g_hash_table_new(NULL, NULL),
+                       report->scenarios->len - shown->len};
+    EACH (const Scenario *, scenario, shown) {
         if (scenario->outcome != OUTCOME_NOT_REACHED && g_hash_table_size(reached) < MAX_COLUMNS)
             g_hash_table_add(reached, (char *)scenario_column(scenario));
     }
-    EACH (const Scenario *, scenario, report->scenarios) {
+    EACH (const Scenario *, scenario, shown) {
         const char *column = scenario_column(scenario);
         add_once(matrix->calls, matrix->rows, scenario_row(scenario));
         if (g_hash_table_contains(reached, column))
@@ -76,7 +93,7 @@ Matrix *matrix_new(const Report *report)
             add_once(matrix->unreached, unreached, column);
     }
     matrix->cells = g_new0(struct cell, (gsize)matrix->calls->len * matrix->sites->len);
-    EACH (const Scenario *, scenario, report->scenarios)
+    EACH (const Scenario *, scenario, shown)
         fill_cell(matrix, scenario, findings);
     return matrix;
 }
@@ -128,6 +145,9 @@ const char *matrix_legend(const Matrix *matrix)
     }
     g_string_append_printf(legend, "%s%s.", has_mixed ? "; …: and milder kinds" : "",
                            all.is_worse ? "; !: new or grown" : "");
+    if (matrix->left_out)
+        g_string_append_printf(legend, " Not shown: %s.",
+                               counted(matrix->left_out, "clean scenario"));
     EACH (const char *, site, matrix->unreached)
         g_string_append_printf(legend, "%s%s%s", index_site ? ", " : " Never reached: ", site,
                                index_site + 1 == matrix->unreached->len ? "." : "");

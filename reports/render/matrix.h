@@ -18,6 +18,7 @@ typedef struct {
     struct cell *cells;
     GHashTable *rows;
     GHashTable *columns;
+    guint left_out; /* how many clean tests have no row */
 } Matrix;
 
 /* Returns NULL for a report with fewer than two scenarios. */

@@ -28,11 +28,11 @@ static json_t *message(const char *text)
     g_autoptr(GString) escaped = g_string_new(NULL);
 
     append_printable(escaped, text);
-    g_string_replace(escaped, "\\", "\\\\", 0);
-    g_string_replace(escaped, "[", "\\[", 0);
-    g_string_replace(escaped, "]", "\\]", 0);
-    g_string_replace(escaped, "{", "{{", 0);
-    g_string_replace(escaped, "}", "}}", 0);
+    replace_text(escaped, "\\", "\\\\", 0);
+    replace_text(escaped, "[", "\\[", 0);
+    replace_text(escaped, "]", "\\]", 0);
+    replace_text(escaped, "{", "{{", 0);
+    replace_text(escaped, "}", "}}", 0);
     return json_pack("{ss}", "text", escaped->str);
 }
 

@@ -112,3 +112,11 @@ const char *texts_listed(const GPtrArray *texts)
         g_string_append_printf(text, " and %u more", texts->len - SHOWN);
     return texts->len ? text_of(text->str) : NULL;
 }
+
+void replace_text(GString *text, const char *old, const char *new, int most)
+{
+    g_auto(GStrv) parts = g_strsplit(text->str, old, most ? most + 1 : -1);
+    g_autofree char *joined = g_strjoinv(new, parts);
+
+    g_string_assign(text, joined);
+}

@@ -30,6 +30,9 @@ const char *counted(gint64 count, const char *noun);
 /* Appends text with control characters and direction overrides spelt out, as in \x1b. */
 void append_printable(GString *out, const char *text);
 
+/* Replaces the first `most` occurrences, or all for 0. GLib has this only from 2.68. */
+void replace_text(GString *text, const char *old, const char *new, int most);
+
 /* Returns the first 16 hexadecimal digits of the text's SHA-256. */
 const char *short_hash(const char *text);
 

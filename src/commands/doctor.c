@@ -10,6 +10,7 @@
 #include "src/engine/launch.h"
 #include "src/engine/output_folder.h"
 #include "src/engine/preloading.h"
+#include "src/judge/limits.h"
 #include "src/readers/dynamic_symbols.h"
 #include "src/readers/ledger_reader.h"
 
@@ -23,6 +24,7 @@ struct examination {
     Report *result;
     const char *version;
     guint sites; /* a bit for each site that the job reached */
+    guint inlined_sites;
     guint classes;
     bool has_lines;
     bool has_watched;
@@ -30,6 +32,7 @@ struct examination {
 
 static void examine_ledger(struct examination *examination, const Ledger *ledger)
 {
+    examination->inlined_sites |= ledger->header.inlined_sites;
     examination->classes |= ledger->header.classes_seen;
     EACH_EVENT (hit, ledger, RECORD_HIT) {
         examination->sites |= 1U << hit->kind;
@@ -92,19 +95,18 @@ static void print_row(const char *subject, bool works, const char *remark)
 
 static void print_sites(const struct examination *examination, const struct open_mpi *mpi)
 {
-    static const char *const bypassed = "Open MPI's own calls bypass the shim; build it without "
-                                        "-Bsymbolic or link-time optimisation";
-
     puts("Sites");
     for (enum site site = 0; site < SITE_COUNT; site++) {
         bool works = examination->sites & 1U << site;
-        const char *remark = works ? NULL : bypassed;
+        const char *remark = works ? NULL : "not reached by this job";
         if (!works && site == SITE_FILL_REST && examination->sites & 1U << SITE_NEXTCID)
-            remark = "unreachable, since nothing in this version calls ompi_comm_enable";
-        if (!works && site == SITE_PROC_RESOLVE &&
-            file_has_symbol(mpi->library, OMPI_PROC_LOOKUP, false))
+            remark = "unreachable, since nothing in this build calls ompi_comm_enable";
+        if (!works && site == SITE_PROC_RESOLVE)
             remark = "not reached on one host; it needs a rank on another host that has not been "
                      "contacted";
+        if (examination->inlined_sites & 1U << site)
+            remark = works ? "but one of its forms was inlined away"
+                           : "inlined away; build Open MPI without link-time optimisation";
         /* It is not tried, since that takes a launch with fault tolerance on. */
         if (site == SITE_KILL) {
             works = file_has_symbol(mpi->library, "MPIX_Comm_shrink", true);
@@ -149,6 +151,8 @@ static void print_diagnosis(Campaign *campaign, const struct examination *examin
         "Open MPI %s is supported.\n  launcher      %s\n  library       %s\n  shim          %s\n",
         examination->version ? examination->version : "?", mpi->mpirun, mpi->library,
         installed_file(SHIM_NAME));
+    if (examination->version && unknown_release_warning(examination->version))
+        puts(unknown_release_warning(examination->version));
     print_sites(examination, mpi);
     print_classes(examination);
     puts("Tools");
@@ -159,7 +163,7 @@ static void print_diagnosis(Campaign *campaign, const struct examination *examin
     print_row("watchpoints", examination->has_watched,
               examination->has_watched
                   ? NULL
-                  : "--history will read counts at hooked steps; it needs Linux 5.13, "
+                  : "--history will read counts at hooked steps; it needs x86-64, Linux 5.13, "
                     "kernel.perf_event_paranoid at 2 or less, and a container that allows "
                     "perf_event_open");
     print_valgrind(campaign, mpi);

@@ -33,7 +33,7 @@ static GOptionContext *context_for(const struct command *command, Flags *flags)
             {setting->name, setting->letter,
              setting->argument ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG,
              G_OPTION_ARG_CALLBACK, note_flag, setting->help, setting->argument},
-            G_OPTION_ENTRY_NULL};
+            {0}};
         if (setting->modes & modes)
             g_option_group_add_entries(group, entries);
     }
@@ -48,17 +48,19 @@ static GOptionContext *context_for(const struct command *command, Flags *flags)
 /* Splits -j4 into -j 4. GLib accepts only the second form, but users know the first from make. */
 static GStrv with_values_detached(char **argv)
 {
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    GPtrArray *words = g_ptr_array_new();
     bool is_past_flags = false;
 
     for (; *argv; argv++) {
         is_past_flags |= g_str_equal(*argv, "--");
-        if (!is_past_flags && g_str_has_prefix(*argv, "-j") && g_ascii_isdigit((*argv)[2]))
-            g_strv_builder_add_many(words, "-j", *argv + 2, NULL);
-        else
-            g_strv_builder_add(words, *argv);
+        bool has_value =
+            !is_past_flags && g_str_has_prefix(*argv, "-j") && g_ascii_isdigit((*argv)[2]);
+        if (has_value)
+            g_ptr_array_add(words, g_strdup("-j"));
+        g_ptr_array_add(words, g_strdup(*argv + (has_value ? strlen("-j") : 0)));
     }
-    return g_strv_builder_end(words);
+    g_ptr_array_add(words, NULL);
+    return (GStrv)g_ptr_array_free(words, false);
 }
 
 Flags *flags_parse(const struct command *command, char **argv, GError **error)

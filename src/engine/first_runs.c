@@ -84,7 +84,7 @@ static void add_program(const Campaign *campaign, GPtrArray *tasks, guint rank_c
     EACH (const char *, word, campaign->command) {
         g_autoptr(GString) filled = g_string_new(word);
         if (rank_count)
-            g_string_replace(filled, RANK_COUNT_MARK, text_printf("%u", rank_count), 0);
+            replace_text(filled, RANK_COUNT_MARK, text_printf("%u", rank_count), 0);
         g_ptr_array_add(command, (char *)intern(filled->str));
     }
     add_first_run(campaign, tasks, "no fault", command, rank_count, campaign->calls);

@@ -123,7 +123,7 @@ static GPtrArray *parse_cases(const char *listing)
         struct workload_case one = {text_of(words[0]), (int)g_ascii_strtoll(words[1], NULL, 10),
                                     (int)g_ascii_strtoll(words[2], NULL, 10),
                                     (unsigned)g_ascii_strtoull(words[3], NULL, 10)};
-        g_ptr_array_add(cases, g_memdup2(&one, sizeof one));
+        g_ptr_array_add(cases, g_memdup(&one, sizeof one));
     }
     return cases;
 }

@@ -78,8 +78,8 @@ static bool belongs_in_replay(const char *assignment)
 {
     return !g_regex_match_simple(
         "^(_|PWD|OLDPWD|SHLVL|MAKE\\w*|MFLAGS|CTEST_\\w*|MESON_\\w*|MALLOC_PERTURB_|PYTEST_\\w*|"
-        "DART_TEST_FROM_DART|DASHBOARD_TEST_FROM_CTEST|BASH_FUNC_[^=]*|"
-        "[^=]*(TOKEN|SECRET|PASSW|KEY|CREDENTIAL|AUTH)[^=]*)=",
+        "TEST_LOGS|DART_TEST_FROM_DART|DASHBOARD_TEST_FROM_CTEST|BASH_FUNC_[^=]*|"
+        "[^=]*(TOKEN|SECRET|PASSW|KEY|CREDENTIAL|AUTH)[^=]*)=|://[^/]*@",
         assignment, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 

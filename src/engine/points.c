@@ -306,7 +306,7 @@ static void add_points_of_job(const struct search *search, GArray *hits)
         if (!g_hash_table_add(search->known_rules, (char *)point.rule))
             continue;
         point.return_places = return_places_of(hit_group);
-        g_ptr_array_add(search->points, g_memdup2(&point, sizeof point));
+        g_ptr_array_add(search->points, g_memdup(&point, sizeof point));
     }
     g_array_set_size(hits, 0);
 }

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "src/engine/rank_headers.h"
@@ -94,9 +95,9 @@ static bool signal_ranks(const GArray *processes, const GPtrArray *ledger_paths,
         bool can_answer = header->state == LEDGER_RUNNING && !header->waiting_stack;
         if (rank_is_active(header) && processes_include(processes, header->pid) &&
             (signal_number == SIGKILL || can_answer))
-            has_signalled |=
-                tgkill(header->pid, signal_number == SIGKILL ? header->pid : header->thread,
-                       signal_number) == 0;
+            has_signalled |= syscall(SYS_tgkill, header->pid,
+                                     signal_number == SIGKILL ? header->pid : header->thread,
+                                     signal_number) == 0;
     }
     return has_signalled;
 }

@@ -63,7 +63,7 @@ static void add_segment(const SharedMemory *memory, const char *path)
     struct segment segment = {intern(path), file, size, live};
 
     if (live != MAP_FAILED)
-        g_ptr_array_add(memory->segments, g_memdup2(&segment, sizeof segment));
+        g_ptr_array_add(memory->segments, g_memdup(&segment, sizeof segment));
     else if (file >= 0)
         close(file);
 }

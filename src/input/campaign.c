@@ -230,7 +230,7 @@ static bool set_failing_ranks(Campaign *campaign, const struct setting *setting,
                             "bad ranks '%.60s'; use up to %d world ranks or ranges, such as 0,2-5",
                             value, MAX_RANK_RANGES);
     g_free(campaign->failing_ranks);
-    campaign->failing_ranks = g_memdup2(set->rules, sizeof *set->rules);
+    campaign->failing_ranks = g_memdup(set->rules, sizeof *set->rules);
     return true;
 }
 

@@ -215,7 +215,7 @@ GPtrArray *yaml_entries(const YamlFile *file, const yaml_node_t *node,
             yaml_refuse(file, entry.key_node, error, "'%s' is given twice; keep one", entry.key);
             return NULL;
         }
-        g_ptr_array_add(entries, g_memdup2(&entry, sizeof entry));
+        g_ptr_array_add(entries, g_memdup(&entry, sizeof entry));
     }
     return g_steal_pointer(&entries);
 }

@@ -1,5 +1,8 @@
 #include "src/judge/limits.h"
 
+#include "inject/sites.h"
+#include "preload/ompi/facts.h"
+
 static const struct {
     enum ledger_flag flag;
     const char *sentence;
@@ -25,10 +28,37 @@ static const struct {
      "Some of Open MPI's collectives could not be hooked, and were not failed."},
     {LEDGER_SEARCH_CUT_SHORT, "A rank's memory could not be searched in full, so lost objects of "
                               "classes such as datatypes and infos were not looked for."},
+    {LEDGER_OWN_CALLS,
+     "This Open MPI binds its own calls, and commfault has redirected them. Where the compiler has "
+     "inlined a step into one of its callers, that copy was not failed."},
 };
+
+const char *unknown_release_warning(const char *version)
+{
+    char *rest;
+    guint64 major = g_ascii_strtoull(version, &rest, 10);
+    guint64 minor = *rest == '.' ? g_ascii_strtoull(rest + 1, NULL, 10) : 0;
+
+    if (major < OMPI_NEWEST_MAJOR || (major == OMPI_NEWEST_MAJOR && minor <= OMPI_NEWEST_MINOR))
+        return NULL;
+    return text_printf(
+        "Warning: Open MPI %s is newer than any that commfault knows, which is %d.%d. If the "
+        "hooked functions take other arguments there, results may be wrong.",
+        version, OMPI_NEWEST_MAJOR, OMPI_NEWEST_MINOR);
+}
 
 void limits_add(GPtrArray *limits, const Ledger *ledger)
 {
+    const char *version = ledger_text(ledger, ledger->header.version);
+
+    if (version && g_str_has_prefix(version, OMPI_VERSION_PREFIX))
+        texts_add_once(limits, unknown_release_warning(version + strlen(OMPI_VERSION_PREFIX)));
+    for (enum site site = 0; site < SITE_COUNT; site++) {
+        if (ledger->header.inlined_sites & 1U << site)
+            texts_add_once(limits, text_printf("The site %s was inlined away in this build of Open "
+                                               "MPI, wholly or in one of its forms.",
+                                               site_specs[site].name));
+    }
     for (size_t index = 0; index < G_N_ELEMENTS(limits_by_flag); index++) {
         if (ledger->header.flags & limits_by_flag[index].flag)
             texts_add_once(limits, text_of(limits_by_flag[index].sentence));

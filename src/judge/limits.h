@@ -5,3 +5,6 @@
 
 /* Adds a sentence for each limit that the process ran into, unless the list has it. */
 void limits_add(GPtrArray *limits, const Ledger *ledger);
+
+/* Returns NULL for a release that commfault knows. */
+const char *unknown_release_warning(const char *version);

@@ -181,8 +181,8 @@ static const char *problem_of(const Ledger *ledger)
                                                : "it could not grow");
     if (header->flags & LEDGER_HOOKS_BYPASSED)
         return text_of("Open MPI made communicators, but the shim's hooks saw none of the steps. "
-                       "Its libmpi binds its own calls, as with -Bsymbolic-functions or link-time "
-                       "optimisation; build it without those.");
+                       "Its libmpi binds its own calls in a way that the shim could not redirect; "
+                       "build it without -Bsymbolic-functions and link-time optimisation.");
     if (header->flags & LEDGER_SHIM_CRASHED && header->signal)
         return text_printf(
             "Rank %d crashed inside commfault's shim. Either Open MPI's objects were overwritten, "

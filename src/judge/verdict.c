@@ -37,6 +37,7 @@ Report *result_without_run(const Scenario *planned, enum outcome outcome, const 
     Report *result = entity_new(&report_schema);
     Scenario *scenario = entity_copy(planned);
 
+    result->version = text_of(COMMFAULT_VERSION);
     result->revision = CURRENT_REVISION;
     scenario->outcome = outcome;
     scenario->note = text_of(note);

@@ -16,9 +16,9 @@ struct DebugIndex {
 
 DebugIndex *debug_index_new(Dwfl_Module *module)
 {
-    return g_memdup2(&(DebugIndex){module, .scopes = g_hash_table_new(NULL, NULL),
-                                   .all_scopes = g_ptr_array_new()},
-                     sizeof(DebugIndex));
+    return g_memdup(&(DebugIndex){module, .scopes = g_hash_table_new(NULL, NULL),
+                                  .all_scopes = g_ptr_array_new()},
+                    sizeof(DebugIndex));
 }
 
 /* The linker leaves the ranges of the code that it has discarded at address 0. */
@@ -67,7 +67,7 @@ static void add_children(const DebugIndex *index, RangeIndex *ranges, struct par
         if ((is_inlined || tag == DW_TAG_subprogram) &&
             (dwarf_hasattr(&child.die, DW_AT_low_pc) || dwarf_hasattr(&child.die, DW_AT_ranges))) {
             struct scope scope = {child.die, is_inlined ? parent.scope : NULL};
-            child.scope = g_memdup2(&scope, sizeof scope);
+            child.scope = g_memdup(&scope, sizeof scope);
             g_ptr_array_add(index->all_scopes, (void *)child.scope);
             add_ranges(ranges, &child.die, child.depth, child.scope);
         }

@@ -18,8 +18,8 @@ struct RangeIndex {
 
 RangeIndex *range_index_new(void)
 {
-    return g_memdup2(&(RangeIndex){g_array_new(false, false, sizeof(struct range))},
-                     sizeof(RangeIndex));
+    return g_memdup(&(RangeIndex){g_array_new(false, false, sizeof(struct range))},
+                    sizeof(RangeIndex));
 }
 
 void range_index_add(RangeIndex *index, guint64 start, guint64 end, int priority, const void *value)

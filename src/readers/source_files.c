@@ -86,7 +86,7 @@ static const char *line_text(const char *raw)
 {
     g_autoptr(GString) line = g_string_new_len(raw, (gssize)strnlen(raw, LONGEST_LINE));
 
-    g_string_replace(line, "\t", "    ", 0);
+    replace_text(line, "\t", "    ", 0);
     return text_of(g_strchomp(line->str));
 }
 

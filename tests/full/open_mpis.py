@@ -7,6 +7,7 @@ import subprocess
 
 from harness import CACHE, unavailable
 
+DEBIAN = pathlib.Path("/usr")
 DENSE_GROUPS = {"OMPI_MCA_mpi_use_sparse_group_storage": "0"}
 
 

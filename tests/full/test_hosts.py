@@ -1,18 +1,16 @@
 """Two hosts made of network namespaces, which are connected only to each other."""
 import os
-import pathlib
 import subprocess
 
 import pytest
 
 from harness import summary, unavailable, wait_until
-from open_mpis import DENSE_GROUPS, SOURCE_4, Edit, OpenMpi, conda
+from open_mpis import DEBIAN, DENSE_GROUPS, SOURCE_4, Edit, OpenMpi, conda
 
 ADDRESSES = {"near": "192.0.2.1", "far": "192.0.2.2"}
 OVER_THE_LINK = {"OMPI_MCA_btl_tcp_if_include": "link0", "OMPI_MCA_oob_tcp_if_include": "link0"}
 # han asks for coll/adapt, which retains the modules that it falls back on and never releases them.
 WITHOUT_ADAPT = {"OMPI_MCA_coll": "^adapt"}
-DEBIAN = pathlib.Path("/usr")
 
 
 def ip(*words):

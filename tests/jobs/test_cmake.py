@@ -3,6 +3,10 @@ import re
 
 import pytest
 
+from harness import needs_cmake
+
+pytestmark = needs_cmake
+
 PROJECT = """\
 cmake_minimum_required(VERSION 3.19)
 project(suite NONE)
@@ -52,6 +56,7 @@ def test_ctest_fails_the_leaking_tests(user, configure):
     assert configure("").returncode == 0
     assert failed_tests(user) == LEAKING
     assert "leaks never frees the communicator" in user.shell(*CTEST, "-R", "before").stdout
+    assert "1 - told (Failed)" in user.shell("ctest", "--test-dir", "my build/below").stdout
     merged = user.report(*user.folder.glob("my build/commfault-out/*"))
     assert merged.status == 1 and len(merged.scenarios) == 7
     assert {name for name, scenario in merged.scenarios.items() if scenario["findings"]} == LEAKING

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from harness import ROOT, mpirun
+from harness import ROOT, mpirun, needs_cmake
 from python_suite_checks import failed_in
 
 
@@ -19,6 +19,7 @@ def mend_grid(user):
     user.write("grid.c", before + "    MPI_Comm_free(&all);\n" + last + after)
 
 
+@needs_cmake
 def test_ctest_goes_from_red_to_green(user):
     def ctest():
         user.shell("cmake", "-S", ".", "-B", "build", "-DCMAKE_BUILD_TYPE=Debug")

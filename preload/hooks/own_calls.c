@@ -1,0 +1,172 @@
+#include "preload/hooks/own_calls.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdio.h>
+#include <valgrind/valgrind.h>
+
+#include "inject/sites.h"
+#include "preload/base/arena.h"
+#include "preload/base/direct_calls.h"
+#include "preload/base/ledger_writer.h"
+#include "preload/base/symbols.h"
+#include "preload/ompi/symbol_names.h"
+#include "preload/stacks/modules.h"
+
+enum {
+    LONGEST_CALL = 8
+};
+
+/* A function of the library that the shim has a hook for. */
+struct hooked {
+    const char *real;
+    const void *hook;
+    const unsigned char *jump; /* to the hook, from near the library; NULL until a call needs it */
+    UT_hash_handle hh;
+};
+
+struct library {
+    const struct module *module;
+    const ElfW(Sym) * symbols;
+    const ElfW(Rela) * relocations[2];
+    size_t relocation_bytes[2];
+    struct hooked *hooked;
+    unsigned char *free_jump;
+};
+
+static void read_dynamic_section(struct library *library)
+{
+    uintptr_t bias = library->module->bias;
+
+    for (const ElfW(Dyn) *entry = library->module->dynamic; entry->d_tag != DT_NULL; entry++) {
+        const void *table =
+            (const void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < bias ? bias : 0));
+        if (entry->d_tag == DT_SYMTAB)
+            library->symbols = table;
+        else if (entry->d_tag == DT_JMPREL || entry->d_tag == DT_RELA)
+            library->relocations[entry->d_tag == DT_RELA] = table;
+        else if (entry->d_tag == DT_PLTRELSZ || entry->d_tag == DT_RELASZ)
+            library->relocation_bytes[entry->d_tag == DT_RELASZ] = entry->d_un.d_val;
+    }
+}
+
+/* Whether the loader is asked for any function that the library has itself. */
+static bool looks_up_own_functions(const struct library *library)
+{
+    for (size_t table = 0; table < COUNT_OF(library->relocations); table++) {
+        const ElfW(Rela) *first = library->relocations[table];
+        for (size_t index = 0; first && index < library->relocation_bytes[table] / sizeof *first;
+             index++) {
+            const ElfW(Sym) *symbol = &library->symbols[ELF64_R_SYM(first[index].r_info)];
+            if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF)
+                return true;
+        }
+    }
+    return false;
+}
+
+static struct hooked *hooked_at(const struct library *library, const char *real)
+{
+    struct hooked *hooked;
+
+    HASH_FIND_PTR(library->hooked, &real, hooked);
+    return hooked;
+}
+
+static void add_if_hooked(struct library *library, const char *name, const char *real)
+{
+    if (!module_contains(library->module, real) || hooked_at(library, real))
+        return;
+    const void *hook = symbol_variable(name);
+    if (!address_is_in_shim(hook))
+        return;
+    struct hooked *hooked = arena_alloc(sizeof *hooked);
+    *hooked = (struct hooked){real, hook};
+    HASH_ADD_PTR(library->hooked, real, hooked);
+}
+
+static void list_hooked(struct library *library)
+{
+    size_t count;
+    const struct next_symbol *next = symbols_next_list(&count);
+
+    symbols_find_all_next();
+    for (size_t index = 0; index < count; index++)
+        add_if_hooked(library, next[index].name, next[index].address);
+    /* Open MPI calls some MPI functions itself. */
+    for (enum call_id id = 0; id < CALL_COUNT; id++) {
+        char name[64];
+        snprintf(name, sizeof name, "P%s", call_specs[id].name);
+        add_if_hooked(library, name, symbol_next_in_mpi(name));
+    }
+}
+
+static bool redirect(struct library *library, const unsigned char *instruction,
+                     struct hooked *hooked)
+{
+    if (!hooked->jump) {
+        if (!library->free_jump || !far_jump_write(library->free_jump, hooked->hook))
+            return false;
+        hooked->jump = library->free_jump;
+        library->free_jump += FAR_JUMP_SIZE;
+    }
+    return direct_call_retarget(instruction, hooked->jump);
+}
+
+static bool redirect_all(struct library *library)
+{
+    const unsigned char *code = library->module->code;
+    size_t size = library->module->code_size;
+    bool has_all = true;
+
+    library->free_jump =
+        far_jumps_reserve(code, HASH_COUNT(library->hooked) * (size_t)FAR_JUMP_SIZE);
+    for (size_t at = 0; at + LONGEST_CALL <= size; at++) {
+        const char *target = direct_call_target(code + at);
+        struct hooked *hooked =
+            module_contains(library->module, target) ? hooked_at(library, target) : NULL;
+        if (hooked)
+            has_all &= redirect(library, code + at, hooked);
+    }
+    VALGRIND_DISCARD_TRANSLATIONS(code, size);
+    return has_all;
+}
+
+/* A function that nothing calls any more has been inlined into all its callers. */
+static void note_inlined_sites(const struct library *library)
+{
+    for (const struct site_function *row = site_functions; row->name; row++) {
+        const struct hooked *hooked = hooked_at(library, symbol_next_in_mpi(row->name));
+        if (hooked && !hooked->jump)
+            ledger.header->inlined_sites |= 1U << row->site;
+    }
+}
+
+static void treat(const struct module *module)
+{
+    struct library library = {module};
+    struct hooked *hooked;
+    struct hooked *following;
+
+    read_dynamic_section(&library);
+    if (!library.symbols || looks_up_own_functions(&library))
+        return;
+    list_hooked(&library);
+    if (!library.hooked)
+        return;
+    ledger.header->flags |= redirect_all(&library) ? LEDGER_OWN_CALLS : LEDGER_HOOKS_BYPASSED;
+    note_inlined_sites(&library);
+    HASH_ITER (hh, library.hooked, hooked, following) {
+        HASH_DELETE(hh, library.hooked, hooked);
+        arena_free(hooked, sizeof *hooked);
+    }
+}
+
+void own_calls_redirect(void)
+{
+    for (const struct module *module = NULL; (module = modules_next(module));) {
+        if (module->is_loaded && module->role == MODULE_MPI && module->dynamic &&
+            !module_contains(module, &ledger))
+            treat(module);
+    }
+}
