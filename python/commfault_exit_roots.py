@@ -31,9 +31,9 @@ def is_boundary(item: object) -> bool:
     kind = type(item)
     if issubclass(kind, types.ModuleType):
         return item is sys or is_of_runner(vars(item).get("__name__"))
-    if kind is types.FunctionType:
+    if issubclass(kind, types.FunctionType):
         return is_of_runner(getattr(item, "__module__"))
-    return kind is types.FrameType or item is sys.modules or is_of_runner(kind.__module__)
+    return issubclass(kind, types.FrameType) or item is sys.modules or is_of_runner(kind.__module__)
 
 
 def roots() -> Iterator[object]:

@@ -31,6 +31,7 @@ void snapshot_note_attribute(void *const *arguments)
     if (!ledger.header->interpreter)
         return;
     lock_acquire();
+    /* NOLINTNEXTLINE(clang-analyzer-core.*): it takes the bytes of a struct for garbage */
     HASH_FIND(hh, attributes, &key, sizeof key, attribute);
     if (!attribute) {
         attribute = arena_alloc(sizeof *attribute);

@@ -23,8 +23,7 @@ static struct {
 } python;
 
 static struct function {
-    /* A code object's address alone might be reused. They are inverted to hide them from Memcheck.
-     */
+    /* A code object's address alone may be reused. All are inverted, to hide from Memcheck. */
     struct function_key {
         uintptr_t code;
         uintptr_t file;
@@ -165,6 +164,7 @@ static struct function *function_of(const void *code)
     struct function_key key = {~(uintptr_t)code, ~(uintptr_t)file, ~(uintptr_t)name};
     struct function *function;
 
+    /* NOLINTNEXTLINE(clang-analyzer-core.*): it takes the bytes of a struct for garbage */
     HASH_FIND(hh, functions, &key, sizeof key, function);
     if (function)
         return function;

@@ -40,7 +40,8 @@ const char *unwinder_load(void)
     if (!library)
         return dlerror();
     /* unw_backtrace frees its cache so late in a thread's end that ThreadSanitizer crashes. */
-    backtrace = shim.under_sanitizer ? backtrace_by_steps : dlsym(library, "unw_backtrace");
+    backtrace = shim.under_sanitizer ? backtrace_by_steps
+                                     : (backtrace_function *)dlsym(library, "unw_backtrace");
     init_cursor = dlsym(library, EXPANDED_NAME(unw_init_local));
     step_cursor = dlsym(library, EXPANDED_NAME(unw_step));
     read_register = dlsym(library, EXPANDED_NAME(unw_get_reg));

@@ -35,16 +35,16 @@ typedef struct {
     guint sites;             /* a bit for each site; 0 for the default sites */
     const char *calls;
     struct rule *failing_ranks; /* only its ranks count; NULL for all */
+    const char *mpirun;
+    const char *break_id;
     bool tries_repeats;
     bool wants_distinct_points;
-    const char *mpirun;
     bool uses_valgrind;
     bool wants_history;
-    const char *break_id;
     bool acts_as_test;
+    bool is_output_given;
     enum fork_choice forking;
     const char *output;
-    bool is_output_given;
     double timeout; /* 0: none was given */
     guint jobs;     /* 0: none was given */
     bool resumes;

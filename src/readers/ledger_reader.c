@@ -318,7 +318,7 @@ static void add_script_frames(const Ledger *ledger, uint32_t slot, GPtrArray *st
         }
         chain = chain_at(ledger, chain->next, RECORD_STACK);
     }
-    if (script->len > 0)
+    if (interpreter && script->len > 0)
         stack_insert_script(stack, script, ledger_text(ledger, interpreter->path));
 }
 

@@ -22,7 +22,7 @@ class Comments(http.server.BaseHTTPRequestHandler):
 
     def do_GET(self):
         if self.path == "/user":
-            return self.answer(200, self.author) if self.author == AUTHORS["personal"] else self.answer(403, {})
+            return self.answer(*((200, self.author) if self.author == AUTHORS["personal"] else (403, {})))
         page = int(self.path.rpartition("page=")[2])
         self.answer(200, self.server.comments[(page - 1) * 100 : page * 100])
 

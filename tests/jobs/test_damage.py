@@ -146,3 +146,11 @@ def test_files_of_format_1_still_open(user):
         user.report("commfault-out", "--suppressions", FORMAT_1 / "suppressions.yaml").findings
         == []
     )
+
+
+@pytest.mark.parametrize("version, is_new", [("6.1.9", False), ("6.2.0", True), ("7.0.0", True)])
+def test_a_release_that_is_newer_than_any_known_gets_a_warning(user, version, is_new):
+    ledger = (ROOT / "tests/fixtures/unsealed.ledger").read_bytes()
+    (user.folder / "out").mkdir()
+    user.write("out/rank.ledger", ledger.replace(b"Open MPI v4.1.4", f"Open MPI v{version}".encode()))
+    assert (f"Open MPI {version} is newer" in user.render("text", "out")) == is_new

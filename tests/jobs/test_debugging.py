@@ -76,7 +76,7 @@ QUIET = {"ASAN_OPTIONS": "detect_leaks=0", "TSAN_OPTIONS": "suppressions=races.t
 )
 def test_both_tools_find_their_own(user, sanitized, sanitizer, mistake, message):
     libraries = ["libpmix", "libevent", "libopen-", "libmpi.", "mca_"]
-    user.write("races.txt", "".join(f"{kind}:{name}\n" for name in libraries for kind in ("race", "deadlock")))
+    user.write("races.txt", "".join(f"race:{name}\ndeadlock:{name}\n" for name in libraries))
     job = sanitized(sanitizer)
     assert user.run(job("leaks", 3), env=QUIET).finding["ordinals"] == [3]
     assert user.inject("activate", job("passes"), env=QUIET).finding["owner"] == "mpi"

@@ -3,7 +3,6 @@ import json
 import xml.etree.ElementTree as xml
 
 import jsonschema
-import markdown_it
 import pytest
 
 from harness import PROGRAMS, ROOT, marked_line, mpirun, shared_file
@@ -185,9 +184,11 @@ def test_hostile_text_stays_text(hostile, module_user):
         "<script>alert(1)"
         in xml.fromstring(module_user.render("junit", "hostile")).find(".//failure").text
     )
-    blocks = (
-        markdown_it.MarkdownIt().enable("table").parse(module_user.render("markdown", "hostile"))
-    )
+
+
+def test_hostile_text_stays_text_in_markdown(hostile, module_user):
+    markdown_it = pytest.importorskip("markdown_it", reason="Debian 11 has no markdown-it")
+    blocks = markdown_it.MarkdownIt().enable("table").parse(module_user.render("markdown", "hostile"))
     tokens = [token for block in blocks for token in block.children or [block]]
     assert {token.type for token in tokens if "@name" in token.content} == {"code_inline", "fence"}
     assert not any(token.type.startswith(("html", "link")) for token in tokens)

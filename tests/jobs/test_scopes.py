@@ -49,14 +49,15 @@ def test_the_header_needs_no_library_and_is_idle_without_the_shim(user, build):
     built = user.shell(*build.split(), *flags, "tiny.c", "-o", "tiny")
     assert built.returncode == 0, built.stderr
     shim = user.shell("commfault", "--shim-path").stdout.strip()
-    assert [user.shell("./tiny", env={"LD_PRELOAD": preload}).returncode for preload in (None, shim)] == [0, 1]
+    assert [user.shell("./tiny", env={"LD_PRELOAD": path}).returncode for path in (None, shim)] == [0, 1]
 
 
 def test_rules_last_until_their_scope_ends(user, scopes):
     assert user.shell(*scopes("injected")).stdout == "0 worked\n" * 3 + "done\n"
     result = user.run(scopes("injected"))
     assert "1 failed\n" * 3 + "done\n" in result.out, result
-    assert [s["site"] for s in result.scenarios.values()] == ["mpi_call", "comm_set", "activate", "collective"]
+    sites = [scenario["site"] for scenario in result.scenarios.values()]
+    assert sites == ["mpi_call", "comm_set", "activate", "collective"]
     assert [s["outcome"] for s in result.scenarios.values()][:3] == ["clean", "clean", "findings"]
     (lost,) = result.findings_of("activate")
     assert (lost["owner"], lost["class"], lost["scope"]) == ("mpi", "communicator", "activate")

@@ -102,7 +102,8 @@ def test_meson_names_its_tests(user, program):
     suite = str(program("suite.c"))
     user.write(
         "meson.build",
-        f"project('p')\nrun = find_program('mpirun')\ntest('good', run, args: ['-n', '1', '{suite}', 'passes'])\n"
+        "project('p')\nrun = find_program('mpirun')\n"
+        f"test('good', run, args: ['-n', '1', '{suite}', 'passes'])\n"
         f"test('bad', run, args: ['-n', '1', '{suite}', 'leaks', '1'])\n",
     )
     user.shell("meson", "setup", "build")

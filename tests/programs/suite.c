@@ -81,7 +81,7 @@ static void wraps(void)
 {
     volatile int largest = 0x7fffffff;
 
-    largest += (int)amount;
+    largest = largest + (int)amount;
 }
 
 static void *volatile last_block;
