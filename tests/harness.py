@@ -17,6 +17,10 @@ STEP_SITES = "nextcid,fill_rest,activate,add_comm,coll_select,comm_set,attr_copy
 
 COUNTED = {"communicator", "group", "topology", "proc", "errhandler", "window", "file", "session"}
 
+# Of the system's Open MPI.
+VERSION = re.search(r"\d+\.\d+\.\d+", subprocess.getoutput("mpirun --version"))[0]
+IS_5 = int(VERSION.split(".")[0]) >= 5
+
 # Jobs stay on this machine.
 MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -28,7 +32,9 @@ MPI_SETTINGS = {
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OPENBLAS_NUM_THREADS": "1",
 }
-
+if IS_5:  # its launcher refuses to be kept to loopback; on one host it connects nowhere
+    del MPI_SETTINGS["OMPI_MCA_oob_tcp_if_include"]
+    MPI_SETTINGS["PRTE_MCA_rmaps_default_mapping_policy"] = ":oversubscribe"
 
 needs_cmake = pytest.mark.skipif(
     " 3.18." in subprocess.getoutput("cmake --version"), reason="Debian 11's CMake is too old for the package"

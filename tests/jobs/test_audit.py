@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from harness import (
+from harness import IS_5, VERSION, (
     ROOT,
     STEP_SITES,
     check_known_results,
@@ -35,12 +35,12 @@ def audit(module_user):
 
 
 def test_every_known_result(audit):
-    check_known_results(audit, known_results("4.1.4"))
+    check_known_results(audit, known_results("5.0.11" if IS_5 else "4.1.4"))
 
 
 def test_no_scenario_is_in_error(audit):
     assert audit.status == 1, audit
-    assert audit.report["mpi"]["version"] == "4.1.4"
+    assert audit.report["mpi"]["version"] == VERSION
 
 
 def test_a_failed_split_is_one_finding_with_what_it_holds(audit):
