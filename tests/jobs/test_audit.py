@@ -2,7 +2,9 @@ import re
 
 import pytest
 
-from harness import IS_5, VERSION, (
+from harness import (
+    IS_5,
+    VERSION,
     ROOT,
     STEP_SITES,
     check_known_results,

@@ -1,22 +1,42 @@
 """Open MPI as Ubuntu builds it: with -Bsymbolic-functions and link-time optimisation."""
 import pytest
 
-from harness import CACHE, ROOT, summary
+from full.open_mpis import Edit, SourceBuild
+from harness import ROOT, STEP_SITES, summary
 from roots import check
 
-HOME = CACHE / "source-4.1.4-ubuntu"
-MPIRUN = HOME / "stock/bin/mpirun"
+UBUNTU = SourceBuild("4.1.4-ubuntu", [])
+SAME_COMPONENTS = {"OMPI_MCA_topo": "basic"}  # the source build has no treematch
 
 
 @pytest.fixture(autouse=True)
 def build():
-    check(ROOT / "tests/full/build-openmpi", "4.1.4-ubuntu", HOME)
+    check(ROOT / "tests/full/build-openmpi", UBUNTU.version, UBUNTU.home)
 
 
 def symptoms(audit):
-    return {name: (s["outcome"], set(summary(audit.findings_of(name)))) for name, s in audit.scenarios.items()}
+    """By case and site, since inlining changes how many stacks lead to a collective or a message."""
+    found = {}
+    for name in audit.scenarios:
+        found.setdefault(tuple(name.split("/")[:2]), set()).update(summary(audit.findings_of(name)))
+    return found
 
 
 def test_the_audit_gives_the_defects_of_the_stock_build(user):
-    stock, bound = user.commfault("audit"), user.commfault("audit", "--mpirun", MPIRUN, output="bound")
-    assert symptoms(stock) == symptoms(bound)
+    stock = user.commfault("audit", env=SAME_COMPONENTS)
+    bound = UBUNTU.stock.audit(user, env=SAME_COMPONENTS)
+    assert "binds its own calls" in bound.out and "binds its own calls" not in stock.out
+    assert "inlined away" not in bound.out
+    usual, found = symptoms(stock), symptoms(bound)
+    steps = [key for key in usual if key[-1] in STEP_SITES.split(",")]
+    assert steps and {key: usual[key] for key in steps} == {key: found.get(key) for key in steps}
+    assert {(f["call"], *summary([f])) for f in stock.findings} == {(f["call"], *summary([f])) for f in bound.findings}
+
+
+def test_a_site_that_was_inlined_away_is_named(user, tmp_path):
+    inline = Edit("communicator/comm_request.c", 248, r"^(?=ompi_comm_request_t \*)", "__attribute__((always_inline)) inline ")
+    open_mpi = UBUNTU.variant(tmp_path / "inlined", [inline])
+    audit = open_mpi.audit(user, "--calls", "MPI_Comm_idup", "--sites", "comm_request,nextcid")
+    assert "The site comm_request was inlined away" in audit.out and "site nextcid was" not in audit.out
+    assert audit.scenarios["MPI_Comm_idup/comm_request"]["outcome"] == "not-reached"
+    assert "no: inlined away" in user.commfault("doctor", "--mpirun", open_mpi.mpirun).out
