@@ -34,7 +34,8 @@ function(commfault_words_for name test_folder)
 endfunction()
 
 function(add_test name program)
-  file(REAL_PATH . folder) # CTest reads each folder from inside
+  # CTest reads each folder from inside. Newer releases set no variable that names it.
+  file(REAL_PATH /proc/self/cwd folder)
   commfault_words_for("${name}" "${folder}")
   set(before "")
   # CTest looks for the program in the test's folder too.

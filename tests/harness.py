@@ -36,6 +36,10 @@ if IS_5:  # its launcher refuses to be kept to loopback; on one host it connects
     del MPI_SETTINGS["OMPI_MCA_oob_tcp_if_include"]
     MPI_SETTINGS["PRTE_MCA_rmaps_default_mapping_policy"] = ":oversubscribe"
 
+CORRECT = "everything" if IS_5 else "everything_before_5"  # the most of correct.c in which nothing leaks
+
+needs_open_mpi_4 = pytest.mark.skipif(IS_5, reason="it expects a defect that Open MPI 5 does not have")
+needs_mpmd = pytest.mark.skipif(VERSION == "5.0.7", reason="Debian 13's mpirun crashes if given two programs")
 needs_cmake = pytest.mark.skipif(
     " 3.18." in subprocess.getoutput("cmake --version"), reason="Debian 11's CMake is too old for the package"
 )

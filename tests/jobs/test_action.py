@@ -55,7 +55,7 @@ def github():
 
 
 def run_action(user, github, sites, token="good"):
-    user.write("campaign.yaml", f"mode: audit\nnp: 1\ncalls: MPI_Comm_split\nsites: [{sites}]\n")
+    user.write("campaign.yaml", f"mode: audit\nnp: 1\ncalls: MPI_Comm_split:self\nsites: [{sites}]\n")
     user.write("event.json", '{"pull_request": {"number": 7}}')
     (user.folder / "outputs").unlink(missing_ok=True)
     process = user.shell(

@@ -50,7 +50,7 @@ def test_the_shipped_example_runs(user, program):
 def test_a_file_can_say_what_the_flags_can_and_flags_win(user):
     user.write(
         "audit.yaml",
-        "mode: audit\nnp: 1\ncalls: [MPI_Comm_dup_with_info]\nsites: [free]\n"
+        "mode: audit\nnp: 1\ncalls: ['MPI_Comm_create:self']\nsites: [free]\n"
         "jobs: 2\noutput: there\nhistory: yes\n",
     )
     user.commfault("campaign", "audit.yaml", "--sites", "nextcid")

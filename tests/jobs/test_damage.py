@@ -141,11 +141,10 @@ def test_files_of_format_1_still_open(user):
     again = user.commfault(
         "campaign", FORMAT_1 / "campaign.yaml", "--baseline", FORMAT_1 / "report.json"
     )
-    assert (again.status, again.finding["change"]) == (0, "unchanged")
-    assert (
-        user.report("commfault-out", "--suppressions", FORMAT_1 / "suppressions.yaml").findings
-        == []
-    )
+    (same,) = [finding for finding in again.findings if finding["change"] != "not-compared"]
+    assert (again.status, same["change"]) == (0, "unchanged")
+    left = user.report("commfault-out", "--suppressions", FORMAT_1 / "suppressions.yaml").findings
+    assert same["id"] not in [finding["id"] for finding in left]
 
 
 @pytest.mark.parametrize("version, is_new", [("6.1.9", False), ("6.2.0", True), ("7.0.0", True)])

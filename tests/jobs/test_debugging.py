@@ -63,7 +63,8 @@ def sanitized(request, module_user):
 
 
 # Open MPI has leaks and races of its own.
-QUIET = {"ASAN_OPTIONS": "detect_leaks=0", "TSAN_OPTIONS": "suppressions=races.txt"}
+QUIET = {"ASAN_OPTIONS": "detect_leaks=0", "TSAN_OPTIONS": "suppressions=races.txt report_thread_leaks=0"}
+QUIET["PMIX_MCA_gds"] = "hash"  # PMIx 5's shared memory wants addresses that ThreadSanitizer has taken
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import PROGRAMS, ROOT, marked_line, mpirun, summary
+from harness import PROGRAMS, ROOT, marked_line, mpirun, needs_open_mpi_4, summary
 
 SOURCE = "error_paths.c"
 
@@ -57,6 +57,7 @@ def test_a_second_free_is_blamed_on_the_one_that_the_error_path_added(user, prog
     assert own_defect(result) == defect
 
 
+@needs_open_mpi_4
 @pytest.mark.parametrize("behaviour", ["loses_a_row", "frees_a_row_twice"])
 def test_the_mended_program_owns_no_defect(user, program, behaviour):
     result = sweep(user, program(SOURCE), behaviour, 1, flags=["--owner", "application"])
@@ -80,6 +81,7 @@ def test_the_leak_that_uses_up_the_ids_comes_first(user, program):
     assert result.defects[0]["line"] == line("uses_up_the_ids") and result.defects[0]["count"] > 65000
 
 
+@needs_open_mpi_4
 def test_an_unrelated_crash_does_not_follow_from_a_use_after_free(user, program):
     result = user.inject("activate", mpirun(1, program(SOURCE), "crashes_after_a_cart"))
     assert [defect["kind"] for defect in result.defects] == ["use-after-free", "crash"]

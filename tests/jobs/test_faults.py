@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from harness import functions, marked_line, mpirun, summary
+from harness import IS_5, functions, marked_line, mpirun, summary
 
 
 def patterns(result):
@@ -72,7 +72,7 @@ def test_preloading_by_hand(user, program):
 
 def test_the_others_wait_for_a_rank_that_failed_alone(user, program):
     result = user.inject("activate:ranks=1", mpirun(4, program("fallible.c"), "loop", 1))
-    assert (summary([result.finding]), result.finding["ranks"]) == (["leak:communicator"], [1])
+    assert [(f["class"], f["ranks"]) for f in result.findings] == ([] if IS_5 else [("communicator", [1])])
     assert result.scenario["note"].startswith("Expected wait")
     places = {entry["label"]: functions(entry["stack"]) for entry in result.scenario["waiting"]}
     assert set(places) == {"ranks 0,2-3, in MPI_Comm_dup", "rank 1, in MPI_Finalize"}

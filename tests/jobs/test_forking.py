@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from harness import mpirun, processes_in, summary, verdicts, wait_until
+from harness import IS_5, mpirun, processes_in, summary, verdicts, wait_until
 
 SITES = ["--sites", "comm_set,activate,coll_select"]
 
@@ -26,7 +26,7 @@ def test_an_audit_gives_the_same_with_and_without_forks(user):
     forked, launched = user.commfault(*flags), user.commfault(*flags, "--no-fork")
     assert verdicts(forked) == verdicts(launched)
     assert {d["id"]: d["title"] for d in forked.defects} == {d["id"]: d["title"] for d in launched.defects}
-    assert {"crash", "hang", "leak:communicator"} <= set(summary(forked.findings))
+    assert {"crash", "leak:communicator", *([] if IS_5 else ["hang"])} <= set(summary(forked.findings))
     assert forked.scenarios["MPI_Comm_split:left-out/add_comm"]["note"].startswith("Expected wait")
     assert forked.scenarios["MPI_Intercomm_merge/nextcid"]["forked"]
     launcher = "the ranks need the launcher"
@@ -42,7 +42,8 @@ def test_an_audit_gives_the_same_with_and_without_forks(user):
 def test_allocation_faults_match_their_replays(user, ranks, call):
     result = user.commfault("audit", "--np", ranks, "--sites", "alloc", "--calls", call)
     scenarios = [scenario for scenario in result.report["scenarios"] if scenario["site"]]
-    assert result.status == 1 and len(scenarios) > 40 and set(ways(result)) == {"forked"}
+    assert result.status == 1 and len(scenarios) > 40
+    assert set(ways(result)) == {"forked"} or (IS_5 and ways(result)["forked"] > 40)
     assert len(result.findings) < len(scenarios) / 2 and "crash" in summary(result.findings)
     assert not any("for speed" in note for defect in result.defects for note in defect.get("notes", []))
     # Once messages flow, their timing can shift the numbers of the allocations.

@@ -1,27 +1,26 @@
 import pytest
 
-from harness import marked_line, mpirun, other_stack, summary, wait_until
+from harness import CORRECT, marked_line, mpirun, other_stack, summary, wait_until
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 4, 8])
 def test_a_correct_program_is_clean(user, program, ranks):
-    result = user.run(mpirun(ranks, program("correct.c"), "everything_before_5"))
+    result = user.run(mpirun(ranks, program("correct.c"), CORRECT))
     result.assert_clean()
     assert result.out.startswith("done\n")
 
 
 def test_it_stays_clean_when_every_count_is_checked_after_every_call(user, program):
     result = user.inject(
-        "activate:nth=9999", mpirun(4, program("correct.c"), "everything_before_5")
+        "activate:nth=9999", mpirun(4, program("correct.c"), CORRECT)
     )
     assert (result.findings, result.scenario["outcome"]) == ([], "not-reached")
 
 
 def test_romios_own_handles_are_not_the_programs(user, program):
-    user.run(
-        mpirun(2, program("correct.c"), "files"), env={"OMPI_MCA_io": "romio321"}
-    ).assert_clean()
-    forgotten = user.run(mpirun(2, program("forgetful.c"), "file"), env={"OMPI_MCA_io": "romio321"})
+    romio = {"OMPI_MCA_io": "^ompio"}
+    user.run(mpirun(2, program("correct.c"), "files"), env=romio).assert_clean()
+    forgotten = user.run(mpirun(2, program("forgetful.c"), "file"), env=romio)
     assert summary(forgotten.findings) == ["leak:file"]
 
 

@@ -125,7 +125,7 @@ def with_own_calls_bound(library):
 def test_a_libmpi_that_binds_its_own_calls_is_not_called_clean(user, program):
     stock = pathlib.Path(user.shell("mpicc", "--showme:libdirs").stdout.split()[0]) / "libmpi.so"
     env = {"LD_LIBRARY_PATH": str(user.folder)}
-    audit = ["audit", "--np", 2, "--calls", "MPI_Comm_create_group", "--sites", "activate"]
+    audit = ["audit", "--np", 2, "--calls", "MPI_Comm_create:self", "--sites", "activate"]
     user.write("libmpi.so.40", stock.read_bytes())
     assert summary(user.commfault(*audit, env=env).findings) == ["leak:communicator"]
     user.write("libmpi.so.40", with_own_calls_bound(stock.read_bytes()))

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness import mpirun, summary
+from harness import IS_5, mpirun, needs_open_mpi_4, summary
 
 
 @pytest.fixture(scope="module")
@@ -13,11 +13,13 @@ def audit(module_user):
     return module_user.commfault("audit", "--np", 2, "--calls", calls, "--sites", sites)
 
 
+@needs_open_mpi_4
 def test_a_class_goes_by_the_name_in_its_descriptor(audit):
     lost = audit.findings_of("MPI_File_open/nextcid")
     assert summary(lost) == ["leak:communicator", "leak:opal_convertor_t"]
 
 
+@needs_open_mpi_4
 def test_what_a_lost_object_holds_is_no_finding_of_its_own(audit):
     findings = audit.findings_of("MPI_Comm_dup:attributes/add_comm")
     assert summary(findings) == ["leak:opal_hash_table_t", "leak:request"]
@@ -45,6 +47,7 @@ def against_first_revision(user, report):
     return user.write("first.json", json.dumps(baseline))
 
 
+@needs_open_mpi_4
 def test_an_older_baseline_says_nothing_about_later_checks(audit, module_user):
     baseline = against_first_revision(module_user, audit.report)
     result = module_user.report("commfault-out", "--baseline", baseline)
@@ -67,7 +70,10 @@ def test_later_checks_alone_do_not_fail_it_but_do_fail_a_renewed_one(user):
 
 @pytest.mark.parametrize("behaviour", ["fill_caches", "puts_of_columns", "intercommunicators"])
 def test_caches_and_free_lists_are_no_leaks(user, program, behaviour):
-    result = user.run(mpirun(2, "--mca", "osc", "pt2pt", program("repeated.c"), behaviour, 30))
+    if IS_5 and behaviour == "intercommunicators":
+        pytest.skip("Open MPI 5 really loses a group there")
+    windows = [] if IS_5 else ["--mca", "osc", "pt2pt"]
+    result = user.run(mpirun(2, *windows, program("repeated.c"), behaviour, 30))
     result.assert_clean()
     assert "Plain heap memory was not checked" in result.out
 
@@ -79,7 +85,8 @@ def test_what_the_programs_leaks_hold_is_not_open_mpis_loss(user, program):
 
 
 def test_valgrind_shows_a_block_lost_without_a_fault(user, program):
-    finding = user.run(mpirun(2, program("repeated.c"), "intercommunicators", 6), "--valgrind").finding
+    result = user.run(mpirun(2, program("repeated.c"), "intercommunicators", 6), "--valgrind")
+    (finding,) = [f for f in result.findings if not (IS_5 and f["class"] == "group")]
     assert (finding["kind"], finding["owner"], finding["call"]) == (
         "heap-leak",
         "mpi",

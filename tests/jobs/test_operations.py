@@ -1,7 +1,7 @@
 """The sites inside a creation's communication, and in the calls that start and end MPI."""
 import pytest
 
-from harness import functions, mpirun, summary
+from harness import CORRECT, IS_5, functions, mpirun, needs_open_mpi_4, summary
 
 
 def workload(user, case, ranks=2):
@@ -24,6 +24,7 @@ def test_a_failure_that_open_mpi_handles_well_is_clean(user, site, call, step):
     assert f"{step} failed with out_of_resource, and the call returned error" in result.scenario["path"]
 
 
+@needs_open_mpi_4
 @pytest.mark.parametrize(
     "rule, case, function",
     [
@@ -45,7 +46,7 @@ def test_an_error_that_open_mpi_drops(user, rule, case, function):
 def test_a_failed_send_loses_the_receive_before_it(user):
     result = user.inject("message:call=MPI_Intercomm_create,nth=2", workload(user, "MPI_Intercomm_create"))
     assert (summary(result.findings), result.finding["count"]) == (["leak:request"], 2)
-    assert result.defect["function"] == "MPI_Intercomm_create"
+    assert result.defect["function"] == ("ompi_intercomm_create" if IS_5 else "MPI_Intercomm_create")
 
 
 def test_the_others_may_wait_for_a_rank_whose_message_failed(user):
@@ -63,7 +64,7 @@ def test_the_programs_own_communication_never_fails(user, program, site):
 
 def test_the_hooks_change_nothing_until_a_rule_fires(user, program):
     rules = ";".join(f"{site}:nth=1000000" for site in ["collective", "message", "pmix", "mpi_call"])
-    result = user.inject(rules, mpirun(3, program("correct.c"), "everything_before_5"))
+    result = user.inject(rules, mpirun(3, program("correct.c"), CORRECT))
     assert result.out.startswith("done") and not result.findings, result
     assert result.scenario["outcome"] == "not-reached"
 
@@ -93,6 +94,7 @@ def test_an_audit_says_which_points_it_skips(user):
     assert "--repeats fails them all" in short.out and "limits" not in whole.report
 
 
+@needs_open_mpi_4
 def test_a_crash_of_the_audit_without_a_fault_is_a_finding(user):
     result = user.commfault("audit", "--calls", "MPI_Comm_split_type:inter")
     assert (result.status, summary(result.findings)) == (1, ["crash"])

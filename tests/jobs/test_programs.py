@@ -1,7 +1,7 @@
 """The kinds of job that users bring."""
 import pytest
 
-from harness import PROGRAMS, marked_line, mpirun, summary
+from harness import PROGRAMS, marked_line, mpirun, needs_mpmd, summary
 
 
 @pytest.mark.parametrize("binding", ["USE_HEADER", "USE_MODULE", "USE_F08"])
@@ -48,6 +48,7 @@ def test_scripts_around_the_launcher_and_the_program(user, program):
     assert len(list(user.folder.rglob("*.ledger"))) == 2
 
 
+@needs_mpmd
 def test_several_programs_in_one_launch(user, program):
     other = program("forgetful.c", "-O1")
     findings = user.run(
@@ -102,7 +103,7 @@ def test_the_shim_exports_only_what_it_interposes(user):
     others = {"opal_shmem_segment_create", "opal_shmem_unlink", "orte_show_help_norender"}
     ours = {"commfault_fork_here", "commfault_hold_faults", "commfault_leave_to_finalize"}
     ours |= {"commfault_serve", "commfault_begin_test", "commfault_end_test", "commfault_snapshot"}
-    others.add("__asan_default_options")
+    others |= {"__asan_default_options", "orte_finalize"}
     assert {
         name for name in names if "MPI" not in name and "PMIx_" not in name
     } - theirs <= of_libc | others | ours

@@ -1,7 +1,9 @@
 """Python's frames, and the plugin for pytest."""
 import json
 
-from harness import functions, mpirun
+import pytest
+
+from harness import VERSION, functions, mpirun
 from python_suite_checks import FILE, LOSING, check_suite, failed_in, pytest_words
 
 PYTHON = "/usr/bin/python3"
@@ -96,6 +98,7 @@ def test_a_rule_can_name_a_python_function(user):
     assert result.out.count("no\n") == 2 and result.scenario["site"] == "mpi_call", result
 
 
+@pytest.mark.skipif(VERSION != "4.1.4", reason="the stored id has a function of Debian 12's mpi4py")
 def test_files_from_the_release_without_python_frames_still_match(user):
     job = script(user, SCRIPT + "später()\n")
     user.write("old.yaml", f"- {{reason: old, id: '{RELEASED_ID}', library: 'MPI.cpython*'}}")

@@ -5,7 +5,7 @@ import xml.etree.ElementTree as xml
 import jsonschema
 import pytest
 
-from harness import PROGRAMS, ROOT, marked_line, mpirun, shared_file
+from harness import PROGRAMS, ROOT, marked_line, mpirun, needs_open_mpi_4, shared_file
 
 HOSTILE = b"`a` | ``<script>alert(1)</script> @name \x1b[31m \xff [x](y) ]]>"
 FORMATS = ["text", "json", "markdown", "sarif", "junit", "html"]
@@ -55,6 +55,7 @@ def test_new_fixed_and_grown(user, program):
     assert (new.status, changes(new)) == (1, ["fixed", "fixed", "new"])
 
 
+@needs_open_mpi_4
 def test_what_no_longer_runs_is_not_fixed(audited):
     result = audited.commfault(
         "audit",

@@ -1,7 +1,7 @@
 """commfault.h: scopes, rules and checks inside a program."""
 import pytest
 
-from harness import PROGRAMS, ROOT, marked_line, mpirun
+from harness import IS_5, PROGRAMS, ROOT, marked_line, mpirun
 
 
 @pytest.fixture
@@ -60,7 +60,8 @@ def test_rules_last_until_their_scope_ends(user, scopes):
     assert sites == ["mpi_call", "comm_set", "activate", "collective"]
     assert [s["outcome"] for s in result.scenarios.values()][:3] == ["clean", "clean", "findings"]
     (lost,) = result.findings_of("activate")
-    assert (lost["owner"], lost["class"], lost["scope"]) == ("mpi", "communicator", "activate")
+    lost_class = "opal_hash_table_t" if IS_5 else "communicator"
+    assert (lost["owner"], lost["class"], lost["scope"]) == ("mpi", lost_class, "activate")
 
 
 def test_a_rule_that_is_bad_or_never_fires_is_not_clean(user, scopes):

@@ -5,7 +5,8 @@ from harness import mpirun
 
 @pytest.fixture(scope="module")
 def leaky(module_user, program):
-    job = mpirun(1, program("forgetful.c"), "info", ":", "-n", 1, program("forgetful.c"), "group")
+    script = '[ $OMPI_COMM_WORLD_RANK = 0 ] && exec "$0" info; exec "$0" group'
+    job = mpirun(2, "sh", "-c", script, program("forgetful.c"))
     assert len(module_user.run(job).findings) == 2
     return module_user
 

@@ -22,6 +22,10 @@ def symptoms(audit):
     return found
 
 
+def kinds_by_call(audit):
+    return {(finding["call"], finding["kind"], finding["class"]) for finding in audit.findings}
+
+
 def test_the_audit_gives_the_defects_of_the_stock_build(user):
     stock = user.commfault("audit", env=SAME_COMPONENTS)
     bound = UBUNTU.stock.audit(user, env=SAME_COMPONENTS)
@@ -30,11 +34,12 @@ def test_the_audit_gives_the_defects_of_the_stock_build(user):
     usual, found = symptoms(stock), symptoms(bound)
     steps = [key for key in usual if key[-1] in STEP_SITES.split(",")]
     assert steps and {key: usual[key] for key in steps} == {key: found.get(key) for key in steps}
-    assert {(f["call"], *summary([f])) for f in stock.findings} == {(f["call"], *summary([f])) for f in bound.findings}
+    assert kinds_by_call(stock) == kinds_by_call(bound)
 
 
 def test_a_site_that_was_inlined_away_is_named(user, tmp_path):
-    inline = Edit("communicator/comm_request.c", 248, r"^(?=ompi_comm_request_t \*)", "__attribute__((always_inline)) inline ")
+    forced = r"__attribute__((always_inline)) inline \g<0>"
+    inline = Edit("communicator/comm_request.c", 248, r".*ompi_comm_request_get", forced)
     open_mpi = UBUNTU.variant(tmp_path / "inlined", [inline])
     audit = open_mpi.audit(user, "--calls", "MPI_Comm_idup", "--sites", "comm_request,nextcid")
     assert "The site comm_request was inlined away" in audit.out and "site nextcid was" not in audit.out
