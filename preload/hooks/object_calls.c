@@ -45,6 +45,9 @@ static void end_innermost_call(int result, bool is_nonblocking)
         if (call->spec->class == CLASS_ERRHANDLER)
             scan_later(call->subject);
         object_mark_for_check(call->subject);
+        /* A creation may retain a part of its parent, such as the topology, and then lose it. */
+        if (call->spec->class == CLASS_COMMUNICATOR && call->spec->role == ROLE_MAKES)
+            holders_mark_held(call->subject);
     }
     if (result != 0)
         note_failure(call);

@@ -54,6 +54,14 @@ void holders_set_possible_owner(struct object *communicator, unsigned edge, stru
     set_edge(communicator, edge, owner);
 }
 
+void holders_mark_held(const struct object *holder)
+{
+    for (unsigned edge = 0; edge < EDGE_STRONG_COUNT; edge++) {
+        if (holder->record->object.edges[edge])
+            object_mark_for_check(object_at(holder->record->object.edges[edge]));
+    }
+}
+
 static struct object *proc_in(const struct group_view *view, int rank)
 {
     void *proc = view->procs[rank];

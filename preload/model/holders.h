@@ -7,6 +7,9 @@
 /* Reads the holder's fields, updates its edges, and marks the objects it holds for a check. */
 void holders_scan(struct object *holder);
 
+/* Marks the objects that it held when it was last read. */
+void holders_mark_held(const struct object *holder);
+
 /* Removes a dying holder from the objects that it holds. Call it before the destructor runs. */
 void holders_drop(struct object *holder);
 

@@ -38,7 +38,10 @@ def audit(module_user):
 
 
 def test_every_known_result(audit):
-    check_known_results(audit, known_results("5.0.11" if IS_5 else "4.1.4"))
+    rows = known_results("5.0.11" if IS_5 else "4.1.4")
+    # 5.0.7 also frees the local communicator too early there.
+    rows = [row for row in rows if (VERSION, row[0]) != ("5.0.7", "MPI_Intercomm_create")]
+    check_known_results(audit, rows)
 
 
 def test_no_scenario_is_in_error(audit):
@@ -99,7 +102,7 @@ def test_waiting_for_a_failed_rank_is_no_hang(audit):
 
 
 def test_it_opens_with_the_defects_and_shows_progress(audit, module_user):
-    assert re.search(r"^MPI_Comm_split +ok +leak +- +leak +leak +(ok|leak)", audit.out, re.M)
+    assert re.search(r"^MPI_Comm_split +ok +leak +(- +)?leak +leak +ok", audit.out, re.M)
     listed = audit.out.splitlines()[2:][: len(audit.defects)]
     for line, defect in zip(listed, audit.defects):
         assert line.split()[1:3] == [defect["kind"], "mpi"] and line.endswith(defect["title"])

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import PROGRAMS, marked_line, mpirun, wait_until
+from harness import IS_5, PROGRAMS, marked_line, mpirun, wait_until
 
 
 @pytest.fixture
@@ -80,7 +80,8 @@ def test_both_tools_find_their_own(user, sanitized, sanitizer, mistake, message)
     user.write("races.txt", "".join(f"race:{name}\ndeadlock:{name}\n" for name in libraries))
     job = sanitized(sanitizer)
     assert user.run(job("leaks", 3), env=QUIET).finding["ordinals"] == [3]
-    assert user.inject("activate", job("passes"), env=QUIET).finding["owner"] == "mpi"
+    faulted = user.inject("coll_select" if IS_5 else "activate", job("passes"), env=QUIET)
+    assert faulted.finding["owner"] == "mpi"
     correct = user.run(job(mistake, 0), env=QUIET)
     correct.assert_clean()
     assert "Sanitizer" not in correct.err and message not in correct.err

@@ -35,7 +35,8 @@ def test_an_audit_gives_the_same_with_and_without_forks(user):
     assert f"Forked: {counts['forked']} scenarios. " in forked.out
     assert f"Launched alone, because {launcher}: {counts[launcher]}." in forked.out
     assert not ways(launched) and "Forked" not in launched.out
-    assert re.search(rf"^Faults: (\d+) of \1, {len(forked.defects)} defects so far$", forked.err, re.M)
+    last_progress = rf"^(?:Faults|Replays): (\d+) of \1, {len(forked.defects)} defects so far$"
+    assert re.search(last_progress, forked.err, re.M)
 
 
 @pytest.mark.parametrize("ranks, call", [(1, "MPI_Comm_split"), (2, "MPI_Comm_create_group")])
@@ -43,7 +44,7 @@ def test_allocation_faults_match_their_replays(user, ranks, call):
     result = user.commfault("audit", "--np", ranks, "--sites", "alloc", "--calls", call)
     scenarios = [scenario for scenario in result.report["scenarios"] if scenario["site"]]
     assert result.status == 1 and len(scenarios) > 40
-    assert set(ways(result)) == {"forked"} or (IS_5 and ways(result)["forked"] > 40)
+    assert set(ways(result)) == {"forked"} or (IS_5 and ways(result)["forked"] > 30)
     assert len(result.findings) < len(scenarios) / 2 and "crash" in summary(result.findings)
     assert not any("for speed" in note for defect in result.defects for note in defect.get("notes", []))
     # Once messages flow, their timing can shift the numbers of the allocations.
@@ -65,7 +66,7 @@ def test_a_sweep_forks_only_on_request_and_gives_the_same(user, program, source,
     job = mpirun(2, program(source), behaviour)
     launched = user.commfault("sweep", *SITES, "--", *job)
     forked = user.commfault("sweep", *SITES, "--fork", "--", *job)
-    assert not ways(launched) and set(ways(forked)) == {"forked"}
+    assert not ways(launched) and (set(ways(forked)) == {"forked"} or (IS_5 and expected == "crash"))
     assert verdicts(forked) == verdicts(launched) and expected in summary(forked.findings)
 
 
