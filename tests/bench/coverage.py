@@ -126,12 +126,21 @@ def print_branches(version, build):
     )
 
 
+def audit(rig, build, flags):
+    """MPI_Finalize:connected hangs now and then without a fault, and no fault is tried after that."""
+    for _ in range(5):
+        process, _ = rig.run("commfault", "audit", "--mpirun", build.mpirun, *flags)
+        headline = process.stdout.splitlines()[0]
+        print(f"audit {' '.join(flags)}: {headline}", flush=True)
+        if "in 1 scenario " not in headline:
+            return
+
+
 def measure(rig):
     for version in VERSIONS:
         check(HERE.parent / "full/build-openmpi", version, CACHE / f"source-{version}")
         build = CountingBuild(version)
         build.counters.unlink(missing_ok=True)
         for flags in AUDITS:
-            process, _ = rig.run("commfault", "audit", "--mpirun", build.mpirun, *flags)
-            print(f"audit {' '.join(flags)}: {process.stdout.splitlines()[0]}", flush=True)
+            audit(rig, build, flags)
         print_branches(version, build)
