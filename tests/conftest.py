@@ -42,7 +42,7 @@ def program(tmp_path_factory):
             compiler = {"c": "mpicc", "cpp": "mpicxx", "F90": "mpifort"}[suffix]
             folder = tmp_path_factory.mktemp(name)
             subprocess.run(
-                [compiler, "-g", "-pthread", PROGRAMS / source, "-o", name, *flags],
+                [compiler, "-g", "-pthread", PROGRAMS / source, "-o", name, *flags, "-ldl"],
                 cwd=folder,
                 check=True,
                 timeout=120,

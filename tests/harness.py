@@ -39,6 +39,7 @@ if IS_5:  # its launcher refuses to be kept to loopback; on one host it connects
 CORRECT = "everything" if IS_5 else "everything_before_5"  # the most of correct.c in which nothing leaks
 
 needs_open_mpi_4 = pytest.mark.skipif(IS_5, reason="it expects a defect that Open MPI 5 does not have")
+needs_4_1_4 = pytest.mark.skipif(VERSION != "4.1.4", reason="it expects a defect of Open MPI 4.1.4")
 needs_mpmd = pytest.mark.skipif(VERSION == "5.0.7", reason="Debian 13's mpirun crashes if given two programs")
 needs_cmake = pytest.mark.skipif(
     " 3.18." in subprocess.getoutput("cmake --version"), reason="Debian 11's CMake is too old for the package"

@@ -33,6 +33,15 @@ static unw_addr_space_t *address_space;
 
 static backtrace_function backtrace_by_steps;
 
+/* In libunwind 1.3, unw_backtrace gives most addresses one byte too low, but not all. */
+__attribute__((noinline)) static bool gives_return_addresses(backtrace_function *candidate)
+{
+    void *addresses[2] = {0};
+
+    candidate(addresses, 2);
+    return addresses[1] == __builtin_return_address(0);
+}
+
 const char *unwinder_load(void)
 {
     void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
@@ -51,6 +60,8 @@ const char *unwinder_load(void)
     if (!backtrace || !init_cursor || !step_cursor || !read_register || !find_saved_register ||
         !flush_cache || !address_space)
         return "libunwind.so.8 lacks a function that the shim needs";
+    if (!gives_return_addresses(backtrace))
+        backtrace = backtrace_by_steps;
     return NULL;
 }
 

@@ -148,6 +148,10 @@ GPtrArray *workload_command(const struct open_mpi *mpi, guint rank_count, bool i
                            "--oversubscribe",
                            is_fault_tolerant ? "--with-ft" : NULL,
                            is_fault_tolerant ? "ulfm" : NULL,
+                           /* Under any other PML, such a job hangs. */
+                           is_fault_tolerant ? "--mca" : NULL,
+                           is_fault_tolerant ? "pml" : NULL,
+                           is_fault_tolerant ? "ob1" : NULL,
                            "-n",
                            text_printf("%u", rank_count),
                            installed_file("workload"),

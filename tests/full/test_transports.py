@@ -9,18 +9,20 @@ from open_mpis import DEBIAN, OpenMpi, conda
 SETTINGS = {
     "ucx": {"pml": "ucx", "pml_ucx_tls": "any", "pml_ucx_devices": "any"},
     "ofi": {"pml": "cm", "mtl": "ofi", "mtl_ofi_provider_include": "tcp;ofi_rxm"},
-    "han": {"coll_han_priority": "100", "coll": "^adapt"},
+    "han": {"coll_han_priority": "100", "coll": "^adapt"},  # test_hosts.py has it across hosts
     "monitoring": {"pml": "ob1,monitoring", "pml_monitoring_enable": "1"},
 }
 # What Open MPI prints when it has selected the component.
 PROOF = {
     "ucx": "select: component ucx selected",
     "ofi": "select: component cm selected",
-    "han": "component available: han",
+    "han": "component han open function successful",
     "monitoring": "component available: monitoring",
 }
 BUILDS = {"4.1.4": lambda: OpenMpi(DEBIAN), "5.0.11": lambda: conda("5.0.11")}
-AUDIT = ["--np", 2, "--sites", "nextcid,activate,comm_set", "--calls", "MPI_Comm_dup,MPI_Comm_create_group"]
+CASES = "MPI_Comm_dup:inter,MPI_Comm_split:reordered,MPI_Comm_split:han,MPI_Cart_create:reordered"
+CASES += ",MPI_Comm_dup:fault-tolerant"
+AUDIT = ["--np", 2, "--sites", "nextcid,activate,comm_set", "--calls", CASES]
 
 
 @pytest.fixture

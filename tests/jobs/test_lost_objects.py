@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness import IS_5, mpirun, needs_open_mpi_4, summary
+from harness import IS_5, VERSION, mpirun, needs_4_1_4, needs_open_mpi_4, summary
 
 
 @pytest.fixture(scope="module")
@@ -13,7 +13,7 @@ def audit(module_user):
     return module_user.commfault("audit", "--np", 2, "--calls", calls, "--sites", sites)
 
 
-@needs_open_mpi_4
+@needs_4_1_4
 def test_a_class_goes_by_the_name_in_its_descriptor(audit):
     lost = audit.findings_of("MPI_File_open/nextcid")
     assert summary(lost) == ["leak:communicator", "leak:opal_convertor_t"]
@@ -24,7 +24,7 @@ def test_what_a_lost_object_holds_is_no_finding_of_its_own(audit):
     findings = audit.findings_of("MPI_Comm_dup:attributes/add_comm")
     assert summary(findings) == ["leak:opal_hash_table_t", "leak:request"]
     (table,) = [finding for finding in findings if finding["class"] != "request"]
-    assert {"class": "attribute_key_value_t", "count": 2} in table["holds"]
+    assert [held["count"] for held in table["holds"] if held["class"].startswith("attribute_")] == [2]
     assert summary(audit.findings_of("MPI_Comm_dup:attributes/nextcid")) == ["leak:communicator"]
 
 
@@ -32,6 +32,7 @@ def test_nothing_is_lost_without_a_fault(audit):
     assert {s["outcome"] for s in audit.scenarios.values() if not s["site"]} == {"clean"}
 
 
+@needs_4_1_4
 def test_a_suppression_can_name_such_a_class(audit, module_user):
     entry = "  - reason: known\n    class: opal_convertor_t\n"
     module_user.write("known.yaml", "format: 1\nsuppressions:\n" + entry)
@@ -84,6 +85,7 @@ def test_what_the_programs_leaks_hold_is_not_open_mpis_loss(user, program):
     assert {finding["owner"] for finding in result.findings} == {"application"}
 
 
+@pytest.mark.skipif(VERSION == "4.1.0", reason="it loses no block there")
 def test_valgrind_shows_a_block_lost_without_a_fault(user, program):
     result = user.run(mpirun(2, program("repeated.c"), "intercommunicators", 6), "--valgrind")
     (finding,) = [f for f in result.findings if not (IS_5 and f["class"] == "group")]

@@ -20,7 +20,7 @@ def leaky(module_user, program):
         ("owner: application", []),
         ("owner: mpi", ["info", "group"]),
         ("call: MPI_Group_*", ["info"]),
-        ("frame: inf?", ["group"]),
+        ("frame: 'inf?'", ["group"]),
         ("frame: forgetful.c", []),
         ("library: forget*", []),
         ("library: libpetsc*", ["info", "group"]),

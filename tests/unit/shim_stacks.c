@@ -17,8 +17,9 @@ __attribute__((noinline)) static const struct stack *capture_through_glib(void)
 
 TEST(the_same_stack_is_stored_once)
 {
-    const struct stack *first = NULL;
-    unsigned records = 0;
+    /* These are volatile so that the compiler does not give the first pass its own code. */
+    const struct stack *volatile first = NULL;
+    volatile unsigned records = 0;
 
     for (volatile int pass = 0; pass < 3; pass++) {
         const struct stack *stack = capture_through_glib();
