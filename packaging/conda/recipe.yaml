@@ -1,18 +1,25 @@
 context:
   version: "0.2.0"
+  uthash: ${{ env.get("UTHASH_FOLDER", default="/usr/include") }}
 
 package:
   name: commfault
   version: ${{ version }}
 
 source:
-  # A feedstock has the url and the sha256 of a release's archive here.
-  path: ../..
+  # A feedstock has the url and the sha256 of a release's archive here, and of uthash's.
+  - path: ../..
+  # conda-forge has no package for these two headers.
+  - path: ${{ uthash }}/uthash.h
+    target_directory: uthash
+  - path: ${{ uthash }}/utlist.h
+    target_directory: uthash
 
 build:
   number: 0
   skip: not linux
   script:
+    - export CFLAGS="$CFLAGS -isystem $PWD/uthash"
     - meson setup ${MESON_ARGS} -Dtests=disabled build-conda
     - meson install -C build-conda
 
@@ -30,12 +37,13 @@ requirements:
     - expat
     - glib
     - jansson
+    - liblzma-devel
     - libunwind
     - openmpi
-    - uthash
     - valgrind
     - yaml
     - zlib
+    - zstd
   run:
     - libunwind
   # Only Open MPI's header is used, and one build serves every release.

@@ -26,7 +26,8 @@ def test_an_audit_gives_the_same_with_and_without_forks(user):
     forked, launched = user.commfault(*flags), user.commfault(*flags, "--no-fork")
     assert verdicts(forked) == verdicts(launched)
     assert {d["id"]: d["title"] for d in forked.defects} == {d["id"]: d["title"] for d in launched.defects}
-    assert {"crash", "leak:communicator", *(["hang"] if VERSION == "4.1.4" else [])} <= set(summary(forked.findings))
+    expected = {"crash", "leak:communicator", *(["hang"] if VERSION == "4.1.4" else [])}
+    assert expected <= set(summary(forked.findings))
     assert forked.scenarios["MPI_Comm_split:left-out/add_comm"]["note"].startswith("Expected wait")
     assert forked.scenarios["MPI_Intercomm_merge/nextcid"]["forked"]
     launcher = "the ranks need the launcher"
