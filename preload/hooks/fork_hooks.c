@@ -1,5 +1,5 @@
 /* Keeps a fork server's child away from the launcher and from what belongs to its parent. In any
- * other process these hooks only pass the call on, except for sem_open. */
+ * other process these hooks only pass the call on, except in the audit's workload. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -58,13 +58,20 @@ EXPORT int PMIx_Log_nb(void *a0, void *a1, void *a2, void *a3, void *a4, void *a
     return is_forked_child() ? -1 : NEXT(PMIx_Log_nb)(a0, a1, a2, a3, a4, a5);
 }
 
+/* A rank whose barrier has failed removes a window's file while a slower one may still want to open
+ * it. The audit must give the same result each time, so it leaves the removal to the launcher. */
+static bool keeps_segments(void)
+{
+    return shim.runs_workload && shim.phase == PHASE_RUNNING && launcher_session_folder();
+}
+
 /* A child that is killed leaves the file behind. In the launcher's folder, that is removed with the
  * job; until then, it must not reach the next child, which will choose the same name. */
 EXPORT int opal_shmem_segment_create(void *segment, const char *path, size_t size)
 {
     char moved[PATH_MAX];
 
-    if (is_forked_child() && path && launcher_session_folder()) {
+    if ((is_forked_child() || keeps_segments()) && path && launcher_session_folder()) {
         snprintf(moved, sizeof moved, "%s/%s", launcher_session_folder(), basename(path));
         path = moved;
         unlink(path);
@@ -95,8 +102,9 @@ EXPORT sem_t *sem_open(const char *name, int oflag, ...)
 /* What MPI_Finalize removes is the parent's, which later children still need. */
 EXPORT int opal_shmem_unlink(void *segment)
 {
-    return is_forked_child() && shim.phase == PHASE_FINALIZING ? 0
-                                                               : NEXT(opal_shmem_unlink)(segment);
+    if (keeps_segments() || (is_forked_child() && shim.phase == PHASE_FINALIZING))
+        return 0;
+    return NEXT(opal_shmem_unlink)(segment);
 }
 
 /* Single-copy transfers address a peer by the process id that it had when MPI started. */

@@ -196,3 +196,10 @@ def test_an_unknown_layout_is_refused(user, program):
     )
     result = user.run(variant.job(1, program("correct.c"), "groups"))
     assert result.status == 3 and "unknown layout" in result.out and result.out.startswith("done")
+
+
+def test_a_lost_reference_to_the_parents_topology_is_blamed_on_the_creation_without_rules_too(user):
+    audit = conda("5.0.11").audit(user, "--calls", "MPI_Dist_graph_create_adjacent:cart", "--sites", "free")
+    assert (audit.finding["class"], audit.finding["call"]) == ("topology", "MPI_Dist_graph_create_adjacent")
+    user.environment.pop("OMPI_MCA_oob_tcp_if_include")
+    assert user.replay(audit.finding).finding["id"] == audit.finding["id"]
