@@ -13,7 +13,8 @@ Debian's has no names for static functions either; a build with `-g` gives
 Open MPI.
 
 A defect is a place that commfault names, so one mistake can have two rows, and for some crashes the
-cause lies in a function that ran earlier. Outside these audits, a build with sparse groups
+cause lies in a function that ran earlier. A replay tries faults that the whole audit skips, and so may
+name another place for a hang. Outside these audits, a build with sparse groups
 [retains procs for good](three-defects.md).
 """
 

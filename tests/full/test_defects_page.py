@@ -22,6 +22,10 @@ def listed_by_replay():
     return [pytest.param(*replay, defects, id=" ".join(replay)) for replay, defects in listed.items()]
 
 
+def named_function(blame):
+    return next((frame["function"] for frame in blame.get("stack", []) if frame["function"]), None)
+
+
 @pytest.mark.parametrize("version", ["4.1.4", "5.0.11"])
 def test_the_list_has_at_least_forty_defects(version):
     assert [row[0] for row in listed_defects()].count(version) >= 40
@@ -32,4 +36,7 @@ def test_the_replay_shows_the_defects(user, version, flags, listed):
     words = shlex.split(flags)
     audit = user.commfault("audit", *words) if version == "4.1.4" else conda(version).audit(user, *words)
     assert audit.report["mpi"]["version"] == version
-    assert listed <= {(defect["kind"], defect["function"]) for defect in audit.defects}, audit
+    named = {(defect["kind"], defect["function"]) for defect in audit.defects}
+    for finding in audit.findings:
+        named |= {(finding["kind"], named_function(blame)) for blame in finding.get("blames", [])}
+    assert listed <= named, audit

@@ -20,9 +20,7 @@ PROOF = {
     "monitoring": "component available: monitoring",
 }
 BUILDS = {"4.1.4": lambda: OpenMpi(DEBIAN), "5.0.11": lambda: conda("5.0.11")}
-CASES = "MPI_Comm_dup:inter,MPI_Comm_split:reordered,MPI_Comm_split:han,MPI_Cart_create:reordered"
-CASES += ",MPI_Comm_dup:fault-tolerant"
-AUDIT = ["--np", 2, "--sites", "nextcid,activate,comm_set", "--calls", CASES]
+CASES = "MPI_Comm_dup:inter,MPI_Comm_dup:fault-tolerant,MPI_Comm_split:reordered,MPI_Cart_create:reordered"
 
 
 @pytest.fixture
@@ -55,5 +53,8 @@ def test_no_false_alarm_and_the_same_findings(isolated, program, version, compon
         job = open_mpi.job(2, program("correct.c"), behaviour)
         found, usual = isolated.run(job, env=env), isolated.run(job, env=open_mpi.env)
         assert (found.status, summary(found.findings)) == (usual.status, summary(usual.findings)), found
-    usual = lost_by_scenario(open_mpi.audit(isolated, *AUDIT))
-    assert lost_by_scenario(open_mpi.audit(isolated, *AUDIT, env=env)) == usual and any(usual.values())
+    # On one host, han serves only this case. Beside the monitoring, its error paths really crash more.
+    cases = CASES + (",MPI_Comm_split:han" if component == "han" else "")
+    flags = ["--np", 2, "--sites", "nextcid,activate,comm_set", "--calls", cases]
+    usual = lost_by_scenario(open_mpi.audit(isolated, *flags))
+    assert lost_by_scenario(open_mpi.audit(isolated, *flags, env=env)) == usual and any(usual.values())
