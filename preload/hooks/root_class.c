@@ -12,6 +12,17 @@ static struct known_class {
     UT_hash_handle hh;
 } * known_classes;
 
+/* Each creation looks dozens of objects up, so a small cache stands before the table. */
+static struct known_class *find_class(const struct opal_class *descriptor)
+{
+    static struct known_class *recent[256];
+    struct known_class **known = &recent[(uintptr_t)descriptor * GOLDEN_MULTIPLIER >> 56];
+
+    if (!*known || (*known)->descriptor != descriptor)
+        HASH_FIND_PTR(known_classes, &descriptor, *known);
+    return *known;
+}
+
 /* An object at the start of a block that is fresh from malloc has been allocated, perhaps with data
  * behind it. Any other lies within something else, and nobody has to free it. */
 static void construct_any(void *object)
@@ -19,11 +30,10 @@ static void construct_any(void *object)
     if (this_thread.last_block != ~(uintptr_t)object || !shim.is_on || shim.phase != PHASE_RUNNING)
         return;
     const struct opal_class *descriptor = layout_class_of(object);
-    struct known_class *known;
     size_t size = this_thread.last_block_size;
     this_thread.last_block = 0;
     lock_acquire();
-    HASH_FIND_PTR(known_classes, &descriptor, known);
+    struct known_class *known = find_class(descriptor);
     if (known && known->is_followed && size <= UINT32_MAX) {
         known->name = known->name ? known->name : ledger_add_text(descriptor->name);
         heap_objects_add(object, known->name, (uint32_t)size);

@@ -29,7 +29,7 @@ struct heap_object {
 };
 
 enum {
-    HEAP_BUCKET_BITS = 16
+    HEAP_BUCKET_BITS = 20 /* a communicator has dozens of objects; unused pages cost nothing */
 };
 
 extern struct heap_table {
