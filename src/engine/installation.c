@@ -143,12 +143,12 @@ GPtrArray *workload_cases(const struct open_mpi *mpi, guint rank_count, GError *
 
 GPtrArray *workload_command(const struct open_mpi *mpi, guint rank_count, bool is_fault_tolerant)
 {
+    /* A job with fault tolerance hangs under any other PML than ob1. */
     const char *words[] = {mpi->mpirun,
                            geteuid() == 0 ? "--allow-run-as-root" : NULL,
                            "--oversubscribe",
                            is_fault_tolerant ? "--with-ft" : NULL,
                            is_fault_tolerant ? "ulfm" : NULL,
-                           /* Under any other PML, such a job hangs. */
                            is_fault_tolerant ? "--mca" : NULL,
                            is_fault_tolerant ? "pml" : NULL,
                            is_fault_tolerant ? "ob1" : NULL,
