@@ -27,40 +27,21 @@ struct hooked {
 
 struct library {
     const struct module *module;
-    const ElfW(Sym) * symbols;
-    const ElfW(Rela) * relocations[2];
-    size_t relocation_bytes[2];
     struct hooked *hooked;
     unsigned char *free_jump;
 };
 
-static void read_dynamic_section(struct library *library)
+/* Whether a table of relocations asks the loader for any function that the module has itself. */
+static bool looks_up_own_functions(const struct module *module, int64_t table_tag, int64_t size_tag)
 {
-    uintptr_t bias = library->module->bias;
+    const ElfW(Sym) *symbols = module_dynamic_table(module, DT_SYMTAB);
+    const ElfW(Rela) *relocations = module_dynamic_table(module, table_tag);
+    size_t count = module_dynamic_number(module, size_tag) / sizeof *relocations;
 
-    for (const ElfW(Dyn) *entry = library->module->dynamic; entry->d_tag != DT_NULL; entry++) {
-        const void *table =
-            (const void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < bias ? bias : 0));
-        if (entry->d_tag == DT_SYMTAB)
-            library->symbols = table;
-        else if (entry->d_tag == DT_JMPREL || entry->d_tag == DT_RELA)
-            library->relocations[entry->d_tag == DT_RELA] = table;
-        else if (entry->d_tag == DT_PLTRELSZ || entry->d_tag == DT_RELASZ)
-            library->relocation_bytes[entry->d_tag == DT_RELASZ] = entry->d_un.d_val;
-    }
-}
-
-/* Whether the loader is asked for any function that the library has itself. */
-static bool looks_up_own_functions(const struct library *library)
-{
-    for (size_t table = 0; table < COUNT_OF(library->relocations); table++) {
-        const ElfW(Rela) *first = library->relocations[table];
-        for (size_t index = 0; first && index < library->relocation_bytes[table] / sizeof *first;
-             index++) {
-            const ElfW(Sym) *symbol = &library->symbols[ELF64_R_SYM(first[index].r_info)];
-            if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF)
-                return true;
-        }
+    for (size_t index = 0; relocations && index < count; index++) {
+        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[index].r_info)];
+        if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF)
+            return true;
     }
     return false;
 }
@@ -148,8 +129,9 @@ static void treat(const struct module *module)
     struct hooked *hooked;
     struct hooked *following;
 
-    read_dynamic_section(&library);
-    if (!library.symbols || looks_up_own_functions(&library))
+    if (!module_dynamic_table(module, DT_SYMTAB) ||
+        looks_up_own_functions(module, DT_JMPREL, DT_PLTRELSZ) ||
+        looks_up_own_functions(module, DT_RELA, DT_RELASZ))
         return;
     list_hooked(&library);
     if (!library.hooked)
@@ -165,8 +147,7 @@ static void treat(const struct module *module)
 void own_calls_redirect(void)
 {
     for (const struct module *module = NULL; (module = modules_next(module));) {
-        if (module->is_loaded && module->role == MODULE_MPI && module->dynamic &&
-            !module_contains(module, &ledger))
+        if (module->is_loaded && module->role == MODULE_MPI && !module_contains(module, &ledger))
             treat(module);
     }
 }

@@ -19,21 +19,30 @@ enum {
 static struct module modules[MAX_MODULES];
 static unsigned module_count;
 
-/* The role is judged by the module's symbols, because library names change between versions. */
-static enum module_role role_from_symbols(const ElfW(Dyn) * dynamic, uintptr_t bias,
-                                          bool *names_mpi)
+uintptr_t module_dynamic_number(const struct module *module, int64_t tag)
 {
-    uintptr_t table = 0;
-    size_t size = 0;
-
-    for (; dynamic->d_tag != DT_NULL; dynamic++) {
-        if (dynamic->d_tag == DT_STRTAB)
-            table = dynamic->d_un.d_ptr + (dynamic->d_un.d_ptr < bias ? bias : 0);
-        if (dynamic->d_tag == DT_STRSZ)
-            size = dynamic->d_un.d_val;
+    for (const ElfW(Dyn) *entry = module->dynamic; entry && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
     }
-    const char *names = (const char *)table;
-    *names_mpi = names && memmem(names, size, "MPI_", strlen("MPI_"));
+    return 0;
+}
+
+const void *module_dynamic_table(const struct module *module, int64_t tag)
+{
+    uintptr_t address = module_dynamic_number(module, tag);
+
+    /* The loader relocates the entries, but not where the section is read-only, as in the vDSO. */
+    return (const void *)(address && address < module->bias ? address + module->bias : address);
+}
+
+/* The role is judged by the module's symbols, because library names change between versions. */
+static enum module_role role_from_symbols(struct module *module)
+{
+    const char *names = module_dynamic_table(module, DT_STRTAB);
+    size_t size = module_dynamic_number(module, DT_STRSZ);
+
+    module->names_mpi = names && memmem(names, size, "MPI_", strlen("MPI_"));
     for (const struct role_pattern *pattern = role_patterns; names && pattern->bytes; pattern++) {
         if (memmem(names, size, pattern->bytes, pattern->size))
             return pattern->role;
@@ -73,8 +82,7 @@ static void describe(struct module *module, const struct dl_phdr_info *info)
             }
         } else if (segment->p_type == PT_DYNAMIC) {
             module->dynamic = (const void *)start;
-            module->role =
-                role_from_symbols((const void *)start, info->dlpi_addr, &module->names_mpi);
+            module->role = role_from_symbols(module);
         } else if (segment->p_type == PT_NOTE) {
             find_build_id(module, (const char *)start, segment->p_memsz);
         }

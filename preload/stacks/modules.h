@@ -33,6 +33,10 @@ static inline bool module_contains(const struct module *module, const void *addr
     return (uintptr_t)address >= module->start && (uintptr_t)address < module->end;
 }
 
+/* These read an entry of the module's dynamic section, and give 0 or NULL if it has none. */
+uintptr_t module_dynamic_number(const struct module *module, int64_t tag);
+const void *module_dynamic_table(const struct module *module, int64_t tag);
+
 /* Searches the list as it was at its last refresh. Returns NULL for the heap and for stacks. */
 struct module *module_at(const void *address);
 

@@ -98,6 +98,12 @@ void texts_add_once(GPtrArray *texts, const char *text)
         g_ptr_array_add(texts, (char *)text);
 }
 
+void texts_add_all(GPtrArray *texts, const char *const *words)
+{
+    for (; *words; words++)
+        g_ptr_array_add(texts, (char *)intern(*words));
+}
+
 const char *texts_listed(const GPtrArray *texts)
 {
     enum {

@@ -38,3 +38,6 @@ const char *short_hash(const char *text);
 
 /* Appends an interned text to the list, unless it is NULL or is there already. */
 void texts_add_once(GPtrArray *texts, const char *text);
+
+/* Appends each of the words, which end with NULL, to the list. */
+void texts_add_all(GPtrArray *texts, const char *const *words);

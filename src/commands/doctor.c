@@ -147,12 +147,15 @@ static void print_valgrind(Campaign *campaign, const struct open_mpi *mpi)
 static void print_diagnosis(Campaign *campaign, const struct examination *examination,
                             const struct open_mpi *mpi)
 {
+    const char *warning =
+        examination->version ? unknown_release_warning(examination->version) : NULL;
+
     printf(
         "Open MPI %s is supported.\n  launcher      %s\n  library       %s\n  shim          %s\n",
         examination->version ? examination->version : "?", mpi->mpirun, mpi->library,
         installed_file(SHIM_NAME));
-    if (examination->version && unknown_release_warning(examination->version))
-        puts(unknown_release_warning(examination->version));
+    if (warning)
+        puts(warning);
     print_sites(examination, mpi);
     print_classes(examination);
     puts("Tools");

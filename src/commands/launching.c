@@ -80,8 +80,7 @@ enum exit_status command_launch(const struct command *command, char **argv, GErr
                      command->name);
         return EXIT_BAD_INPUT;
     }
-    for (char **word = flags->operands; *word; word++)
-        g_ptr_array_add(campaign->command, (char *)intern(*word));
+    texts_add_all(campaign->command, (const char *const *)flags->operands);
     return execute(campaign, error);
 }
 

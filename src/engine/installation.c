@@ -143,24 +143,15 @@ GPtrArray *workload_cases(const struct open_mpi *mpi, guint rank_count, GError *
 
 GPtrArray *workload_command(const struct open_mpi *mpi, guint rank_count, bool is_fault_tolerant)
 {
-    /* A job with fault tolerance hangs under any other PML than ob1. */
-    const char *words[] = {mpi->mpirun,
-                           geteuid() == 0 ? "--allow-run-as-root" : NULL,
-                           "--oversubscribe",
-                           is_fault_tolerant ? "--with-ft" : NULL,
-                           is_fault_tolerant ? "ulfm" : NULL,
-                           is_fault_tolerant ? "--mca" : NULL,
-                           is_fault_tolerant ? "pml" : NULL,
-                           is_fault_tolerant ? "ob1" : NULL,
-                           "-n",
-                           text_printf("%u", rank_count),
-                           installed_file("workload"),
-                           mpi->library};
     GPtrArray *command = g_ptr_array_new();
 
-    for (size_t index = 0; index < G_N_ELEMENTS(words); index++) {
-        if (words[index])
-            g_ptr_array_add(command, (char *)intern(words[index]));
-    }
+    texts_add_all(command, (const char *[]){mpi->mpirun,
+                                            geteuid() == 0 ? "--allow-run-as-root" : NULL, NULL});
+    texts_add_all(command, (const char *[]){"--oversubscribe", NULL});
+    /* A job with fault tolerance hangs under any other PML than ob1. */
+    if (is_fault_tolerant)
+        texts_add_all(command, (const char *[]){"--with-ft", "ulfm", "--mca", "pml", "ob1", NULL});
+    texts_add_all(command, (const char *[]){"-n", text_printf("%u", rank_count),
+                                            installed_file("workload"), mpi->library, NULL});
     return command;
 }

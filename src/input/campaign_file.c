@@ -28,8 +28,8 @@ static bool read_command(Campaign *campaign, const YamlFile *file, const yaml_no
         else if (!g_shell_parse_argv(text, NULL, &words, error))
             return yaml_locate_error(file, node, error);
     }
-    for (char **word = words; word && *word; word++)
-        g_ptr_array_add(campaign->command, (char *)intern(*word));
+    if (words)
+        texts_add_all(campaign->command, (const char *const *)words);
     return true;
 }
 

@@ -38,5 +38,6 @@ def test_the_replay_shows_the_defects(user, version, flags, listed):
     assert audit.report["mpi"]["version"] == version
     named = {(defect["kind"], defect["function"]) for defect in audit.defects}
     for finding in audit.findings:
-        named |= {(finding["kind"], named_function(blame)) for blame in finding.get("blames", [])}
+        if finding["kind"] == "hang":  # a replay tries more faults, so another of its places may lead
+            named |= {("hang", named_function(blame)) for blame in finding.get("blames", [])}
     assert listed <= named, audit

@@ -104,6 +104,7 @@ def test_waiting_for_a_failed_rank_is_no_hang(audit):
 def test_it_opens_with_the_defects_and_shows_progress(audit, module_user):
     assert re.search(r"^MPI_Comm_split +ok +leak +(- +)?leak +leak +ok", audit.out, re.M)
     listed = audit.out.splitlines()[2:][: len(audit.defects)]
+    assert len(listed) == len(audit.defects)
     for line, defect in zip(listed, audit.defects):
         assert line.split()[1:3] == [defect["kind"], "mpi"] and line.endswith(defect["title"])
     assert audit.out.count("For source lines, use an Open MPI that was configured with") == 1
@@ -123,7 +124,7 @@ def test_every_finding_is_in_one_defect_and_the_worst_comes_first(audit):
     grouped = [finding for defect in audit.defects for finding in defect["findings"]]
     assert sorted(grouped) == sorted(finding["id"] for finding in audit.findings)
     order = ["use-after-free", "crash", "swallowed-error", "leak"]
-    kinds = [defect["kind"] for defect in audit.defects if defect["kind"] in order]
+    kinds = [defect["kind"] for defect in audit.defects if not IS_5 or defect["kind"] in order]
     assert kinds == sorted(kinds, key=order.index) and set(kinds) == set(order)
 
 

@@ -36,8 +36,8 @@ def test_an_audit_gives_the_same_with_and_without_forks(user):
     assert f"Forked: {counts['forked']} scenarios. " in forked.out
     assert f"Launched alone, because {launcher}: {counts[launcher]}." in forked.out
     assert not ways(launched) and "Forked" not in launched.out
-    if "Replays:" not in forked.err:  # which may yet join or part defects
-        assert re.search(rf"^Faults: (\d+) of \1, {len(forked.defects)} defects so far$", forked.err, re.M)
+    so_far = r"[1-9]\d*" if "Replays:" in forked.err else len(forked.defects)  # replays join or part some
+    assert re.search(rf"^Faults: (\d+) of \1, {so_far} defects so far$", forked.err, re.M)
 
 
 @pytest.mark.parametrize("ranks, call", [(1, "MPI_Comm_split"), (2, "MPI_Comm_create_group")])

@@ -93,6 +93,8 @@ def test_a_limit_shows_in_the_report(run, user):
 
 
 def test_a_lack_of_descriptors_is_not_called_a_full_disk(run):
+    if not IS_5:  # whose own ledger has to grow meanwhile
+        run("without_descriptors", 0).assert_clean()
     run("many_groups", 5000).assert_clean()
     result = run("without_descriptors", 5000)
     assert result.status == 3 and "Too many open files" in result.scenario["note"]
