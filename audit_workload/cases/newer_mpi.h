@@ -22,6 +22,7 @@ int MPI_Intercomm_create_from_groups(MPI_Group, int, MPI_Group, int, const char 
 
 int MPIX_Comm_revoke(MPI_Comm);
 int MPIX_Comm_shrink(MPI_Comm, MPI_Comm *);
+int MPIX_Comm_ishrink(MPI_Comm, MPI_Comm *, MPI_Request *);
 int MPIX_Comm_agree(MPI_Comm, int *);
 int MPIX_Comm_iagree(MPI_Comm, int *, MPI_Request *);
 int MPIX_Comm_ack_failed(MPI_Comm, int, int *);

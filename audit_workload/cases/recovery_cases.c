@@ -12,6 +12,14 @@ static int shrink_revoked(const struct case_context *context, MPI_Comm *result)
     return shrink(context, result);
 }
 
+static int start_shrinking(const struct case_context *context, MPI_Comm *result)
+{
+    MPI_Request request;
+    int error = MPIX_Comm_ishrink(context->parent, result, &request);
+
+    return error ? error : MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 static int agree(const struct case_context *context, MPI_Comm *result)
 {
     *result = MPI_COMM_NULL;
@@ -47,6 +55,7 @@ static int acknowledge(const struct case_context *context, MPI_Comm *result)
 const struct audit_case recovery_cases[] = {
     {"MPIX_Comm_shrink", shrink, ON_FAULT_TOLERANT, SINCE_REVISION_2},
     {"MPIX_Comm_shrink:revoked", shrink_revoked, ON_FAULT_TOLERANT, SINCE_REVISION_2},
+    {"MPIX_Comm_ishrink", start_shrinking, ON_FAULT_TOLERANT, SINCE_REVISION_2},
     {"MPIX_Comm_agree", agree, ON_FAULT_TOLERANT, SINCE_REVISION_2},
     {"MPIX_Comm_iagree", start_agreeing, ON_FAULT_TOLERANT, SINCE_REVISION_2},
     {"MPIX_Comm_get_failed", get_failed, ON_FAULT_TOLERANT, SINCE_REVISION_2},

@@ -178,6 +178,14 @@ static inline bool ompi_is_request_helper(const char *function)
     return function && strcmp(function, "ompi_request_free") == 0;
 }
 
+/* Functions that wait for requests. What happens meanwhile is the doing of some callback. */
+static inline bool ompi_waits_for_requests(const char *function)
+{
+    return ompi_function_is_among(function,
+                                  (const char *[]){"opal_progress", "ompi_request_*wait*",
+                                                   "ompi_request_*test*", "ompi_sync_*", NULL});
+}
+
 /* Functions that communicate or wait. If they never return, the mistake is their caller's. */
 static inline bool ompi_waits_for_caller(const char *function)
 {

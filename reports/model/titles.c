@@ -103,7 +103,7 @@ static const char *wrongdoing(const Blame *blame, const Finding *finding)
     case MISTAKE_KEPT_BY_DESTRUCTOR:
         return text_printf("does not release the %s that the dying object holds", class);
     case MISTAKE_EXTRA_RETAIN:
-        return text_printf("retains the %s once too often", class);
+        return text_printf("retains the %s, and nothing releases that reference", class);
     case MISTAKE_RETAIN_NOT_RELEASED:
         return text_printf("takes a reference to the %s that %s does not release", class, call);
     case MISTAKE_EXTRA_RELEASE:

@@ -206,8 +206,11 @@ static struct suspect null_released(const Ledger *ledger, const Observation *obs
             return at_release(MISTAKE_NULL_LEFT_TO_CALLERS, stack, path);
     }
     EACH_EVENT (release, ledger, RECORD_NULL_RELEASE) {
-        if (release->serial == observation->serial)
-            return at_release(MISTAKE_EXTRA_RELEASE, ledger_stack(ledger, release->stack), path);
+        const GPtrArray *stack = ledger_stack(ledger, release->stack);
+        /* Callees run at full speed, so a callback's release is seen only back in the wait. */
+        if (release->serial == observation->serial && stack->len > 0 &&
+            !ompi_waits_for_requests(frame_function(frame_at(stack, 0))))
+            return at_release(MISTAKE_EXTRA_RELEASE, stack, path);
     }
     return wrong_count(ledger, observation);
 }

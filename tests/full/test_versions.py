@@ -81,6 +81,12 @@ def test_every_known_result_of_5(user):
     assert counted_only(audit.findings_of("MPI_Comm_dup/coll_select"))[0]["objects"] == ["MPI_COMM_NULL"]
 
 
+def test_a_release_in_a_later_callback_is_not_blamed_on_the_wait(user):
+    audit = conda("5.0.11").audit(user, "--calls", "MPI_Intercomm_create", "--sites", "collective")
+    (defect,) = [defect for defect in audit.defects if defect["kind"] == "over-release"]
+    assert defect["function"] == "ompi_comm_idup_with_info_activate", audit
+
+
 def test_what_mpi_4_adds(user):
     audit = conda("5.0.11").audit(
         user,
