@@ -37,7 +37,8 @@ if get_option('tests').enabled()
       'programs/forgetful.c', 'programs/forkable.c', 'programs/no_watchpoints.c', 'programs/profiler.c', 'programs/sessions.c',
       'programs/handles.c', 'programs/mpi4.c', 'programs/plugin.c', 'programs/plugin_host.c',
       'programs/threads.c', 'programs/unhurried.c', 'programs/own_handler.c', 'bench/work.c',
-      'programs/clean_up.c', 'programs/repeated.c', 'programs/survivors.c', 'programs/scopes.c',
+      'programs/clean_up.c', 'programs/repeated.c', 'programs/survivors.c', 'programs/mpi6.c',
+      'programs/scopes.c',
       'programs/suite.c', 'bench/shared_counters.c'),
     include_directories: root, c_args: '-DCOUNTERS_FILE="counters"',
     dependencies: mpi_header)

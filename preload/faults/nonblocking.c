@@ -6,10 +6,12 @@
 #include "preload/model/handles.h"
 
 void nonblocking_begin(const struct active_call *call, struct object *communicator,
-                       struct object *request)
+                       const void *variable, struct object *request)
 {
-    nonblocking_creation_add(call, communicator);
-    communicator->is_nonblocking = request->is_nonblocking = true;
+    nonblocking_creation_add(call, communicator, variable);
+    request->is_nonblocking = true;
+    if (communicator)
+        communicator->is_nonblocking = true;
 }
 
 static void scan_objects_of(const struct active_call *call)
@@ -20,16 +22,27 @@ static void scan_objects_of(const struct active_call *call)
     }
 }
 
-static void finish(struct nonblocking_creation *creation, int result)
+/* From here on, the program has a handle if and only if the creation has succeeded. */
+static void settle_handle(const struct nonblocking_creation *creation, int result)
 {
     struct object *communicator = creation->communicator;
-    struct active_call *call = call_push(creation->spec, NULL, NULL);
 
     communicator->is_nonblocking = false;
     if (result != 0)
         handle_release(communicator, NULL);
+    else if (creation->late_variable && object_is_readable(communicator))
+        handle_acquire(communicator, &(struct acquisition){creation->spec, creation->serial,
+                                                           creation->late_variable});
     scan_later(communicator);
     object_mark_for_check(communicator);
+}
+
+static void finish(struct nonblocking_creation *creation, int result)
+{
+    struct active_call *call = call_push(creation->spec, NULL, NULL);
+
+    if (creation->communicator)
+        settle_handle(creation, result);
     if (call) {
         call->serial = creation->serial;
         call->went_wrong = faults_pending(call->serial, SITE_COUNT);

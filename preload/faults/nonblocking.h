@@ -4,8 +4,9 @@
 
 #include "preload/model/active_calls.h"
 
+/* `communicator` is NULL if Open MPI will store it in `variable` later. */
 void nonblocking_begin(const struct active_call *call, struct object *communicator,
-                       struct object *request);
+                       const void *variable, struct object *request);
 
 /* Ends the creation as a success: its request has completed, and no error handler was called. */
 void nonblocking_complete(uint64_t serial);

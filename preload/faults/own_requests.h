@@ -1,4 +1,4 @@
-/* Follows the requests of the collectives and messages that Open MPI starts for a call, until it
+/* Follows the requests of the collectives and receives that Open MPI starts for a call, until it
  * frees them. The `completion` site lets one run, and then complete with an error, as it does when
  * a peer has died. */
 #pragma once

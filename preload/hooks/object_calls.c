@@ -110,31 +110,40 @@ void object_call_begin(struct interception *interception)
     lock_release();
 }
 
-/* Returns whether the call has started a nonblocking creation, which goes on after it returns. */
-static bool acquire_result(const struct interception *interception, const struct active_call *call)
+/* Returns the object that the program now has a handle to, or NULL. */
+static struct object *acquire_result(const struct acquisition *acquisition)
 {
-    const struct call_spec *spec = call->spec;
-    void *const *variable = interception->arguments[spec->handle];
-    struct object *object = variable ? object_find_exact(spec->class, *variable) : NULL;
-    struct acquisition acquisition = {spec, interception->serial, variable, call->caller};
+    const struct call_spec *spec = acquisition->spec;
+    struct object *object =
+        acquisition->variable
+            ? object_find_exact(spec->class, handle_in(spec->class, acquisition->variable))
+            : NULL;
 
     if (!object || (object_has(object, FLAG_PREDEFINED) &&
                     !retain_rules_of(spec->class)->predefined_result_is_retained))
-        return false;
-    handle_acquire(object, &acquisition);
+        return NULL;
+    handle_acquire(object, acquisition);
     if (spec->class == CLASS_COMMUNICATOR && !site_hooks_have_run())
         ledger.header->flags |= LEDGER_HOOKS_BYPASSED;
     object_mark_for_check(object);
-    if (spec->class == CLASS_COMMUNICATOR && !object_has(object, FLAG_INTERNAL)) {
-        holders_set_possible_owner(object, EDGE_PARENT, NULL);
-        holders_set_possible_owner(object, EDGE_CONTAINER, NULL);
-    }
+    return object;
+}
+
+/* Returns whether the call has started a nonblocking creation, which goes on after it returns. */
+static bool acquire_results(const struct interception *interception, const struct active_call *call)
+{
+    const struct call_spec *spec = call->spec;
+    const void *variable = interception->arguments[spec->handle];
+    struct acquisition acquisition = {spec, interception->serial, variable, call->caller};
+    struct object *object = acquire_result(&acquisition);
+
     if (!(spec->traits & NONBLOCKING))
         return false;
-    acquisition.variable = variable = interception->arguments[spec->handle + 1];
-    struct object *request = handle_acquire_untracked(CLASS_REQUEST, *variable, &acquisition);
+    acquisition.variable = interception->arguments[spec->handle + 1];
+    struct object *request = handle_acquire_untracked(
+        CLASS_REQUEST, handle_in(CLASS_REQUEST, acquisition.variable), &acquisition);
     if (request)
-        nonblocking_begin(call, object, request);
+        nonblocking_begin(call, object, variable, request);
     return request != NULL;
 }
 
@@ -183,7 +192,7 @@ static void end_call(const struct interception *interception, int result)
     if (!call)
         return;
     if (result == 0 && spec->role == ROLE_MAKES && spec->class != CLASS_REQUEST)
-        is_nonblocking = acquire_result(interception, call);
+        is_nonblocking = acquire_results(interception, call);
     else if (result == 0 && spec->role == ROLE_FREES)
         release_subject(interception, call);
     else if (result == 0 && spec->traits & NAMES)

@@ -81,7 +81,7 @@ __attribute__((noinline)) static int run_operation(OPERATION_PARAMETERS, const s
     if (result == 0)
         result = hook->real(OPERATION_ARGUMENTS);
     enclosing = outer;
-    if (result == 0 && has_owner && spec->is_nonblocking && shim.is_on) {
+    if (result == 0 && has_owner && spec->request_is_followed && shim.is_on) {
         lock_acquire();
         own_request_started(*(void **)operation.arguments[spec->communicator + 1], &operation.owner,
                             operation.is_part ? NULL : spec->name);

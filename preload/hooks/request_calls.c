@@ -4,15 +4,19 @@
 
 #include "preload/checks/kept_alive.h"
 #include "preload/faults/nonblocking.h"
+#include "preload/ompi/layout.h"
 
 _Thread_local struct running_completion running_completion;
 
 __attribute__((flatten)) void request_made(const struct call_spec *spec, void *const *variable,
                                            const void *caller)
 {
+    /* A call with nothing to do, such as MPI_Buffer_iflush, may give MPI_REQUEST_NULL. */
+    if (!variable || *variable == layout_null_request())
+        return;
     lock_acquire();
     ledger.header->serial++;
-    if (variable && !request_cache_acquire(spec, variable, caller))
+    if (!request_cache_acquire(spec, variable, caller))
         handle_acquire_untracked(
             CLASS_REQUEST, *variable,
             &(struct acquisition){spec, ledger.header->serial, variable, caller});

@@ -100,7 +100,7 @@ EXPORT int ompi_comm_enable(void *parent, void *communicator, void *a2, void *a3
     if (shim.is_on) {
         lock_acquire();
         struct object *object = live_communicator(communicator);
-        creation_begin(parent, NULL, 0, false);
+        creation_begin(parent, NULL, NULL, 0, false);
         if (object)
             creation_adopt(object);
         creation_end();
@@ -112,15 +112,17 @@ EXPORT int ompi_comm_enable(void *parent, void *communicator, void *a2, void *a3
     return result;
 }
 
-static int begin_set(const void *parent, void *const groups[SET_GROUP_CANDIDATES])
+static int begin_set(const void *parent, const void *variable,
+                     void *const groups[SET_GROUP_CANDIDATES])
 {
     int error = 0;
 
     have_run = true;
     if (shim.is_on) {
         lock_acquire();
-        error = fault_at(SITE_COMM_SET, creation_begin(parent, groups, SET_GROUP_CANDIDATES,
-                                                       communicators_being_set > 0));
+        error =
+            fault_at(SITE_COMM_SET, creation_begin(parent, variable, groups, SET_GROUP_CANDIDATES,
+                                                   communicators_being_set > 0));
         lock_release();
     }
     communicators_being_set++;
@@ -137,7 +139,7 @@ static int end_set(int result)
 EXPORT int ompi_comm_set(SET_PARAMETERS)
 {
     const void *outer = blocking_subject[SITE_COMM_SET];
-    int result = begin_set(parent, SET_GROUPS);
+    int result = begin_set(parent, new_communicator, SET_GROUPS);
 
     blocking_subject[SITE_COMM_SET] = new_communicator;
     if (!result)
@@ -150,7 +152,7 @@ EXPORT int ompi_comm_set_nb(SET_PARAMETERS, void **request)
 {
     if (blocking_subject[SITE_COMM_SET] == new_communicator)
         return NEXT(ompi_comm_set_nb)(SET_ARGUMENTS, request);
-    int error = begin_set(parent, SET_GROUPS);
+    int error = begin_set(parent, new_communicator, SET_GROUPS);
     if (error)
         *request = NULL; /* the real function does this before it can fail */
     return end_set(error ? error : NEXT(ompi_comm_set_nb)(SET_ARGUMENTS, request));

@@ -18,6 +18,7 @@ static struct nonblocking_creation *under_way;
 static _Thread_local struct {
     struct creation creation;
     struct object *parent;
+    struct nonblocking_creation *late; /* the one that has been waiting for this communicator */
     bool is_open;
     bool is_part;
     struct object *container;
@@ -63,13 +64,17 @@ static void identify(struct creation *creation, const struct object *parent, voi
 {
     struct active_call *program_call = current_program_call();
 
-    if (program_call) {
+    if (pending_creation.late) {
+        creation->spec = pending_creation.late->spec;
+        creation->serial = pending_creation.late->serial;
+        creation->step = 1;
+    } else if (program_call) {
         creation->spec = program_call->spec;
         creation->serial = program_call->serial;
         creation->step = ++program_call->creations;
     }
     for (size_t index = 0;
-         program_call && program_call->spec->traits & BY_GROUPS && index < group_count; index++)
+         creation->spec && creation->spec->traits & BY_GROUPS && index < group_count; index++)
         add_members(creation, groups[index]);
     if (creation->participants == 0 && parent && object_is_readable(parent))
         add_groups_of(creation, parent);
@@ -83,13 +88,25 @@ void creation_identify_collective(struct creation *collective, const struct obje
     collective->key = next_key(collective->key);
 }
 
-const struct creation *creation_begin(const void *parent, void *const *groups, size_t group_count,
-                                      bool is_part_of_another)
+static struct nonblocking_creation *creation_waiting_for(const void *variable)
+{
+    struct nonblocking_creation *creation;
+
+    DL_FOREACH (under_way, creation) {
+        if (!creation->communicator && creation->late_variable == variable)
+            return creation;
+    }
+    return NULL;
+}
+
+const struct creation *creation_begin(const void *parent, const void *variable, void *const *groups,
+                                      size_t group_count, bool is_part_of_another)
 {
     struct object *parent_object = object_find_exact(CLASS_COMMUNICATOR, parent);
 
     pending_creation.creation = (struct creation){0};
     pending_creation.parent = is_part_of_another ? NULL : parent_object;
+    pending_creation.late = creation_waiting_for(variable);
     pending_creation.is_open = true;
     pending_creation.is_part = is_part_of_another;
     if (shim.sites_are_on)
@@ -111,6 +128,16 @@ void creation_set_container(struct object *container)
     pending_creation.container_serial = program_call ? program_call->serial : 0;
 }
 
+/* It is born inside whichever call drives Open MPI's progress, but belongs to the one that asked.
+ */
+static void adopt_late(struct nonblocking_creation *creation, struct object *communicator)
+{
+    creation->communicator = object_pin(communicator);
+    communicator->is_nonblocking = true;
+    communicator->record->serial = creation->serial;
+    communicator->record->call = ledger_call_name(creation->spec);
+}
+
 void creation_adopt(struct object *communicator)
 {
     const struct active_call *program_call = current_program_call();
@@ -118,6 +145,8 @@ void creation_adopt(struct object *communicator)
     if (!pending_creation.is_open)
         return;
     pending_creation.is_open = false;
+    if (pending_creation.late)
+        adopt_late(pending_creation.late, communicator);
     communicator->record->flags |= pending_creation.is_part ? FLAG_LOCAL_COMMUNICATOR : 0;
     holders_set_possible_owner(communicator, EDGE_PARENT, pending_creation.parent);
     if (pending_creation.parent && program_call &&
@@ -137,13 +166,15 @@ void creation_forget(struct object *communicator)
     communicator->creation = NULL;
 }
 
-void nonblocking_creation_add(const struct active_call *call, struct object *communicator)
+void nonblocking_creation_add(const struct active_call *call, struct object *communicator,
+                              const void *variable)
 {
     struct nonblocking_creation *creation = arena_alloc(sizeof *creation);
 
     creation->spec = call->spec;
     creation->serial = call->serial;
     creation->communicator = object_pin(communicator);
+    creation->late_variable = communicator ? NULL : variable;
     creation->parent = object_pin(call->subject);
     DL_APPEND(under_way, creation);
 }

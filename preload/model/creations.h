@@ -14,10 +14,11 @@ struct creation {
 };
 
 /* Starts this thread's pending creation, for a communicator about to be made from `parent`, which
- * may be NULL. `groups` are the arguments that may be its groups. The next communicator born on
- * this thread before creation_end takes it over, through creation_adopt. */
-const struct creation *creation_begin(const void *parent, void *const *groups, size_t group_count,
-                                      bool is_part_of_another);
+ * may be NULL, and to be stored in `variable`. `groups` are the arguments that may be its groups.
+ * The next communicator born on this thread before creation_end takes it over, through
+ * creation_adopt. */
+const struct creation *creation_begin(const void *parent, const void *variable, void *const *groups,
+                                      size_t group_count, bool is_part_of_another);
 void creation_end(void);
 
 /* Gives a collective on the communicator a key and participants, as a creation has them. */
@@ -33,13 +34,18 @@ void creation_set_container(struct object *container);
 struct nonblocking_creation {
     const struct call_spec *spec;
     uint64_t serial;
+    /* MPIX_Comm_ishrink returns before it has made its communicator. Then `communicator` is NULL
+     * until Open MPI makes one for `late_variable`, and the program gets its handle only at the
+     * end. */
     struct object *communicator;
+    const void *late_variable;
     struct object *parent;
     struct nonblocking_creation *prev;
     struct nonblocking_creation *next;
 };
 
-void nonblocking_creation_add(const struct active_call *call, struct object *communicator);
+void nonblocking_creation_add(const struct active_call *call, struct object *communicator,
+                              const void *variable);
 void nonblocking_creation_remove(struct nonblocking_creation *creation);
 
 /* Finds one by the serial number of its call. Returns NULL when it is not under way. */

@@ -48,11 +48,15 @@ void handle_acquire(struct object *object, const struct acquisition *acquisition
     count_handle(object, acquisition);
     if (object->record->serial < acquisition->serial || object_has(object, FLAG_HAS_HANDLE)) {
         add_further_handle(object, acquisition, stack);
-        return;
+    } else {
+        object->variable = variable_hash(acquisition->variable);
+        object->record->flags |= FLAG_HAS_HANDLE | (stack->called_by_mpi ? FLAG_INTERNAL : 0);
+        birth_number_assign(object, stack);
     }
-    object->variable = variable_hash(acquisition->variable);
-    object->record->flags |= FLAG_HAS_HANDLE | (stack->called_by_mpi ? FLAG_INTERNAL : 0);
-    birth_number_assign(object, stack);
+    if (object_class(object) == CLASS_COMMUNICATOR && !object_has(object, FLAG_INTERNAL)) {
+        holders_set_possible_owner(object, EDGE_PARENT, NULL);
+        holders_set_possible_owner(object, EDGE_CONTAINER, NULL);
+    }
 }
 
 __attribute__((noinline)) struct object *

@@ -74,6 +74,7 @@ static const char *pml_component;
 static const void *null_communicator;
 static const void *null_info;
 static const void *null_message;
+static const void *null_request;
 static const void *no_proc_message;
 static int (*translate_ranks)(const void *from, int count, const int *ranks, const void *to,
                               int *results);
@@ -260,6 +261,11 @@ bool layout_is_predefined_result(const void *handle)
     return handle && (handle == null_message || handle == no_proc_message || handle == null_info);
 }
 
+const void *layout_null_request(void)
+{
+    return null_request;
+}
+
 bool layout_threads_run(void)
 {
     return threads_run && *threads_run;
@@ -380,6 +386,7 @@ const char *layout_learn_before_start(void)
         return "unknown layout: Open MPI's object header has an unexpected size";
     offsets.count = offsets.header == DEBUG_HEADER_SIZE ? 2 * WORD : WORD;
     null_info = symbol_variable("ompi_mpi_info_null");
+    null_request = symbol_variable("ompi_request_null");
     null_message = symbol_variable("ompi_message_null");
     no_proc_message = symbol_variable("ompi_message_no_proc");
     translate_ranks = symbol_next("ompi_group_translate_ranks");
@@ -424,7 +431,6 @@ static bool learn_sizes(void)
 {
     const struct opal_class *list_item = symbol_variable("opal_list_item_t_class");
     const struct opal_class *request = symbol_variable("ompi_request_t_class");
-    const void *null_request = symbol_variable("ompi_request_null");
     const void *empty_request = symbol_variable("ompi_request_empty");
 
     topology_module_class = symbol_variable("mca_topo_base_module_t_class");

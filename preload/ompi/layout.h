@@ -109,6 +109,7 @@ const void *layout_default_error_communicator(void);
 
 /* Whether a call has returned a null handle or its like, which is not to be freed. */
 bool layout_is_predefined_result(const void *handle);
+const void *layout_null_request(void);
 /* Open MPI takes its locks at any level above MPI_THREAD_SINGLE. */
 bool layout_threads_run(void);
 bool layout_is_thread_multiple(void);

@@ -14,9 +14,9 @@ typedef int operation_function(OPERATION_PARAMETERS);
 
 struct operation_spec {
     const char *name;
-    unsigned slot;         /* its index in the table */
-    unsigned communicator; /* which argument that is */
-    bool is_nonblocking;   /* the next argument then receives the request */
+    unsigned slot;            /* its index in the table */
+    unsigned communicator;    /* which argument that is */
+    bool request_is_followed; /* the next argument receives it */
 };
 
 /* A communicator's table has pairs of a function and its module, and `slot` counts pairs. */
@@ -47,7 +47,9 @@ enum {
 static const struct operation_spec message_specs[] = {
     {"irecv", 1, 5, true},
     {"recv", 2, 5, false},
-    {"isend", 4, 6, true},
+    /* Timing decides whether a short send gets a request of its own, so ranks and runs would
+       differ. */
+    {"isend", 4, 6, false},
     {"send", 5, 6, false},
 };
 
