@@ -36,7 +36,9 @@ def test_a_tidy_program_is_clean(run, behaviour, amount):
     run(behaviour, amount).assert_clean()
 
 
-@pytest.mark.parametrize("behaviour, call", [("shrink_later", "MPIX_Comm_ishrink"), ("null_request", "MPI_Isend")])
+@pytest.mark.parametrize(
+    "behaviour, call", [("shrink_later", "MPIX_Comm_ishrink"), ("null_request", "MPI_Isend")]
+)
 def test_a_forgotten_handle_is_the_programs(run, behaviour, call):
     result = run(behaviour, 1)
     assert (result.finding["owner"], result.finding["call"]) == ("application", call)

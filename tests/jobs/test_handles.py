@@ -1,7 +1,7 @@
 """Dead handles, and objects that stay although the program frees them."""
 import pytest
 
-from harness import marked_line, mpirun, other_stack, summary
+from harness import IS_5, marked_line, mpirun, other_stack, summary
 
 
 @pytest.fixture
@@ -93,7 +93,7 @@ def test_a_limit_shows_in_the_report(run, user):
 
 
 def test_a_lack_of_descriptors_is_not_called_a_full_disk(run):
-    if not IS_5:  # whose own ledger has to grow meanwhile
+    if not IS_5:  # Open MPI 5 makes so many objects that the ledger has to grow even so
         run("without_descriptors", 0).assert_clean()
     run("many_groups", 5000).assert_clean()
     result = run("without_descriptors", 5000)

@@ -27,13 +27,13 @@ static void shrink_later(void)
 /* The test's Open MPI gives MPI_REQUEST_NULL for the first, as MPI_Buffer_iflush does. */
 static void null_request(void)
 {
+    MPI_Comm self = MPI_COMM_SELF;
     MPI_Request request;
 
-    MPI_Irecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &request);
+    MPI_Irecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, self, &request);
     expect(request == MPI_REQUEST_NULL, "a null request");
     MPI_Wait(&request, MPI_STATUS_IGNORE);
-    MPI_Isend(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD,
-              &request); /* mark: null_request */
+    MPI_Isend(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, self, &request); /* mark: null_request */
     if (!amount)
         MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
