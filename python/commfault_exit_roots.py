@@ -7,6 +7,7 @@ import weakref
 from typing import Any, Dict, Iterator, List
 
 RUNNERS = {"_pytest", "pytest", "pluggy", "pytest_commfault", __name__}
+INTERPRETER_MODULES = {*sys.builtin_module_names, "collections"} - {"_ctypes"}
 
 registered: List[object] = []
 
@@ -48,6 +49,11 @@ def has_own_finalizer(kind: type) -> bool:
     return any(isinstance(vars(base).get("__del__"), types.FunctionType) for base in kind.__mro__)
 
 
+def may_hold_handle(kind: type) -> bool:
+    """The interpreter's own objects hold none, and their buffers are full of stale pointers."""
+    return not any(base.__module__ in INTERPRETER_MODULES for base in kind.__mro__[:-1])
+
+
 def reachable_at_exit() -> List[object]:
     """Only the objects that may have a handle in their own memory."""
     seen: Dict[int, object] = {}
@@ -57,4 +63,5 @@ def reachable_at_exit() -> List[object]:
         if id(item) not in seen and not is_boundary(item):
             seen[id(item)] = item
             waiting += gc.get_referents(item)
-    return [item for item in seen.values() if type(item).__module__ != "builtins"]
+    holders = set(filter(may_hold_handle, set(map(type, seen.values()))))
+    return [item for item in seen.values() if type(item) in holders]

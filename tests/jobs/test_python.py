@@ -75,6 +75,20 @@ def test_a_global_list_fails_its_test_and_a_wider_fixture_only_the_run(user):
     assert result.scenarios["test_kept.py::test_wide"]["outcome"] == "clean"
 
 
+def test_a_pointer_in_a_buffer_of_the_interpreter_is_no_handle(user):
+    user.write(
+        "test_exit.py",
+        "import atexit, ctypes, struct\nfrom mpi4py import MPI\n"
+        "def duplicate(): return MPI._handleof(MPI.COMM_WORLD.Dup())\n"
+        "def free(handle): ctypes.CDLL(None).MPI_Comm_free(ctypes.byref(handle))\n"
+        "def test_freed(): atexit.register(free, ctypes.c_void_p(duplicate()))\n"
+        "def test_logged():\n"
+        "    log = open('log', 'wb'); log.write(struct.pack('P', duplicate())); atexit.register(log.close)\n",
+    )
+    result = user.run(mpirun(1, PYTHON, "-m", "pytest", "--color=no"))
+    assert failed_in(result.out) == {result.finding["scope"]} == {"test_exit.py::test_logged"}, result
+
+
 def test_without_the_plugin_the_tests_pass_and_the_leaks_still_differ(user):
     result = user.run(mpirun(1, *pytest_words(user, PYTHON), "-p", "no:commfault"))
     assert (result.status, failed_in(result.out), result.scenario["id"]) == (1, set(), "run"), result
