@@ -132,7 +132,7 @@ class SourceBuild:
 
 
 SOURCE_4 = SourceBuild("4.1.4", ["mca/topo", "mpi/c"])
-SOURCE_5 = SourceBuild("5.0.7", ["mca/topo", "mca/osc/sm", "mca/osc/rdma", "mpi/c"])
+SOURCE_5 = SourceBuild("5.0.7", ["mca/coll/ftagree", "mca/topo", "mca/osc/sm", "mca/osc/rdma", "mpi/c"])
 
 CART = "mca/topo/base/topo_base_cart_create.c"
 WITHOUT_CART_CLEAN_UP = [

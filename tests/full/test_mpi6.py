@@ -12,9 +12,13 @@ BINDING = (
     "OMPI_DECLSPEC int MPIX_Comm_ishrink(MPI_Comm, MPI_Comm *, MPI_Request *) "
     '__attribute__((alias("PMPIX_Comm_ishrink"))); '
 )
+AGREEMENT = "mca/coll/ftagree/coll_ftagree_earlyreturning.c"
 EDITS = [
     Edit("communicator/ft/comm_ft.c", 432, r"^(?=int ompi_comm_ishrink_internal)", BINDING),
     Edit("mpi/c/irecv.c", 75, r"&ompi_request_empty", "MPI_REQUEST_NULL"),
+    # Each agreement of 5.0.7 loses a reference. Without this fix, no program that shrinks is clean.
+    Edit(AGREEMENT, 330, r"$", " agreement_info->ags = NULL;"),
+    Edit(AGREEMENT, 368, r"$", " if (agreement_info->ags) OBJ_RELEASE(agreement_info->ags);"),
 ]
 
 
