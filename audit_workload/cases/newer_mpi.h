@@ -27,3 +27,18 @@ int MPIX_Comm_agree(MPI_Comm, int *);
 int MPIX_Comm_iagree(MPI_Comm, int *, MPI_Request *);
 int MPIX_Comm_ack_failed(MPI_Comm, int, int *);
 int MPIX_Comm_get_failed(MPI_Comm, MPI_Group *);
+
+/* Weak, so that the cases load where the library lacks these, even if linked with `-z now`. */
+#pragma weak MPI_Session_init
+#pragma weak MPI_Session_finalize
+#pragma weak MPI_Group_from_session_pset
+#pragma weak MPI_Comm_idup_with_info
+#pragma weak MPI_Comm_create_from_group
+#pragma weak MPI_Intercomm_create_from_groups
+#pragma weak MPIX_Comm_revoke
+#pragma weak MPIX_Comm_shrink
+#pragma weak MPIX_Comm_ishrink
+#pragma weak MPIX_Comm_agree
+#pragma weak MPIX_Comm_iagree
+#pragma weak MPIX_Comm_ack_failed
+#pragma weak MPIX_Comm_get_failed

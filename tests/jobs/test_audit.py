@@ -192,3 +192,10 @@ def test_doctor(user):
         assert re.search(rf"^  {subject} +works", doctor.out, re.M)
     assert re.search(r"fill_rest +" + ("no: unreachable" if IS_5 else "works"), doctor.out)
     assert re.search(r"symbols +no: .*debug symbols", doctor.out)
+
+
+def test_the_workload_loads_with_every_symbol_bound_at_once(user):
+    """As in the packages that are linked with -z now. No release has every function of the cases."""
+    flags = ["--np", 2, "--calls", "MPI_Comm_create", "--sites", "activate"]
+    audit = user.commfault("audit", *flags, env={"LD_BIND_NOW": "1"})
+    assert summary(audit.findings_of("MPI_Comm_create/activate")) == ["leak:communicator"], audit
