@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from harness import IS_5, VERSION, mpirun, processes_in, summary, verdicts, wait_until
+from harness import IS_5, STEP_SITES, VERSION, mpirun, processes_in, summary, verdicts, wait_until
 
 SITES = ["--sites", "comm_set,activate,coll_select"]
 
@@ -117,6 +117,7 @@ def test_a_deadlock_is_seen_at_once_and_a_long_transfer_is_none(user, program):
 
 def test_a_kill_at_any_moment_leaves_nothing_and_loses_nothing(user):
     flags = ["audit", "--np", 2, "--calls", "MPI_Win_allocate,MPI_File_open,MPI_Comm_split"]
+    flags += ["--sites", STEP_SITES + ",collective"]  # a message that fails on one rank can start a race
     whole = user.commfault(*flags, output="whole")
     shared_files = set(pathlib.Path("/dev/shm").iterdir())
     journal = user.folder / "commfault-out/commfault-journal.jsonl"
