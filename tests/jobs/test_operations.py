@@ -49,6 +49,14 @@ def test_a_failed_send_loses_the_receive_before_it(user):
     assert result.defect["function"] == ("ompi_intercomm_create" if IS_5 else "MPI_Intercomm_create")
 
 
+def test_a_failed_receive_has_a_status_for_a_caller_that_ignores_the_error(user):
+    """Without one, Open MPI takes rubbish for the count, and crashes in most runs."""
+    for _ in range(3):
+        audit = user.commfault("audit", "--calls", "MPI_Dist_graph_create", "--sites", "message")
+        failed = [name for name, s in audit.scenarios.items() if "(recv) failed" in s.get("path", "")]
+        assert failed and all(summary(audit.findings_of(name)) == ["swallowed-error"] for name in failed), audit
+
+
 def test_the_others_may_wait_for_a_rank_whose_message_failed(user):
     result = user.inject("message:call=MPI_Comm_split,ranks=1", workload(user, "MPI_Comm_split", 3))
     result.assert_clean()
