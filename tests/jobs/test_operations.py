@@ -54,7 +54,8 @@ def test_a_failed_receive_has_a_status_for_a_caller_that_ignores_the_error(user)
     for _ in range(3):
         audit = user.commfault("audit", "--calls", "MPI_Dist_graph_create", "--sites", "message")
         failed = [name for name, s in audit.scenarios.items() if "(recv) failed" in s.get("path", "")]
-        assert failed and all(summary(audit.findings_of(name)) == ["swallowed-error"] for name in failed), audit
+        assert failed, audit
+        assert all(summary(audit.findings_of(name)) == ["swallowed-error"] for name in failed), audit
 
 
 def test_the_others_may_wait_for_a_rank_whose_message_failed(user):
