@@ -101,6 +101,26 @@ static void explain_rank(struct judgement *judgement, const Ledger *ledger)
     collector_merge_rank(judgement->usual_losses);
 }
 
+static bool crash_has_stack(gconstpointer element, gconstpointer detail)
+{
+    const Finding *finding = element;
+
+    return finding->kind == KIND_CRASH && finding->stack->len > 0 &&
+           g_strcmp0(finding->detail, detail) == 0;
+}
+
+/* At the first crash the launcher kills the other ranks, perhaps while they record the same crash.
+ * A rank that had no time for its stack is treated like one that was killed before it crashed. */
+static void drop_half_recorded_crashes(GPtrArray *findings)
+{
+    for (guint index = findings->len; index-- > 0;) {
+        const Finding *finding = findings->pdata[index];
+        if (finding->kind == KIND_CRASH && finding->stack->len == 0 &&
+            g_ptr_array_find_with_equal_func(findings, finding->detail, crash_has_stack, NULL))
+            g_ptr_array_remove_index(findings, index);
+    }
+}
+
 static void note_subject(Report *result, const Ledger *ledger)
 {
     const char *version = ledger_text(ledger, ledger->header.version);
@@ -320,6 +340,7 @@ Report *judge_scenario(const Scenario *planned, const struct evidence *evidence)
     EACH (const char *, path, evidence->ledger_paths)
         read_ledger(&judgement, path);
     rank_outcomes_close(outcomes);
+    drop_half_recorded_crashes(result->findings);
     judgement.scenario->rank_count = outcomes->rank_count;
     judgement.scenario->is_cut_short = outcomes->has_crash;
     if (!judgement.scenario->rule)

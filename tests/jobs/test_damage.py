@@ -1,6 +1,7 @@
 """Whatever happens to the files, the answer is right or a clear error, and the job is unharmed."""
 import random
 import shutil
+import signal
 import struct
 import subprocess
 
@@ -48,6 +49,19 @@ def test_a_rank_that_was_killed_while_it_wrote_its_checksum_is_still_read(user, 
     path.write_bytes(data)
     result = user.report("out")
     assert (result.status, result.findings) == (1, intact.findings)
+
+
+@pytest.mark.parametrize("number, has_stacks", [(signal.SIGSEGV, [True]), (signal.SIGBUS, [False, True])])
+def test_a_rank_that_was_killed_while_it_recorded_the_same_crash_adds_none(user, program, number, has_stacks):
+    signal_at, stack_at = 108, 112
+    user.shell(*user.preloaded("out", 2, program("fallible.c"), "crashes"))
+    paths = (user.folder / "out").glob("*.ledger")
+    path = min(paths, key=lambda each: struct.unpack_from("I", each.read_bytes(), stack_at))
+    data = bytearray(path.read_bytes())
+    struct.pack_into("II", data, signal_at, number, 0)
+    path.write_bytes(data)
+    crashes = [each for each in user.report("out").findings if each["kind"] == "crash"]
+    assert sorted(bool(each["stack"]) for each in crashes) == has_stacks
 
 
 def test_a_signal_that_the_program_handles_leaves_the_ledger_valid(user, program):
