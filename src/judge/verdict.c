@@ -101,7 +101,7 @@ static void explain_rank(struct judgement *judgement, const Ledger *ledger)
     collector_merge_rank(judgement->usual_losses);
 }
 
-static bool crash_has_stack(gconstpointer element, gconstpointer detail)
+static gboolean crash_has_stack(gconstpointer element, gconstpointer detail)
 {
     const Finding *finding = element;
 
