@@ -4,23 +4,28 @@ import gc
 import sys
 import types
 import weakref
-from typing import Any, Dict, Iterator, List
+from typing import Any, Dict, Iterator, List, Tuple
 
 RUNNERS = {"_pytest", "pytest", "pluggy", "pytest_commfault", __name__}
 INTERPRETER_MODULES = {*sys.builtin_module_names, "collections"} - {"_ctypes"}
 
-registered: List[object] = []
+registered: List[Tuple[Tuple[Any, ...], object]] = []
 
 
 def watch_atexit() -> None:
     """Python has no list of the registered functions."""
-    real = atexit.register
+    real_register, real_unregister = atexit.register, atexit.unregister
 
     def register(*arguments: Any, **keywords: Any) -> Any:
         registered.append((arguments, keywords))
-        return real(*arguments, **keywords)
+        return real_register(*arguments, **keywords)
+
+    def unregister(function: Any) -> None:
+        registered[:] = [entry for entry in registered if entry[0][:1] != (function,)]
+        real_unregister(function)
 
     setattr(atexit, "register", register)
+    setattr(atexit, "unregister", unregister)
 
 
 def is_of_runner(module: object) -> bool:

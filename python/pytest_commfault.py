@@ -1,22 +1,24 @@
 """Makes each test a scope of commfault's, and fails the tests that have findings.
 
 A test may leave handles for a wider fixture or a later test to free. So the result of a test that has
-left any is held back until the last fixture is gone, and commfault has judged a snapshot.
+left any is held back until the last fixture is gone, and commfault has judged a snapshot. Only pytest's
+terminal and its JUnit file are kept waiting. Every other hook runs when it would without this plugin.
 
 This is loaded into whichever Python runs the tests, so it keeps to the syntax of 3.6.
 """
+import copy
 import ctypes
+import functools
 import gc
 import json
 import os
 import subprocess
 import sys
 import tempfile
-from typing import Any, Dict, Generator, List, Optional, Tuple
+from typing import Any, Callable, Dict, Generator, List, Optional, Tuple
 from xml.etree import ElementTree
 
 import pytest
-from _pytest.runner import runtestprotocol
 
 import commfault_exit_roots
 
@@ -40,12 +42,6 @@ def findings_by_test() -> Dict[str, str]:
         report = subprocess.run([*judge, "--format=junit", folder], stdout=subprocess.PIPE, check=False)
     cases = ElementTree.fromstring(report.stdout).iter("testcase")
     return {case.attrib["name"]: case.findtext("failure", "") for case in cases}
-
-
-def log(item: pytest.Item, reports: List[Any]) -> None:
-    for report in reports:
-        item.ihook.pytest_runtest_logreport(report=report)
-    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
 
 
 class Scopes:
@@ -82,12 +78,22 @@ class Scopes:
             shim.commfault_end_test()
 
 
-def may_hold_back(item: pytest.Item) -> bool:
-    """Ranks may hold back different tests. A hook of the suite's own that communicates when a result
-    is logged would then hang. And pytest-rerunfailures runs its tests itself."""
-    hooks = [getattr(item.config.hook, "pytest_runtest_log" + name) for name in ("start", "report", "finish")]
-    names = [each.plugin_name for hook in hooks for each in hook.get_hookimpls()]
-    return not item.get_closest_marker("flaky") and not any(name.endswith("conftest.py") for name in names)
+def writes_results(hook: Any) -> bool:
+    return hook.plugin_name == "terminalreporter" or type(hook.plugin).__name__ == "LogXML"
+
+
+class HeldResult:
+    """The calls to the writers of results that one test has caused so far."""
+
+    def __init__(self, item: pytest.Item) -> None:
+        self.item = item
+        self.calls: List[Tuple[Callable[..., Any], Tuple[Any, ...]]] = []
+        self.report: Any = None  # of the test's body
+
+    def deliver(self, failure: Any = None) -> None:
+        for function, arguments in self.calls:
+            function(*(failure if failure and each is self.report else each for each in arguments))
+        self.calls = []
 
 
 class Verdicts:
@@ -95,21 +101,38 @@ class Verdicts:
 
     def __init__(self, scopes: Scopes) -> None:
         self.scopes = scopes
-        self.held_back: List[Tuple[pytest.Item, List[Any]]] = []
+        self.current: Optional[HeldResult] = None
+        self.held_back: List[HeldResult] = []
 
-    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: Optional[pytest.Item]) -> Optional[bool]:
-        if not may_hold_back(item):
-            return None
-        item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-        reports = runtestprotocol(item, log=False, nextitem=nextitem)
-        if self.scopes.end_test() and all(report.passed for report in reports):
-            self.held_back.append((item, reports))
-        else:
-            log(item, reports)
-        return True
+    def pass_on(self, function: Callable[..., Any], *arguments: Any) -> None:
+        report = arguments[0] if arguments and hasattr(arguments[0], "when") else None
+        # A test that does not simply pass is reported at once.
+        if self.current and report and not report.passed:
+            self.current.deliver()
+            self.current = None
+        if not self.current:
+            function(*arguments)
+            return
+        self.current.calls.append((function, arguments))
+        if report and report.when == "call":
+            self.current.report = report
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
+        self.current = HeldResult(item)
+        outcome = yield
+        result, self.current = self.current, None
+        if result and result.report and not outcome.excinfo and self.scopes.end_test():
+            self.held_back.append(result)
+        elif result:
+            result.deliver()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, Any, None]:
+        hooks = session.config.hook
+        for hook in hooks.pytest_runtest_logreport.get_hookimpls() + hooks.pytest_runtest_logfinish.get_hookimpls():
+            if writes_results(hook):
+                hook.function = functools.partial(self.pass_on, hook.function)
         outcome = yield
         findings = {}
         # A session that was cut short has not torn its fixtures down yet.
@@ -118,13 +141,31 @@ class Verdicts:
                 findings = findings_by_test()
             except (OSError, ElementTree.ParseError) as error:
                 print(f"commfault: only the final report will judge the tests: {error}", file=sys.stderr)
-        for item, reports in self.held_back:
-            for report in reports:
-                if report.when == "call" and findings.get(item.nodeid):
-                    report.outcome = "failed"
-                    report.longrepr = "commfault: " + findings[item.nodeid]
-            item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-            log(item, reports)
+        for result in self.held_back:
+            finish(session.config, result, findings.get(result.item.nodeid))
+
+
+def call_only(config: Any, name: str, is_wanted: Callable[[Any], bool], **arguments: Any) -> None:
+    others = [hook.plugin for hook in getattr(config.hook, name).get_hookimpls() if not is_wanted(hook)]
+    config.pluginmanager.subset_hook_caller(name, others)(**arguments)
+
+
+def finish(config: Any, result: HeldResult, finding: Optional[str]) -> None:
+    call_only(config, "pytest_runtest_logstart", writes_results, nodeid=result.item.nodeid, location=result.item.location)
+    if not finding:
+        result.deliver()
+        return
+    failure = copy.copy(result.report)
+    failure.outcome = "failed"
+    failure.longrepr = "commfault: " + finding
+    result.deliver(failure)
+    # Ranks may fail different tests, so a hook of the suite's own that communicates would hang.
+    call_only(
+        config,
+        "pytest_runtest_logreport",
+        lambda hook: not writes_results(hook) and not hook.plugin_name.endswith("conftest.py"),
+        report=failure,
+    )
 
 
 def pytest_configure(config: Any) -> None:
