@@ -38,14 +38,11 @@ function(add_test name program)
   file(REAL_PATH /proc/self/cwd folder)
   commfault_words_for("${name}" "${folder}")
   set(before "")
-  # CTest looks for the program in the test's folder too.
-  if(words AND NOT IS_ABSOLUTE "${program}" AND EXISTS "${folder}/${program}"
-      AND NOT IS_DIRECTORY "${folder}/${program}")
-    set(program "${folder}/${program}")
-  endif()
   # CTest has its own way to report a test that is not in this configuration.
   if(words AND NOT "${program}" STREQUAL "NOT_AVAILABLE")
-    set(before [[env "COMMFAULT_NAME=${name}" ${words} --]])
+    # commfault looks for the program as CTest would, so it needs CTest's configuration and PATH.
+    set(before [[/usr/bin/env "COMMFAULT_NAME=${name}"
+      "COMMFAULT_CTEST=${CTEST_CONFIGURATION_TYPE}:$ENV{PATH}" ${words} --]])
   endif()
   # Lists would lose empty arguments, and split others at semicolons.
   set(arguments "")
@@ -58,6 +55,15 @@ function(add_test name program)
   if(before)
     # With PASS_REGULAR_EXPRESSION, CTest ignores the exit status.
     set_tests_properties("${name}" PROPERTIES FAIL_REGULAR_EXPRESSION "commfault: this test fails")
+  endif()
+  # A program that was never built is "Not Run", unless an earlier test builds it.
+  if(before AND IS_ABSOLUTE "${program}" AND NOT EXISTS "${program}")
+    get_filename_component(parent "${program}" DIRECTORY)
+    get_filename_component(file "${program}" NAME)
+    file(GLOB in_configurations "${parent}/*/${file}")
+    if(NOT in_configurations AND NOT EXISTS "${folder}${program}")
+      set_tests_properties("${name}" PROPERTIES REQUIRED_FILES "${program}")
+    endif()
   endif()
 endfunction()
 

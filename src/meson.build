@@ -1,5 +1,6 @@
 main_sources = files('main.c')
 command_sources = files(
+  'commands/as_test.c',
   'commands/doctor.c',
   'commands/flags.c',
   'commands/launching.c',

@@ -194,6 +194,7 @@ const struct schema scenario_schema = SCHEMA(
     OPTIONAL(part_of, TEXT, NULL),
     OPTIONAL(launch, TEXTS, NULL),
     OPTIONAL(exit_status, NUMBER, NULL),
+    OPTIONAL(exit_signal, NUMBER, NULL),
     FLAG(expected_error),
     OPTIONAL(most_per_rank, NUMBERS, NULL),
     OPTIONAL(variant, TEXT, NULL),

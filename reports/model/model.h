@@ -222,6 +222,7 @@ typedef struct {
     const char *part_of;    /* for one of a run's jobs, or a job's scopes: the id of the whole */
     GPtrArray *launch;      /* the command that starts its job alone, if the run had several jobs */
     gint64 exit_status;     /* of the launch command */
+    gint64 exit_signal;     /* of which it died instead */
     bool is_test;           /* of pytest, which can run it alone */
     bool is_expected_error; /* the job ended early, and the test suite around it was content */
     GArray *most_per_rank;  /* for each of `findings`, its highest count on one rank */

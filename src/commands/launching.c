@@ -1,5 +1,6 @@
 /* The subcommands that launch jobs: run, sweep, audit and campaign. Each builds a Campaign, has the
  * engine execute it, and writes the report. */
+#include "src/commands/as_test.h"
 #include "src/commands/flags.h"
 #include "src/commands/presenting.h"
 #include "src/engine/breakpoint.h"
@@ -17,27 +18,6 @@ static bool keeps_baseline_intact(const Campaign *campaign, GError **error)
         return refuse_input(error,
                             "this run would replace its baseline; choose another folder with -o");
     return true;
-}
-
-/* CMake's package fails a test that prints this, even one that is judged by its output. */
-#define TEST_FAILURE_LINE "commfault: this test fails"
-
-/* With --as-test, the driver sees the command's own result, unless we have something against it. */
-static int finish_as_test(const Campaign *campaign, const Journal *journal, const Report *report,
-                          GError **error)
-{
-    const Report *result = g_hash_table_lookup(journal->results, intern(RUN_ID));
-    int own_status = result ? (int)result_scenario(result)->exit_status : 0;
-    bool has_failures = report_has_failures(report);
-    bool is_unjudged = report->problems->len > 0;
-
-    EACH (const Scenario *, scenario, report->scenarios)
-        is_unjudged |= scenario_is_inconclusive(scenario);
-    if (!has_failures && (own_status || !is_unjudged))
-        return own_status;
-    if (write_report(campaign, report, render_text, NULL, error))
-        puts(TEST_FAILURE_LINE);
-    return has_failures ? EXIT_FINDINGS : EXIT_INCONCLUSIVE;
 }
 
 static enum exit_status execute(Campaign *campaign, GError **error)
@@ -60,8 +40,10 @@ static enum exit_status execute(Campaign *campaign, GError **error)
         !write_report(campaign, report, render_markdown, markdown, error) ||
         (campaign->break_id && !replay_to_break(campaign, report, error)))
         return report_exit_status(report);
-    if (campaign->acts_as_test)
-        return finish_as_test(campaign, journal, report, error);
+    if (campaign->acts_as_test) {
+        const Report *own = g_hash_table_lookup(journal->results, intern(RUN_ID));
+        return as_test_finish(campaign, own ? result_scenario(own) : NULL, report, error);
+    }
     if (write_report(campaign, report, render_text, NULL, error))
         g_printerr("Wrote %s and %s\n", json, markdown);
     return report_exit_status(report);
@@ -81,6 +63,8 @@ enum exit_status command_launch(const struct command *command, char **argv, GErr
         return EXIT_BAD_INPUT;
     }
     texts_add_all(campaign->command, (const char *const *)flags->operands);
+    if (campaign->acts_as_test)
+        as_test_begin(campaign);
     return execute(campaign, error);
 }
 

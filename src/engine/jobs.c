@@ -209,7 +209,8 @@ Report *judge_jobs(const Campaign *campaign, const struct launch_end *end, GHash
 
     if (jobs->len > 1) {
         result = judge_several(&run);
-    } else if (jobs->len == 0 && !unseen && campaign->acts_as_test && end->exit_status >= 0) {
+    } else if (jobs->len == 0 && !unseen && campaign->acts_as_test &&
+               (end->exit_status >= 0 || end->exit_signal)) {
         result =
             result_without_run(end->task->scenario, OUTCOME_NOT_REACHED, "It started no MPI job.");
         result_scenario(result)->must_fire = false;
@@ -219,6 +220,7 @@ Report *judge_jobs(const Campaign *campaign, const struct launch_end *end, GHash
         result = judge_job(planned, evidence_of(&run, end->ledger_paths));
     }
     result_scenario(result)->exit_status = MAX(end->exit_status, 0);
+    result_scenario(result)->exit_signal = end->exit_signal;
     texts_add_once(result->limits, jobs->len ? unseen : NULL);
     return result;
 }

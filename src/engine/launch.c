@@ -162,6 +162,16 @@ static gboolean on_tick(void *data)
     return G_SOURCE_CONTINUE;
 }
 
+/* What such a test leaves running, such as a server for later tests, is none of our business. */
+static bool is_test_without_mpi(const struct launch *launch)
+{
+    if (!launch->pool->campaign->acts_as_test || launch->ticks_since_stop)
+        return false;
+    g_autoptr(GPtrArray) ledgers = ledger_paths_in(launch->end.folder);
+    g_autoptr(GPtrArray) records = launch_records_in(launch->end.folder);
+    return ledgers->len == 0 && records->len == 0;
+}
+
 static void on_exit_of_launcher(GObject *source, GAsyncResult *result, void *data)
 {
     struct launch *launch = data;
@@ -175,11 +185,14 @@ static void on_exit_of_launcher(GObject *source, GAsyncResult *result, void *dat
         launch->end.ending = status ? ENDING_FAILURE : ENDING_SUCCESS;
         launch->end.ending_text = text_printf("The launch command exited with status %d.", status);
     } else if (!launch->ticks_since_stop) {
-        launch->end.ending_text = text_printf("The launch command died of signal %d.",
-                                              g_subprocess_get_term_sig(process));
+        launch->end.exit_signal = g_subprocess_get_term_sig(process);
+        launch->end.ending_text =
+            text_printf("The launch command died of signal %d.", launch->end.exit_signal);
     }
-    if (launch->end.exit_status >= 0 && !launch->pool->is_stopping &&
-        !task_runs_workload(launch->end.task)) {
+    if (is_test_without_mpi(launch)) {
+        finish(launch);
+    } else if (launch->end.exit_status >= 0 && !launch->pool->is_stopping &&
+               !task_runs_workload(launch->end.task)) {
         wait_for_leftovers(launch);
     } else {
         processes_kill_all(&launch->processes);
@@ -205,7 +218,8 @@ static GSubprocess *spawn(struct launch *launch, bool shares_machine, GError **e
     g_autofree char *log = g_build_filename(launch->end.folder, LAUNCH_LOG, NULL);
     g_autoptr(GPtrArray) argv = g_ptr_array_copy(task->command, NULL, NULL);
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(
-        shows_output ? G_SUBPROCESS_FLAGS_STDIN_INHERIT : G_SUBPROCESS_FLAGS_STDERR_MERGE);
+        shows_output ? G_SUBPROCESS_FLAGS_STDIN_INHERIT | G_SUBPROCESS_FLAGS_INHERIT_FDS
+                     : G_SUBPROCESS_FLAGS_STDERR_MERGE);
 
     if (!launch_folder_prepare(launch->end.folder, error))
         return NULL;

@@ -12,6 +12,7 @@ struct launch_end {
     enum ending ending;
     const char *ending_text;
     int exit_status; /* -1 unless the launcher exited by itself */
+    int exit_signal; /* of which it died, unless commfault sent that */
     bool has_timed_out;
     bool was_busy; /* its ranks were still making MPI calls then */
     double seconds;
