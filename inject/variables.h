@@ -26,6 +26,7 @@ enum variable {
     VARIABLE_BREAK, /* RANK:SITE:NUMBER, as numbers: stop at this birth */
     VARIABLE_JUDGE, /* for the pytest plugin: the command that reports on a snapshot */
     VARIABLE_TEST,  /* for the pytest plugin: the only test to run */
+    VARIABLE_CTEST, /* from the CMake package: CTest's configuration, a colon, and CTest's PATH */
     VARIABLE_COUNT,
 };
 
@@ -40,7 +41,7 @@ static inline const char *variable_name(enum variable variable)
         [VARIABLE_BRIEF] = "COMMFAULT_BRIEF",     [VARIABLE_CASE] = "COMMFAULT_CASE",
         [VARIABLE_NAME] = "COMMFAULT_NAME",       [VARIABLE_JOB] = "OMPI_COMMFAULT_JOB",
         [VARIABLE_BREAK] = "COMMFAULT_BREAK",     [VARIABLE_JUDGE] = "COMMFAULT_JUDGE",
-        [VARIABLE_TEST] = "COMMFAULT_TEST",
+        [VARIABLE_TEST] = "COMMFAULT_TEST",       [VARIABLE_CTEST] = "COMMFAULT_CTEST",
     };
 
     return names[variable];

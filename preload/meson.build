@@ -1,13 +1,17 @@
 # The layers that the unit tests link.
 shim_core_sources = files(
+  'base/address_marks.c',
   'base/arena.c',
   'base/debugger.c',
   'base/direct_calls.c',
+  'base/interposition.c',
   'base/ledger_writer.c',
+  'base/loaded_elf.c',
   'base/lock.c',
   'base/processor.c',
   'base/real_heap.c',
   'base/sanitizers.c',
+  'base/spare_stack.c',
   'base/state.c',
   'base/symbols.c',
   'base/traps.c',

@@ -36,11 +36,14 @@ static char *joined(const char *first, const char *separator, const char *second
     return text;
 }
 
-/* Ours go last, so that the user's profiling tools call through to the shim. */
-static const char *with_entry(const char *list, const char *entry)
+/* The shim goes before other preloads, so that it sees the blocks of a preloaded allocator. In the
+ * other lists, the user's entries come first. */
+static const char *with_entry(const char *name, const char *list, const char *entry)
 {
     if (!list || !*list)
         return entry;
+    if (strcmp(name, "LD_PRELOAD") == 0)
+        return strncmp(list, entry, strlen(entry)) == 0 ? list : joined(entry, ":", list);
     return strstr(joined(":", list, ":"), joined(":", entry, ":")) ? list
                                                                    : joined(list, ":", entry);
 }
@@ -61,7 +64,7 @@ static void extend_assignments(char **command, const char *name, const char *ent
         return;
     for (char **word = command + 1; *word && strchr(*word, '='); word++) {
         if (strncmp(*word, prefix, strlen(prefix)) == 0)
-            *word = joined(prefix, "", with_entry(*word + strlen(prefix), entry));
+            *word = joined(prefix, "", with_entry(name, *word + strlen(prefix), entry));
     }
 }
 
@@ -74,7 +77,7 @@ static void apply(char *settings, char **command)
         decoded(value);
         if (is_list(name))
             extend_assignments(command, name, value);
-        setenv(name, is_list(name) ? with_entry(getenv(name), value) : value, 1);
+        setenv(name, is_list(name) ? with_entry(name, getenv(name), value) : value, 1);
         if (!*command)
             printf("export %s=%s\n", name, getenv(name));
     }

@@ -16,7 +16,7 @@ static void *free_lists[LARGEST_ORDER + 1];
 static char *slab;
 static size_t slab_left;
 
-static void *map_pages(size_t size)
+void *pages_map(size_t size)
 {
     void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -42,14 +42,14 @@ void *arena_alloc(size_t size)
     size_t rounded = (size_t)1 << order;
 
     if (order > LARGEST_ORDER)
-        return map_pages(size);
+        return pages_map(size);
     void **block = free_lists[order];
     if (block) {
         free_lists[order] = *block;
         return memset(block, 0, rounded);
     }
     if (slab_left < rounded) {
-        slab = map_pages(SLAB_SIZE);
+        slab = pages_map(SLAB_SIZE);
         slab_left = SLAB_SIZE;
     }
     slab_left -= rounded;

@@ -16,3 +16,6 @@ void arena_free(void *block, size_t size);
 #define uthash_free(block, size) arena_free(block, size)
 #include <uthash.h>
 #include <utlist.h>
+
+/* Returns zeroed pages, and needs no lock. */
+void *pages_map(size_t size);

@@ -43,6 +43,17 @@ void processor_set_stepping(__attribute__((unused)) ucontext_t *context,
 }
 #endif
 
+const void *processor_instruction(__attribute__((unused)) const ucontext_t *context)
+{
+#if defined(__x86_64__)
+    return (const void *)context->uc_mcontext.gregs[REG_RIP];
+#elif defined(__aarch64__)
+    return (const void *)context->uc_mcontext.pc;
+#else
+    return NULL;
+#endif
+}
+
 bool processor_is_at_system_call(const struct registers *registers)
 {
     return registers->instruction[0] == 0x0f && registers->instruction[1] == 0x05;

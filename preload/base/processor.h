@@ -30,6 +30,10 @@ struct registers processor_registers(const ucontext_t *context);
 void processor_resume_at(ucontext_t *context, const void *instruction);
 void processor_set_stepping(ucontext_t *context, bool is_stepping);
 
+/* The instruction at which the signal came. This one also knows AArch64, and gives NULL elsewhere.
+ */
+const void *processor_instruction(const ucontext_t *context);
+
 bool processor_is_at_system_call(const struct registers *registers);
 
 /* Changes this process's code, as a debugger would. The library's file is unchanged. */

@@ -1,7 +1,7 @@
 #include "preload/base/real_heap.h"
 
 #include <dlfcn.h>
-#include <stdbool.h>
+#include <gnu/libc-version.h>
 
 static struct allocator real;
 
@@ -35,4 +35,13 @@ void real_free(void *block)
 {
     if (real_allocator())
         real.free(block);
+}
+
+bool real_heap_is_glibc(void)
+{
+    Dl_info allocator;
+    Dl_info libc;
+
+    return real_allocator() && dladdr(real.malloc, &allocator) &&
+           dladdr(gnu_get_libc_version(), &libc) && allocator.dli_fbase == libc.dli_fbase;
 }

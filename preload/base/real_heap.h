@@ -1,6 +1,7 @@
 /* The allocator that the job would use without the shim, which defines malloc and free itself. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdlib.h>
 
 struct allocator {
@@ -16,3 +17,4 @@ struct allocator {
 const struct allocator *real_allocator(void);
 void *real_malloc(size_t size);
 void real_free(void *block);
+bool real_heap_is_glibc(void);

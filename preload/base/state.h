@@ -7,7 +7,8 @@
 #include "inject/calls.h"
 #include "inject/count_of.h"
 
-/* Marks a function that replaces one of Open MPI or of the C library. */
+/* Marks one of the few names that the shim exports: commfault's own, and those that replace a
+ * function of the C library. Open MPI's are replaced by base/interposition.h. */
 #define EXPORT __attribute__((visibility("default")))
 
 enum phase {
@@ -23,7 +24,8 @@ extern struct shim_state {
     /* False until MPI is first called, when this MPI is unsupported, and in the child of a fork. */
     bool is_on;
     bool under_valgrind;
-    bool under_sanitizer; /* one that has an allocator of its own */
+    bool under_sanitizer;   /* one that has an allocator of its own */
+    bool notes_block_sizes; /* set by hooks/heap_hooks.c: the allocator is not glibc's */
     /* True when the sites have work to do: there are rules, or a trace or a history is wanted. */
     bool sites_are_on;
     bool is_brief;      /* see VARIABLE_BRIEF */

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "preload/base/interposition.h"
 #include "preload/base/state.h"
 
 struct library_search {
@@ -44,7 +45,7 @@ static void *search_local_libraries(const char *name)
         if (!library)
             continue;
         void *symbol = dlsym(library, name);
-        if (symbol && !address_is_in_shim(symbol)) {
+        if (symbol) {
             if (!local_mpi_library)
                 local_mpi_library = library;
             return symbol; /* the library stays open, because callers keep the address */
@@ -75,24 +76,18 @@ static void *find(void *scope, const char *name, bool searches_everywhere)
 
 void *symbol_next(const char *name)
 {
-    return find(RTLD_NEXT, name, true);
+    return without_hook(find(RTLD_NEXT, name, true));
 }
 
 void *symbol_next_in_mpi(const char *name)
 {
-    return find(RTLD_NEXT, name, false);
+    return without_hook(find(RTLD_NEXT, name, false));
 }
 
 void symbols_find_all_next(void)
 {
     for (struct next_symbol *next = __start_next_symbols; next < __stop_next_symbols; next++)
         __atomic_store_n(&next->address, symbol_next_in_mpi(next->name), __ATOMIC_RELAXED);
-}
-
-const struct next_symbol *symbols_next_list(size_t *count)
-{
-    *count = (size_t)(__stop_next_symbols - __start_next_symbols);
-    return __start_next_symbols;
 }
 
 void *symbol_variable(const char *name)

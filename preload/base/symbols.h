@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Returns the definition that would be used if the shim did not define the name, or NULL. */
+/* Returns the function that would be used without the shim, or NULL. */
 void *symbol_next(const char *name);
 
 /* Returns the address of a global variable, or NULL. If the linker has copied the variable into the
@@ -36,9 +36,6 @@ static inline void *symbol_next_cached(struct next_symbol *next)
     return address;
 }
 
-/* The first of all that are named in a NEXT, and how many there are. */
-const struct next_symbol *symbols_next_list(size_t *count);
-
 /* Like NEXT, for a function that only some releases have. It is NULL in the others. */
 #define NEXT_IF_ANY(function)                                                                      \
     ({                                                                                             \
@@ -46,7 +43,7 @@ const struct next_symbol *symbols_next_list(size_t *count);
         (__typeof__(function) *)__atomic_load_n(&next_.address, __ATOMIC_RELAXED);                 \
     })
 
-/* For use inside a hook: the real function that the hook replaces. */
+/* The same as symbol_next, but looked up only once. */
 #define NEXT(function)                                                                             \
     ({                                                                                             \
         static struct next_symbol next_ __attribute__((section("next_symbols"))) = {#function};    \

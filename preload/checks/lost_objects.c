@@ -40,7 +40,7 @@ void lost_objects_at_call_end(const struct call_spec *spec, uint64_t serial)
     looks++;
     for (size_t seen = 0; left > 0 && seen < heap_table.count; seen++) {
         object = object->prev; /* which leads from the oldest to the newest */
-        if (object->is_request || object->is_freed)
+        if (object->is_request || heap_object_is_freed(object))
             continue;
         int32_t count = layout_count(heap_object_address(object));
         bool was_watched = !object->last_look || object->last_look == looks - 1;
@@ -100,7 +100,7 @@ static void record_lost_requests(struct pointer_search *search)
     for (struct heap_object *object = heap_table.oldest, *following; object; object = following) {
         void *request = heap_object_address(object);
         following = object->next;
-        if (!object->is_request || object->is_freed)
+        if (!object->is_request || heap_object_is_freed(object))
             continue;
         if (layout_request(request).is_in_use && !request_record(request)) {
             record_loss(object, 0);
@@ -131,8 +131,7 @@ static bool has_repeated_births(void)
 {
     uint8_t births[1024] = {0};
 
-    EACH_HEAP_OBJECT(object)
-    {
+    EACH_HEAP_OBJECT (object) {
         if (!object->is_part && ++births[object->stack % sizeof births] == FEWEST_REPEATED_LOSSES)
             return true;
     }
@@ -167,7 +166,7 @@ static void mark_caches(enum caching caching)
     if (!pointer_search_begin(&search))
         return;
     for (const struct module *module = NULL; (module = modules_next(module));) {
-        if (module->is_loaded && module->role == MODULE_MPI)
+        if (module->is_loaded && module->role == MODULE_MPI && !module_contains(module, &ledger))
             search_globals(&search, (const char *)module->data_start,
                            (const char *)module->data_end);
     }
@@ -231,8 +230,7 @@ static void record_survivors(void)
     if (heap_table.count == 0 || ledger.header->flags & LEDGER_SEARCH_CUT_SHORT ||
         !pointer_search_begin(&search))
         return;
-    EACH_HEAP_OBJECT(object)
-    {
+    EACH_HEAP_OBJECT (object) {
         if (object->record || object->is_part || object->is_request)
             continue;
         object->record = record_loss(object, 0);

@@ -44,7 +44,7 @@ const char *pointer_search_read(const struct pointer_search *search, const void 
 }
 
 /* Returns 0 if no block begins there. glibc keeps a block's size in the word before it, and marks
- * in the next block's word that it is in use. */
+ * in the next block's word that it is in use. The sizes of other allocators' blocks are noted. */
 static size_t block_size(const struct pointer_search *search, const char *address)
 {
     enum {
@@ -61,6 +61,8 @@ static size_t block_size(const struct pointer_search *search, const char *addres
         uintptr_t end = VALGRIND_CHECK_MEM_IS_ADDRESSABLE(address, LARGEST_BLOCK);
         return end ? end - (uintptr_t)address : 0;
     }
+    if (shim.notes_block_sizes)
+        return block_noted_size(address) <= LARGEST_BLOCK ? block_noted_size(address) : 0;
     peek(search, address - sizeof own, &own, sizeof own);
     size_t size = own & ~(size_t)FLAGS;
     if (size == 0 || size % BLOCK_ALIGNMENT != 0 || size > LARGEST_BLOCK)
@@ -98,8 +100,11 @@ static bool is_first_visit(struct pointer_search *search, const void *address)
 static void follow(struct pointer_search *search, const char *word, unsigned plain_blocks)
 {
     uintptr_t bits = (uintptr_t)word;
+    /* Other allocators align their smallest blocks only as a pointer. */
+    bool may_be_block =
+        bits % BLOCK_ALIGNMENT == 0 || (bits % sizeof word == 0 && block_noted_size(word));
 
-    if (bits < (uintptr_t)getpagesize() || bits >> ADDRESS_BITS || bits % BLOCK_ALIGNMENT != 0)
+    if (bits < (uintptr_t)getpagesize() || bits >> ADDRESS_BITS || !may_be_block)
         return;
     if (search->see && !search->see(search, word))
         return;
@@ -121,7 +126,7 @@ static void follow(struct pointer_search *search, const char *word, unsigned pla
 
 static void read_range(struct pointer_search *search, const struct waiting_range *range)
 {
-    const char *words[512];
+    static const char *words[512];
 
     for (size_t at = 0; at < range->size && search->bytes_left > 0; at += sizeof words) {
         size_t got = peek(search, range->start + at, words, MIN(range->size - at, sizeof words));

@@ -1,5 +1,6 @@
 #include "preload/checks/quarantine.h"
 
+#include "preload/base/address_marks.h"
 #include "preload/base/lock.h"
 #include "preload/base/real_heap.h"
 #include "preload/checks/misuses.h"
@@ -19,7 +20,6 @@ struct quarantined_block {
 /* The object at this_thread.expected_free, or NULL if that one is in the quarantine already. */
 static _Thread_local struct object *expected_object;
 static _Thread_local bool thread_keeps_blocks;
-long quarantine_class_offset = -1;
 static bool is_enabled;
 static struct object *quarantined_objects[MAX_OBJECTS];
 static unsigned next_index;
@@ -28,9 +28,7 @@ static struct quarantined_block quarantined_blocks[MAX_BLOCKS];
 void quarantine_start(bool sees_every_free)
 {
     is_enabled = sees_every_free;
-    if (is_enabled)
-        quarantine_class_offset = layout_class_offset();
-    else if (!shim.under_valgrind)
+    if (!is_enabled && !shim.under_valgrind)
         ledger.header->flags |= LEDGER_NO_QUARANTINE;
 }
 
@@ -74,8 +72,14 @@ static void on_release_of_dead_object(void *address)
 }
 
 static object_hook *tombstone_destructors[] = {on_release_of_dead_object, NULL};
-struct opal_class quarantine_tombstone = {.name = "commfault_dead_object",
-                                          .destructors = tombstone_destructors};
+static struct opal_class tombstone = {.name = "commfault_dead_object",
+                                      .destructors = tombstone_destructors};
+
+static void let_go(void *block)
+{
+    block_set_state(block, BLOCK_PLAIN);
+    real_free(block);
+}
 
 static void keep_object(struct object *object)
 {
@@ -91,7 +95,7 @@ static void keep_object(struct object *object)
     lock_release();
     if (evicted_memory)
         layout_revive(evicted_memory, NULL);
-    real_free(evicted_memory);
+    let_go(evicted_memory);
 }
 
 void quarantine_keep_blocks(bool hold)
@@ -102,7 +106,7 @@ void quarantine_keep_blocks(bool hold)
 static bool keep_block(void *block)
 {
     struct quarantined_block *entry = &quarantined_blocks[(uintptr_t)block / 16 % MAX_BLOCKS];
-    bool is_quarantined = __atomic_load_n(&entry->address, __ATOMIC_RELAXED) == block;
+    bool is_quarantined = block_state(block) == BLOCK_FREED;
     void *evicted = NULL;
 
     /* This must not wait for the lock. The loader calls free while it holds its own lock, and the
@@ -114,32 +118,25 @@ static bool keep_block(void *block)
         misuse_record_double_free(entry->free_stack);
     } else {
         evicted = entry->address;
+        block_set_state(block, BLOCK_FREED);
         *entry = (struct quarantined_block){block, shim.is_brief ? 0 : stack_capture(NULL)->slot};
     }
     lock_release();
-    real_free(evicted);
+    let_go(evicted);
     return true;
-}
-
-static bool holds_object_at(const void *block)
-{
-    for (unsigned index = 0; quarantine_may_hold(block) && index < MAX_OBJECTS; index++) {
-        if (quarantined_objects[index] && object_address(quarantined_objects[index]) == block)
-            return true;
-    }
-    return false;
 }
 
 bool quarantine_takes(void *block)
 {
     if (block == this_thread.expected_free) {
         this_thread.expected_free = NULL;
-        layout_revive(block, &quarantine_tombstone);
+        layout_revive(block, &tombstone);
+        block_set_state(block, BLOCK_DEAD_OBJECT);
         if (expected_object)
             keep_object(expected_object);
         return true;
     }
-    if (holds_object_at(block)) {
+    if (block_state(block) == BLOCK_DEAD_OBJECT) {
         record_late_release(block);
         return true;
     }

@@ -101,7 +101,7 @@ static bool excuse_held_handles(void *copy, const struct memory_range *roots, si
     for (const struct module *module = NULL; (module = modules_next(module));) {
         if (module->is_loaded && module->names_mpi &&
             (module->role == MODULE_LIBRARY || module->role == MODULE_PROGRAM) &&
-            !module_runs_python(module) && !module_contains(module, &attributes))
+            !module_runs_python(module))
             pointer_search_from(&search, module->data_start,
                                 (size_t)(module->data_end - module->data_start) * sizeof(void *));
     }

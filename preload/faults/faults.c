@@ -334,13 +334,12 @@ static bool acts_for_caller(const void *address)
  * process when some of them fail. Nor do those of the program's callbacks. */
 static bool is_made_by_mpi(const void *caller)
 {
-    void *addresses[MAX_LIBC_DEPTH];
-
     /* Unwinding is slow, so it goes only as far as it has to. */
-    for (int depth = FIRST_LIBC_DEPTH; acts_for_caller(caller) && depth <= MAX_LIBC_DEPTH;
+    for (unsigned depth = FIRST_LIBC_DEPTH; acts_for_caller(caller) && depth <= MAX_LIBC_DEPTH;
          depth *= 2) {
-        int found = stack_addresses(addresses, depth);
-        for (int index = 0; index < found && acts_for_caller(caller); index++)
+        unsigned found;
+        void *const *addresses = stack_addresses(depth, &found);
+        for (unsigned index = 0; index < found && acts_for_caller(caller); index++)
             caller = addresses[index];
     }
     const struct module *module = module_of_code(caller);

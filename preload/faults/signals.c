@@ -7,6 +7,7 @@
 
 #include "preload/base/ledger_writer.h"
 #include "preload/base/lock.h"
+#include "preload/base/processor.h"
 #include "preload/faults/forked_child.h"
 #include "preload/faults/other_ranks.h"
 #include "preload/stacks/stacks.h"
@@ -44,11 +45,13 @@ static bool record_stack(uint32_t *field)
 
 /* Takes the lock if it can, because a change without it would break a finalized ledger's checksum.
  */
-static void record_signal(int signal_number)
+static void record_signal(int signal_number, bool is_in_shim)
 {
     bool has_lock = lock_acquire_in_handler();
 
     ledger.header->signal = (uint32_t)signal_number;
+    ledger.header->flags &= ~(uint32_t)LEDGER_SHIM_CRASHED;
+    ledger.header->flags |= is_in_shim ? LEDGER_SHIM_CRASHED : 0;
     if (has_lock)
         lock_release();
 }
@@ -60,12 +63,12 @@ static bool program_handles(int signal_number)
     return module && module->role != MODULE_MPI;
 }
 
-static void record_crash(int signal_number)
+static void record_crash(int signal_number, const ucontext_t *context)
 {
     if (!shim.is_on || ledger.header->signal)
         return;
-    record_signal(signal_number);
-    ledger.header->flags |= this_thread.holds_lock ? LEDGER_SHIM_CRASHED : 0;
+    record_signal(signal_number,
+                  this_thread.holds_lock || address_is_in_shim(processor_instruction(context)));
     record_stack(&ledger.header->signal_stack);
     if (!is_forked_child())
         other_ranks_wait_for_faults();
@@ -77,7 +80,7 @@ static void on_crash(int signal_number, siginfo_t *info, void *context)
 {
     const struct sigaction *earlier = &earlier_actions[signal_number];
 
-    record_crash(signal_number);
+    record_crash(signal_number, context);
     if (earlier->sa_handler == SIG_DFL || earlier->sa_flags & SA_RESETHAND)
         signal(signal_number, SIG_DFL);
     if (earlier->sa_handler == SIG_DFL)
@@ -91,7 +94,7 @@ static void on_crash(int signal_number, siginfo_t *info, void *context)
     struct sigaction now;
     if (shim.is_on && sigaction(signal_number, NULL, &now) == 0 && now.sa_sigaction == on_crash &&
         signal_number != SIGABRT)
-        record_signal(0);
+        record_signal(0, false);
 }
 
 /* The sender kills the process next. Returning would cut a sleep short, and let the program do

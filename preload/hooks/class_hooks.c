@@ -3,8 +3,8 @@
  * before its first use, so that is where the classes are recognised by name. */
 #include <string.h>
 
+#include "preload/base/interposition.h"
 #include "preload/base/lock.h"
-#include "preload/base/symbols.h"
 #include "preload/hooks/births_and_deaths.h"
 #include "preload/hooks/root_class.h"
 #include "preload/ompi/classes.h"
@@ -105,7 +105,8 @@ static void hook_class(struct opal_class *class)
     }
 }
 
-EXPORT void opal_class_initialize(struct opal_class *class)
+HOOK(opal_class_initialize);
+void opal_class_initialize(struct opal_class *class)
 {
     /* This may come between the allocation of an object and its constructors. */
     struct thread_state before = this_thread;
@@ -118,7 +119,7 @@ EXPORT void opal_class_initialize(struct opal_class *class)
         root_class_hook(class, !has_own_table(class) && !class_is_kept_for_good(class->name));
         lock_release();
     }
-    NEXT(opal_class_initialize)(class);
+    REAL(opal_class_initialize)(class);
     this_thread.last_block = before.last_block;
     this_thread.last_block_size = before.last_block_size;
 }

@@ -1,7 +1,7 @@
 /* Hooks the ways in which a call or the job can end without returning through a wrapper: error
  * handlers, aborts and process exit. */
+#include "preload/base/interposition.h"
 #include "preload/base/lock.h"
-#include "preload/base/symbols.h"
 #include "preload/checks/memcheck.h"
 #include "preload/faults/forked_child.h"
 #include "preload/faults/other_ranks.h"
@@ -17,8 +17,8 @@ static _Thread_local struct {
     bool has_ended_call;
 } being_handled;
 
-EXPORT int ompi_errhandler_invoke(void *handler, void *object, void *type, int error,
-                                  const char *function)
+HOOK(ompi_errhandler_invoke);
+int ompi_errhandler_invoke(void *handler, void *object, void *type, int error, const char *function)
 {
     if (shim.is_on)
         way_out_at_error_handler();
@@ -27,7 +27,7 @@ EXPORT int ompi_errhandler_invoke(void *handler, void *object, void *type, int e
         shim.is_on && error != 0 && function && object_call_fail_early(function, error);
     if (shim.is_on && function)
         completion_fail_early(function, error);
-    int result = NEXT(ompi_errhandler_invoke)(handler, object, type, error, function);
+    int result = REAL(ompi_errhandler_invoke)(handler, object, type, error, function);
     being_handled.error = 0;
     return result;
 }
@@ -44,7 +44,8 @@ static void end_as(enum ledger_state state)
     lock_release();
 }
 
-EXPORT int ompi_mpi_abort(void *communicator, int error)
+HOOK(ompi_mpi_abort);
+int ompi_mpi_abort(void *communicator, int error)
 {
     if (shim.is_on && !this_thread.holds_lock) {
         /* A few MPI functions report errors under another function's name, so
@@ -60,7 +61,7 @@ EXPORT int ompi_mpi_abort(void *communicator, int error)
             forked_child_exit(error);
         other_ranks_wait_for_faults();
     }
-    return NEXT(ompi_mpi_abort)(communicator, error);
+    return REAL(ompi_mpi_abort)(communicator, error);
 }
 
 /* Priority 101 makes this run as late as possible, because other libraries may finalize MPI from

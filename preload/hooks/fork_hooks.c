@@ -2,23 +2,24 @@
  * other process these hooks only pass the call on, except in the audit's workload. */
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <semaphore.h>
 #include <stdarg.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "audit_workload/workload.h"
+#include "preload/base/interposition.h"
 #include "preload/base/symbols.h"
 #include "preload/faults/forked_child.h"
 #include "preload/ompi/functions.h"
 #include "preload/ompi/launcher.h"
 
 /* A child skips the barrier of MPI_Finalize, which the launcher serves. This one replaces it. */
-EXPORT int opal_progress_set_event_flag(int flag)
+HOOK(opal_progress_set_event_flag);
+int opal_progress_set_event_flag(int flag)
 {
     static bool has_waited;
-    int result = NEXT(opal_progress_set_event_flag)(flag);
+    int result = REAL(opal_progress_set_event_flag)(flag);
 
     if (is_forked_child() && shim.phase == PHASE_FINALIZING && !has_waited) {
         has_waited = true;
@@ -27,35 +28,39 @@ EXPORT int opal_progress_set_event_flag(int flag)
     return result;
 }
 
-EXPORT int orte_finalize(void)
+HOOK(orte_finalize);
+int orte_finalize(void)
 {
-    return is_forked_child() ? 0 : NEXT(orte_finalize)();
+    return is_forked_child() ? 0 : REAL(orte_finalize)();
 }
 
-EXPORT int PMIx_Finalize(void *a0, void *a1)
+HOOK(PMIx_Finalize);
+int PMIx_Finalize(void *a0, void *a1)
 {
-    return is_forked_child() ? 0 : NEXT(PMIx_Finalize)(a0, a1);
+    return is_forked_child() ? 0 : REAL(PMIx_Finalize)(a0, a1);
 }
 
-EXPORT int PMIx_Deregister_event_handler(size_t handler, void (*done)(int status, void *data),
-                                         void *data)
+HOOK(PMIx_Deregister_event_handler);
+int PMIx_Deregister_event_handler(size_t handler, void (*done)(int status, void *data), void *data)
 {
     if (!is_forked_child())
-        return NEXT(PMIx_Deregister_event_handler)(handler, done, data);
+        return REAL(PMIx_Deregister_event_handler)(handler, done, data);
     if (done)
         done(0, data);
     return 0;
 }
 
 /* A child's output is discarded, so its help messages need not reach the launcher. */
-EXPORT int orte_show_help_norender(void *a0, void *a1, void *a2, void *a3)
+HOOK(orte_show_help_norender);
+int orte_show_help_norender(void *a0, void *a1, void *a2, void *a3)
 {
-    return is_forked_child() ? 0 : NEXT(orte_show_help_norender)(a0, a1, a2, a3);
+    return is_forked_child() ? 0 : REAL(orte_show_help_norender)(a0, a1, a2, a3);
 }
 
-EXPORT int PMIx_Log_nb(void *a0, void *a1, void *a2, void *a3, void *a4, void *a5)
+HOOK(PMIx_Log_nb);
+int PMIx_Log_nb(void *a0, void *a1, void *a2, void *a3, void *a4, void *a5)
 {
-    return is_forked_child() ? -1 : NEXT(PMIx_Log_nb)(a0, a1, a2, a3, a4, a5);
+    return is_forked_child() ? -1 : REAL(PMIx_Log_nb)(a0, a1, a2, a3, a4, a5);
 }
 
 /* A rank whose barrier has failed removes a window's file while a slower one may still want to open
@@ -67,16 +72,15 @@ static bool keeps_segments(void)
 
 /* A child that is killed leaves the file behind. In the launcher's folder, that is removed with the
  * job; until then, it must not reach the next child, which will choose the same name. */
-EXPORT int opal_shmem_segment_create(void *segment, const char *path, size_t size)
+HOOK(opal_shmem_segment_create);
+int opal_shmem_segment_create(void *segment, const char *path, size_t size)
 {
-    char moved[PATH_MAX];
-
-    if ((is_forked_child() || keeps_segments()) && path && launcher_session_folder()) {
-        snprintf(moved, sizeof moved, "%s/%s", launcher_session_folder(), basename(path));
-        path = moved;
-        unlink(path);
-    }
-    return NEXT(opal_shmem_segment_create)(segment, path, size);
+    if (!(is_forked_child() || keeps_segments()) || !path || !launcher_session_folder())
+        return REAL(opal_shmem_segment_create)(segment, path, size);
+    char moved[strlen(launcher_session_folder()) + strlen(path) + sizeof "/"];
+    snprintf(moved, sizeof moved, "%s/%s", launcher_session_folder(), basename(path));
+    unlink(moved);
+    return REAL(opal_shmem_segment_create)(segment, moved, size);
 }
 
 /* MPI_File_open makes a named semaphore, which a crash leaves in /dev/shm. The audit's workload
@@ -100,11 +104,12 @@ EXPORT sem_t *sem_open(const char *name, int oflag, ...)
 }
 
 /* What MPI_Finalize removes is the parent's, which later children still need. */
-EXPORT int opal_shmem_unlink(void *segment)
+HOOK(opal_shmem_unlink);
+int opal_shmem_unlink(void *segment)
 {
     if (keeps_segments() || (is_forked_child() && shim.phase == PHASE_FINALIZING))
         return 0;
-    return NEXT(opal_shmem_unlink)(segment);
+    return REAL(opal_shmem_unlink)(segment);
 }
 
 /* Single-copy transfers address a peer by the process id that it had when MPI started. */

@@ -1,7 +1,7 @@
 /* Tracks the error handlers and keyvals that the Fortran and C++ bindings make. The bindings call
  * Open MPI's internal functions for these, so the PMPI wrappers do not see them. */
+#include "preload/base/interposition.h"
 #include "preload/base/lock.h"
-#include "preload/base/symbols.h"
 #include "preload/model/handles.h"
 #include "preload/ompi/constants.h"
 #include "preload/ompi/functions.h"
@@ -13,9 +13,10 @@ static bool is_binding(const void *caller)
     return module && module->role == MODULE_BINDING;
 }
 
-EXPORT void *ompi_errhandler_create(void *owner_type, void *function, void *language)
+HOOK(ompi_errhandler_create);
+void *ompi_errhandler_create(void *owner_type, void *function, void *language, void *a3)
 {
-    void *errhandler = NEXT(ompi_errhandler_create)(owner_type, function, language);
+    void *errhandler = REAL(ompi_errhandler_create)(owner_type, function, language, a3);
 
     if (!shim.is_on)
         return errhandler;
@@ -49,10 +50,13 @@ static int acquire_keyval(int result, const void *owner_type, const unsigned *ke
 }
 
 #define KEYVAL_HOOK(name)                                                                          \
-    EXPORT int name(void *type, void *a1, void *a2, unsigned *keyval, void *a4, void *a5,          \
+    static int name(void *type, void *a1, void *a2, unsigned *keyval, void *a4, void *a5,          \
+                    void *a6);                                                                     \
+    HOOK(name);                                                                                    \
+    static int name(void *type, void *a1, void *a2, unsigned *keyval, void *a4, void *a5,          \
                     void *a6)                                                                      \
     {                                                                                              \
-        return acquire_keyval(NEXT(name)(type, a1, a2, keyval, a4, a5, a6), type, keyval,          \
+        return acquire_keyval(REAL(name)(type, a1, a2, keyval, a4, a5, a6), type, keyval,          \
                               __builtin_return_address(0));                                        \
     }
 KEYVAL_FUNCTIONS(KEYVAL_HOOK)

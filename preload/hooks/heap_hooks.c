@@ -3,12 +3,13 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "preload/base/address_marks.h"
 #include "preload/base/lock.h"
 #include "preload/base/real_heap.h"
+#include "preload/base/sanitizers.h"
 #include "preload/base/symbols.h"
 #include "preload/checks/quarantine.h"
 #include "preload/faults/faults.h"
-#include "preload/model/heap_objects.h"
 
 static __typeof__(malloc) checked_malloc;
 static __typeof__(calloc) checked_calloc;
@@ -27,6 +28,11 @@ static bool notes_blocks;
 #define CHOOSE(name, is_checked)                                                                   \
     __atomic_store_n(&chosen.name, (is_checked) ? checked_##name : real_allocator()->name,         \
                      __ATOMIC_RELAXED)
+
+void heap_hooks_start(void)
+{
+    shim.notes_block_sizes = !real_heap_is_glibc() && !sanitizer_owns_heap();
+}
 
 void heap_hooks_choose(void)
 {
@@ -94,8 +100,17 @@ static int checked_posix_memalign(void **memptr, size_t alignment, size_t size)
 
 __attribute__((noinline)) static void checked_free(void *ptr)
 {
-    if (ptr && !quarantine_takes(ptr))
-        real_free(ptr);
+    if (!ptr || quarantine_takes(ptr))
+        return;
+    block_set_state(ptr, BLOCK_PLAIN);
+    real_free(ptr);
+}
+
+static void *with_size_noted(void *block, size_t size)
+{
+    if (block)
+        block_set_size(block, size);
+    return block;
 }
 
 EXPORT void *malloc(size_t size)
@@ -103,36 +118,48 @@ EXPORT void *malloc(size_t size)
     if (alloc_site_is_on && !may_allocate(__builtin_return_address(0)))
         return NULL;
     /* A tail call leaves no frame, so a sanitizer records the same stack as without the shim. */
-    if (!notes_blocks)
+    if (!notes_blocks && !shim.notes_block_sizes)
         return CHOSEN(malloc)(size);
     void *block = CHOSEN(malloc)(size);
     this_thread.last_block = ~(uintptr_t)block;
     this_thread.last_block_size = size;
-    return block;
+    return shim.notes_block_sizes ? with_size_noted(block, size) : block;
 }
 
 EXPORT void *calloc(size_t nmemb, size_t size)
 {
+    if (shim.notes_block_sizes)
+        return with_size_noted(CHOSEN(calloc)(nmemb, size), nmemb * size);
     return CHOSEN(calloc)(nmemb, size);
 }
 
 EXPORT void *realloc(void *ptr, size_t size)
 {
-    if (__builtin_expect(heap_objects_may_have(ptr), false))
-        heap_objects_note_free(ptr);
-    return CHOSEN(realloc)(ptr, size);
+    size_t old_size = block_noted_size(ptr);
+
+    /* Afterwards the address may be another thread's. */
+    if (address_mark(ptr))
+        block_set_state(ptr, BLOCK_PLAIN);
+    if (!shim.notes_block_sizes)
+        return CHOSEN(realloc)(ptr, size);
+    void *block = CHOSEN(realloc)(ptr, size);
+    if (!block && size > 0)
+        with_size_noted(ptr, old_size);
+    return with_size_noted(block, size);
 }
 
 EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
-    return CHOSEN(posix_memalign)(memptr, alignment, size);
+    if (!shim.notes_block_sizes)
+        return CHOSEN(posix_memalign)(memptr, alignment, size);
+    int error = CHOSEN(posix_memalign)(memptr, alignment, size);
+    with_size_noted(error ? NULL : *memptr, size);
+    return error;
 }
 
 EXPORT void free(void *ptr)
 {
-    if (__builtin_expect(heap_objects_may_have(ptr), false))
-        heap_objects_note_free(ptr);
-    if (__builtin_expect(ptr == this_thread.expected_free || quarantine_may_hold(ptr), false))
+    if (__builtin_expect(ptr == this_thread.expected_free || address_mark(ptr), false))
         checked_free(ptr);
     else
         CHOSEN(free)(ptr);

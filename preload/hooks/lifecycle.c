@@ -5,6 +5,7 @@
 #include <valgrind/valgrind.h>
 
 #include "inject/variables.h"
+#include "preload/base/interposition.h"
 #include "preload/base/lock.h"
 #include "preload/base/sanitizers.h"
 #include "preload/base/symbols.h"
@@ -64,7 +65,7 @@ static void after_fork_in_child(void)
 
 static void record_what_runs(void)
 {
-    char version[8192] = ""; /* MPICH's version string needs that much */
+    static char version[8192]; /* MPICH's version string needs that much */
     int length;
     int (*get_version)(char *, int *) = symbol_next("PMPI_Get_library_version");
 
@@ -85,6 +86,8 @@ static void start(void)
     if (!ledger_open(folder && *folder ? folder : "commfault-out"))
         return;
     record_what_runs();
+    symbols_find_all_next();
+    ledger.header->flags |= interposition_is_complete() ? 0 : LEDGER_HOOKS_BYPASSED;
     job_identity_record();
     if ((problem = layout_learn_before_start()) || (problem = unwinder_load())) {
         refuse("", problem);

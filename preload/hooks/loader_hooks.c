@@ -1,8 +1,32 @@
-/* Tells the stack cache when a library is unloaded. */
+/* Follows the loading and the unloading of libraries. */
 #include <dlfcn.h>
+#include <errno.h>
 
+#include "preload/base/interposition.h"
 #include "preload/base/symbols.h"
+#include "preload/hooks/heap_hooks.h"
+#include "preload/ompi/symbol_names.h"
 #include "preload/stacks/stacks.h"
+
+/* It is a constructor too, for a program that was built with -pg and has the next function itself.
+ */
+__attribute__((constructor(101))) static void hook_new_libraries(void)
+{
+    int error = errno;
+
+    if (interposition_catch_up(MPI_LIBRARY_SYMBOL))
+        heap_hooks_start();
+    errno = error;
+}
+
+/* The start-up code of every library calls this function if it exists, for gprof's sake. That comes
+ * after the loader has bound all new libraries, and before any of their constructors. A hook on
+ * dlopen would be too late for a constructor that starts MPI, and would change dlopen's search
+ * path, which depends on its caller. */
+EXPORT void __gmon_start__(void) /* NOLINT(bugprone-reserved-identifier) */
+{
+    hook_new_libraries();
+}
 
 EXPORT int dlclose(void *handle)
 {

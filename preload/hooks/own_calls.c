@@ -1,13 +1,11 @@
 #include "preload/hooks/own_calls.h"
 
-#include <dlfcn.h>
-#include <link.h>
-#include <stdio.h>
 #include <valgrind/valgrind.h>
 
 #include "inject/sites.h"
 #include "preload/base/arena.h"
 #include "preload/base/direct_calls.h"
+#include "preload/base/interposition.h"
 #include "preload/base/ledger_writer.h"
 #include "preload/base/symbols.h"
 #include "preload/ompi/symbol_names.h"
@@ -31,19 +29,19 @@ struct library {
     unsigned char *free_jump;
 };
 
-/* Whether a table of relocations asks the loader for any function that the module has itself. */
-static bool looks_up_own_functions(const struct module *module, int64_t table_tag, int64_t size_tag)
+static void note_own_function(void **place, const ElfW(Sym) *symbol, void *found)
 {
-    const ElfW(Sym) *symbols = module_dynamic_table(module, DT_SYMTAB);
-    const ElfW(Rela) *relocations = module_dynamic_table(module, table_tag);
-    size_t count = module_dynamic_number(module, size_tag) / sizeof *relocations;
+    (void)place;
+    *(bool *)found |= ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF;
+}
 
-    for (size_t index = 0; relocations && index < count; index++) {
-        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[index].r_info)];
-        if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF)
-            return true;
-    }
-    return false;
+/* Whether the module asks the loader for any function that it has itself. */
+static bool looks_up_own_functions(const struct module *module)
+{
+    bool found = false;
+
+    elf_visit_relocations(&module->elf, note_own_function, &found);
+    return found;
 }
 
 static struct hooked *hooked_at(const struct library *library, const char *real)
@@ -54,31 +52,14 @@ static struct hooked *hooked_at(const struct library *library, const char *real)
     return hooked;
 }
 
-static void add_if_hooked(struct library *library, const char *name, const char *real)
-{
-    if (!module_contains(library->module, real) || hooked_at(library, real))
-        return;
-    const void *hook = symbol_variable(name);
-    if (!address_is_in_shim(hook))
-        return;
-    struct hooked *hooked = arena_alloc(sizeof *hooked);
-    *hooked = (struct hooked){real, hook};
-    HASH_ADD_PTR(library->hooked, real, hooked);
-}
-
 static void list_hooked(struct library *library)
 {
-    size_t count;
-    const struct next_symbol *next = symbols_next_list(&count);
-
-    symbols_find_all_next();
-    for (size_t index = 0; index < count; index++)
-        add_if_hooked(library, next[index].name, next[index].address);
-    /* Open MPI calls some MPI functions itself. */
-    for (enum call_id id = 0; id < CALL_COUNT; id++) {
-        char name[64];
-        snprintf(name, sizeof name, "P%s", call_specs[id].name);
-        add_if_hooked(library, name, symbol_next_in_mpi(name));
+    for (const struct hook *hook = NULL; (hook = hooks_next(hook));) {
+        if (!module_contains(library->module, hook->original) || hooked_at(library, hook->original))
+            continue;
+        struct hooked *hooked = arena_alloc(sizeof *hooked);
+        *hooked = (struct hooked){hook->original, hook->function};
+        HASH_ADD_PTR(library->hooked, real, hooked);
     }
 }
 
@@ -129,9 +110,7 @@ static void treat(const struct module *module)
     struct hooked *hooked;
     struct hooked *following;
 
-    if (!module_dynamic_table(module, DT_SYMTAB) ||
-        looks_up_own_functions(module, DT_JMPREL, DT_PLTRELSZ) ||
-        looks_up_own_functions(module, DT_RELA, DT_RELASZ))
+    if (looks_up_own_functions(module))
         return;
     list_hooked(&library);
     if (!library.hooked)

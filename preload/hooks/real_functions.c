@@ -1,16 +1,7 @@
 #include "preload/hooks/real_functions.h"
 
-#include <dlfcn.h>
-#include <stdio.h>
+void *real_functions[CALL_COUNT];
 
-#include "preload/base/symbols.h"
-#include "preload/base/warn.h"
-#include "preload/ompi/constants.h"
-
-struct real_functions real_functions;
-
-/* While calls are diverted, real_functions.pmpi is empty. That sends every wrapper down its slow
- * path to real_function_find, and leaves the usual path without a further test. */
 static call_diversion *diversion;
 static void *diverted[CALL_COUNT];
 static _Thread_local enum call_id being_diverted;
@@ -32,63 +23,15 @@ void real_functions_divert(call_diversion *function)
 {
     diversion = function;
     for (enum call_id id = 0; id < CALL_COUNT; id++) {
-        if (!real_functions.pmpi[id] || !call_can_be_failed(&call_specs[id], SITE_MPI_CALL))
+        if (!real_functions[id] || !call_can_be_failed(&call_specs[id], SITE_MPI_CALL))
             continue;
-        diverted[id] = real_functions.pmpi[id];
-        __atomic_store_n(&real_functions.pmpi[id], NULL, __ATOMIC_RELEASE);
+        diverted[id] = real_functions[id];
+        __atomic_store_n(&real_functions[id], NULL, __ATOMIC_RELEASE);
     }
 }
 
-static int unsupported(void)
+void *real_function_diverted(enum call_id id)
 {
-    return MPI_ERR_UNSUPPORTED_OPERATION;
-}
-
-static bool are_in_different_libraries(const void *first, const void *second)
-{
-    Dl_info first_library;
-    Dl_info second_library;
-
-    return first && second && first != second && dladdr(first, &first_library) &&
-           dladdr(second, &second_library) && first_library.dli_fbase != second_library.dli_fbase;
-}
-
-/* Several threads may do this at once. None may wait for another, which could be waiting for the
- * loader. */
-static void find_all(void *const *wrappers)
-{
-    static bool is_done;
-
-    if (__atomic_load_n(&is_done, __ATOMIC_ACQUIRE) || !symbol_next("PMPI_Init"))
-        return;
-    for (enum call_id id = 0; id < CALL_COUNT; id++) {
-        char name[64];
-        snprintf(name, sizeof name, "P%s", call_specs[id].name);
-        void *real = symbol_next_in_mpi(name);
-        void *tool = real ? symbol_next_in_mpi(name + 1) : NULL;
-        __atomic_store_n(&real_functions.pmpi[id], real, __ATOMIC_RELAXED);
-        __atomic_store_n(&real_functions.entries[id],
-                         are_in_different_libraries(tool, real) ? tool : wrappers[id],
-                         __ATOMIC_RELAXED);
-    }
-    symbols_find_all_next();
-    __atomic_store_n(&is_done, true, __ATOMIC_RELEASE);
-}
-
-void *real_function_find(enum call_id id, void *const *wrappers)
-{
-    find_all(wrappers);
-    if (real_functions.pmpi[id])
-        return real_functions.pmpi[id];
     being_diverted = id;
-    if (diverted[id])
-        return run_diverted;
-    shim_warn("this MPI library has no %s", call_specs[id].name);
-    return unsupported;
-}
-
-void *real_entry_find(enum call_id id, void *const *wrappers)
-{
-    find_all(wrappers);
-    return real_functions.entries[id] ? real_functions.entries[id] : wrappers[id];
+    return run_diverted;
 }

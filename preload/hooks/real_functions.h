@@ -3,17 +3,12 @@
 
 #include "inject/calls.h"
 
-extern struct real_functions {
-    void *pmpi[CALL_COUNT]; /* Open MPI's PMPI_X */
-    /* What MPI_X jumps to: our PMPI_X, or the MPI_X of a profiling tool that was loaded after the
-     * shim. The tool then reaches our wrapper when it calls PMPI_X. */
-    void *entries[CALL_COUNT];
-} real_functions;
+/* Open MPI's PMPI_X, or NULL while the call is diverted. An empty place sends the wrapper down its
+ * slow path, so the usual path needs no further test. */
+extern void *real_functions[CALL_COUNT];
 
-/* The slow paths for an empty place in those tables. They fill in both tables for all functions at
- * once, for the reason given at symbols_find_all_next. `wrappers` has our PMPI_X for each call. */
-void *real_function_find(enum call_id id, void *const *wrappers);
-void *real_entry_find(enum call_id id, void *const *wrappers);
+/* What the wrapper calls instead of an empty place in that table. */
+void *real_function_diverted(enum call_id id);
 
 /* Returns 0 to let the call run, or else the result that it is to have. */
 typedef int call_diversion(const struct call_spec *spec, void *const *arguments);

@@ -43,7 +43,7 @@ static void construct_any(void *object)
 
 static void destruct_any(void *object)
 {
-    if (!shim.is_on || !heap_objects_may_have(object))
+    if (!shim.is_on || !heap_objects_have(object))
         return;
     lock_acquire();
     heap_objects_remove(object);

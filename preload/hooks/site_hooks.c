@@ -1,5 +1,6 @@
 #include "preload/hooks/site_hooks.h"
 
+#include "preload/base/interposition.h"
 #include "preload/base/lock.h"
 #include "preload/base/symbols.h"
 #include "preload/checks/call_end_scan.h"
@@ -51,7 +52,8 @@ static int fault_unless_counted(enum site site, const void *communicator)
     return blocking_subject[site] == communicator ? 0 : fault_on(site, communicator);
 }
 
-EXPORT int ompi_comm_nextcid(void *communicator, STEP_PARAMETERS)
+HOOK(ompi_comm_nextcid);
+int ompi_comm_nextcid(void *communicator, STEP_PARAMETERS)
 {
     const void *outer = blocking_subject[SITE_NEXTCID];
     int result = fault_on(SITE_NEXTCID, communicator);
@@ -59,7 +61,7 @@ EXPORT int ompi_comm_nextcid(void *communicator, STEP_PARAMETERS)
     if (result)
         return result;
     blocking_subject[SITE_NEXTCID] = communicator;
-    result = NEXT(ompi_comm_nextcid)(communicator, STEP_ARGUMENTS);
+    result = REAL(ompi_comm_nextcid)(communicator, STEP_ARGUMENTS);
     blocking_subject[SITE_NEXTCID] = outer;
     /* ompi_comm_fill_rest is static and cannot be hooked. ompi_comm_enable calls it right after
      * nextcid, so failing here leaves the same state as failing on its entry. */
@@ -68,14 +70,16 @@ EXPORT int ompi_comm_nextcid(void *communicator, STEP_PARAMETERS)
     return result;
 }
 
-EXPORT int ompi_comm_nextcid_nb(void *communicator, STEP_PARAMETERS, void *request)
+HOOK(ompi_comm_nextcid_nb);
+int ompi_comm_nextcid_nb(void *communicator, STEP_PARAMETERS, void *request)
 {
     int error = fault_unless_counted(SITE_NEXTCID, communicator);
 
-    return error ? error : NEXT(ompi_comm_nextcid_nb)(communicator, STEP_ARGUMENTS, request);
+    return error ? error : REAL(ompi_comm_nextcid_nb)(communicator, STEP_ARGUMENTS, request);
 }
 
-EXPORT int ompi_comm_activate(void **communicator, STEP_PARAMETERS)
+HOOK(ompi_comm_activate);
+int ompi_comm_activate(void **communicator, STEP_PARAMETERS)
 {
     const void *outer = blocking_subject[SITE_ACTIVATE];
     int result = fault_on(SITE_ACTIVATE, *communicator);
@@ -83,19 +87,21 @@ EXPORT int ompi_comm_activate(void **communicator, STEP_PARAMETERS)
     if (result)
         return result;
     blocking_subject[SITE_ACTIVATE] = *communicator;
-    result = NEXT(ompi_comm_activate)(communicator, STEP_ARGUMENTS);
+    result = REAL(ompi_comm_activate)(communicator, STEP_ARGUMENTS);
     blocking_subject[SITE_ACTIVATE] = outer;
     return result;
 }
 
-EXPORT int ompi_comm_activate_nb(void **communicator, STEP_PARAMETERS, void *request)
+HOOK(ompi_comm_activate_nb);
+int ompi_comm_activate_nb(void **communicator, STEP_PARAMETERS, void *request)
 {
     int error = fault_unless_counted(SITE_ACTIVATE, *communicator);
 
-    return error ? error : NEXT(ompi_comm_activate_nb)(communicator, STEP_ARGUMENTS, request);
+    return error ? error : REAL(ompi_comm_activate_nb)(communicator, STEP_ARGUMENTS, request);
 }
 
-EXPORT int ompi_comm_enable(void *parent, void *communicator, void *a2, void *a3, void *a4)
+HOOK(ompi_comm_enable);
+int ompi_comm_enable(void *parent, void *communicator, void *a2, void *a3, void *a4)
 {
     if (shim.is_on) {
         lock_acquire();
@@ -107,7 +113,7 @@ EXPORT int ompi_comm_enable(void *parent, void *communicator, void *a2, void *a3
         lock_release();
     }
     being_enabled = communicator;
-    int result = NEXT(ompi_comm_enable)(parent, communicator, a2, a3, a4);
+    int result = REAL(ompi_comm_enable)(parent, communicator, a2, a3, a4);
     being_enabled = NULL;
     return result;
 }
@@ -136,33 +142,36 @@ static int end_set(int result)
     return result;
 }
 
-EXPORT int ompi_comm_set(SET_PARAMETERS)
+HOOK(ompi_comm_set);
+int ompi_comm_set(SET_PARAMETERS)
 {
     const void *outer = blocking_subject[SITE_COMM_SET];
     int result = begin_set(parent, new_communicator, SET_GROUPS);
 
     blocking_subject[SITE_COMM_SET] = new_communicator;
     if (!result)
-        result = NEXT(ompi_comm_set)(SET_ARGUMENTS);
+        result = REAL(ompi_comm_set)(SET_ARGUMENTS);
     blocking_subject[SITE_COMM_SET] = outer;
     return end_set(result);
 }
 
-EXPORT int ompi_comm_set_nb(SET_PARAMETERS, void **request)
+HOOK(ompi_comm_set_nb);
+int ompi_comm_set_nb(SET_PARAMETERS, void **request)
 {
     if (blocking_subject[SITE_COMM_SET] == new_communicator)
-        return NEXT(ompi_comm_set_nb)(SET_ARGUMENTS, request);
+        return REAL(ompi_comm_set_nb)(SET_ARGUMENTS, request);
     int error = begin_set(parent, new_communicator, SET_GROUPS);
     if (error)
         *request = NULL; /* the real function does this before it can fail */
-    return end_set(error ? error : NEXT(ompi_comm_set_nb)(SET_ARGUMENTS, request));
+    return end_set(error ? error : REAL(ompi_comm_set_nb)(SET_ARGUMENTS, request));
 }
 
-EXPORT int ompi_attr_copy_all(void *type, void *from, void *to, void *a3, void *a4)
+HOOK(ompi_attr_copy_all);
+int ompi_attr_copy_all(void *type, void *from, void *to, void *a3, void *a4)
 {
     int error = fault_on(SITE_ATTR_COPY, to);
 
-    return error ? error : NEXT(ompi_attr_copy_all)(type, from, to, a3, a4);
+    return error ? error : REAL(ompi_attr_copy_all)(type, from, to, a3, a4);
 }
 
 static int add_comm(void *communicator)
@@ -206,16 +215,18 @@ void site_hooks_attach_to_pml(void)
     swap_in(layout_add_procs_slot(), add_procs, &real_add_procs);
 }
 
-EXPORT int mca_pml_base_select(void *a0, void *a1)
+HOOK(mca_pml_base_select);
+int mca_pml_base_select(void *a0, void *a1)
 {
-    int result = NEXT(mca_pml_base_select)(a0, a1);
+    int result = REAL(mca_pml_base_select)(a0, a1);
 
     if (result == 0 && shim.is_on)
         site_hooks_attach_to_pml();
     return result;
 }
 
-EXPORT void *ompi_comm_request_get(void)
+HOOK(ompi_comm_request_get);
+void *ompi_comm_request_get(void)
 {
     const struct active_call *call = current_program_call();
     /* Its caller does not say which creation it works for. */
@@ -223,7 +234,7 @@ EXPORT void *ompi_comm_request_get(void)
 
     if (is_for_call && fault_without_communicator(SITE_COMM_REQUEST))
         return NULL;
-    void *request = NEXT(ompi_comm_request_get)();
+    void *request = REAL(ompi_comm_request_get)();
     if (request && shim.is_on && shim.sites_are_on) {
         lock_acquire();
         heap_objects_add_request(request, is_for_call ? call->spec : NULL,
@@ -233,22 +244,24 @@ EXPORT void *ompi_comm_request_get(void)
     return request;
 }
 
-EXPORT void ompi_comm_request_return(void *request)
+HOOK(ompi_comm_request_return);
+void ompi_comm_request_return(void *request)
 {
-    if (shim.is_on && heap_objects_may_have(request)) {
+    if (shim.is_on && heap_objects_have(request)) {
         lock_acquire();
         heap_objects_remove(request);
         lock_release();
     }
-    NEXT(ompi_comm_request_return)(request);
+    REAL(ompi_comm_request_return)(request);
 }
 
-EXPORT int mca_coll_base_comm_select(void *communicator)
+HOOK(mca_coll_base_comm_select);
+int mca_coll_base_comm_select(void *communicator)
 {
     int result = fault_on(SITE_COLL_SELECT, communicator);
 
     if (!result)
-        result = NEXT(mca_coll_base_comm_select)(communicator);
+        result = REAL(mca_coll_base_comm_select)(communicator);
     if (!result && shim.is_on) {
         lock_acquire();
         struct object *object = live_communicator(communicator);
@@ -282,9 +295,10 @@ static int begin_free(const void *communicator, const void *free_function)
     return fault_at(SITE_FREE, object->creation);
 }
 
-EXPORT int ompi_comm_free(void **communicator)
+HOOK(ompi_comm_free);
+int ompi_comm_free(void **communicator)
 {
-    __typeof__(ompi_comm_free) *real = NEXT(ompi_comm_free);
+    __typeof__(ompi_comm_free) *real = REAL(ompi_comm_free);
     int error = 0;
 
     if (shim.is_on) {
@@ -295,9 +309,10 @@ EXPORT int ompi_comm_free(void **communicator)
     return error ? error : real(communicator);
 }
 
-EXPORT void *ompi_proc_lookup(struct proc_name name)
+HOOK(ompi_proc_lookup);
+void *ompi_proc_lookup(struct proc_name name)
 {
-    void *proc = NEXT(ompi_proc_lookup)(name);
+    void *proc = REAL(ompi_proc_lookup)(name);
 
     if (!proc && fault_without_communicator(SITE_PROC_RESOLVE))
         /* Creates the proc, as another thread could have done just after the lookup. */

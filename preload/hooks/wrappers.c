@@ -1,6 +1,7 @@
-/* Defines MPI_X and PMPI_X for every row of inject/calls.def. The work is done in PMPI_X, which the
- * Fortran bindings and other profiling tools call too. All arguments are integers or pointers, so
- * they are passed on as words. */
+/* Defines a wrapper for every row of inject/calls.def. It replaces both MPI_X and PMPI_X, so the
+ * Fortran bindings and other profiling tools reach it too. All arguments are integers or pointers,
+ * so they are passed on as words. */
+#include "preload/base/interposition.h"
 #include "preload/checks/dead_handles.h"
 #include "preload/checks/snapshot.h"
 #include "preload/hooks/handle_calls.h"
@@ -38,19 +39,11 @@
 #define ARGUMENTS_12 ARGUMENTS_11, a11
 #define ARGUMENTS_13 ARGUMENTS_12, a12
 
-#define CALL(name, count, ...) static int wrap_##name(PARAMETERS_##count);
-#include "inject/calls.def"
-
-static void *const wrappers[CALL_COUNT] = {
-#define CALL(name, ...) wrap_##name,
-#include "inject/calls.def"
-};
-
 static inline void *real_function(enum call_id id)
 {
-    void *real = __atomic_load_n(&real_functions.pmpi[id], __ATOMIC_RELAXED);
+    void *real = __atomic_load_n(&real_functions[id], __ATOMIC_RELAXED);
 
-    return __builtin_expect(real != NULL, true) ? real : real_function_find(id, wrappers);
+    return __builtin_expect(real != NULL, true) ? real : real_function_diverted(id);
 }
 
 /* Each wrapper passes these functions its own row of the table as a constant, so the compiler keeps
@@ -123,7 +116,7 @@ INLINE int end(const struct interception *interception, struct call_spec row, in
     }                                                                                              \
     INLINE int read_##name(PARAMETERS_##count)                                                     \
     {                                                                                              \
-        __typeof__(wrap_##name) *real = LOAD(real_functions.pmpi[CALL_##name]);                    \
+        __typeof__(wrap_##name) *real = LOAD(real_functions[CALL_##name]);                         \
         if (is_suspect(row_##name, ARGUMENT_ARRAY(count)) || !real)                                \
             real = read_slowly_##name;                                                             \
         return real(ARGUMENTS_##count);                                                            \
@@ -164,27 +157,13 @@ INLINE int end(const struct interception *interception, struct call_spec row, in
         int result = real(ARGUMENTS_##count);                                                      \
         completion_end(&completion);                                                               \
         return result;                                                                             \
-    }                                                                                              \
-    EXPORT __attribute__((alias("wrap_" #name))) int P##name(PARAMETERS_##count);
-
-#define DEFINE_ENTRY(name, count)                                                                  \
-    COLD int enter_slowly_##name(PARAMETERS_##count)                                               \
-    {                                                                                              \
-        return ((__typeof__(wrap_##name) *)real_entry_find(CALL_##name, wrappers))(                \
-            ARGUMENTS_##count);                                                                    \
-    }                                                                                              \
-    EXPORT int name(PARAMETERS_##count)                                                            \
-    {                                                                                              \
-        __typeof__(wrap_##name) *entry = LOAD(real_functions.entries[CALL_##name]);                \
-        if (__builtin_expect(entry == wrap_##name, true))                                          \
-            return row_##name.role == ROLE_READS ? read_##name(ARGUMENTS_##count)                  \
-                                                 : wrap_##name(ARGUMENTS_##count);                 \
-        return (entry ? entry : enter_slowly_##name)(ARGUMENTS_##count);                           \
     }
 
 #define CALL(name, count, ...)                                                                     \
     static const struct call_spec row_##name = CALL_SPEC(name, count, __VA_ARGS__);                \
+    static int wrap_##name(PARAMETERS_##count);                                                    \
+    HOOK_ROW(name, wrap_##name, NULL, true);                                                       \
+    HOOK_ROW(P##name, wrap_##name, &real_functions[CALL_##name], true);                            \
     DEFINE_READER(name, count)                                                                     \
-    DEFINE_WRAPPER(name, count)                                                                    \
-    DEFINE_ENTRY(name, count)
+    DEFINE_WRAPPER(name, count)
 #include "inject/calls.def"

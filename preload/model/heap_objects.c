@@ -5,25 +5,19 @@
 
 struct heap_table heap_table;
 
+/* Neighbours in the heap are neighbours here, so that few pages are touched. */
+static struct heap_object **bucket_of(const void *address)
+{
+    return &heap_table.buckets[((uintptr_t)address >> 5) % COUNT_OF(heap_table.buckets)];
+}
+
 static struct heap_object **link_to(const void *address)
 {
-    struct heap_object **link = heap_bucket_of(address);
+    struct heap_object **link = bucket_of(address);
 
     while (*link && heap_object_address(*link) != address)
         link = &(*link)->next_in_bucket;
     return link;
-}
-
-/* Another thread may be changing the chain. Its entries stay readable, and the walk is bounded. */
-void heap_objects_note_free(const void *address)
-{
-    struct heap_object *object = __atomic_load_n(heap_bucket_of(address), __ATOMIC_ACQUIRE);
-
-    for (size_t left = heap_table.count + 1; object && left > 0; left--) {
-        if (heap_object_address(object) == address)
-            object->is_freed = true;
-        object = __atomic_load_n(&object->next_in_bucket, __ATOMIC_RELAXED);
-    }
 }
 
 struct heap_object *heap_objects_add(const void *address, uint32_t class_name, uint32_t size)
@@ -39,8 +33,9 @@ struct heap_object *heap_objects_add(const void *address, uint32_t class_name, u
     object->serial = call ? call->serial : 0;
     object->call_number = ledger.header->call_count;
     object->stack = stack_capture((const void *)(uintptr_t)class_name)->slot;
-    object->next_in_bucket = *heap_bucket_of(address);
-    __atomic_store_n(heap_bucket_of(address), object, __ATOMIC_RELEASE);
+    object->next_in_bucket = *bucket_of(address);
+    *bucket_of(address) = object;
+    block_set_state(address, BLOCK_OBJECT);
     DL_APPEND(heap_table.oldest, object);
     heap_table.count++;
     return object;
@@ -65,7 +60,9 @@ void heap_objects_remove(const void *address)
 
     if (!object)
         return;
-    __atomic_store_n(link, object->next_in_bucket, __ATOMIC_RELAXED);
+    *link = object->next_in_bucket;
+    if (heap_objects_have(address))
+        block_set_state(address, BLOCK_PLAIN);
     DL_DELETE(heap_table.oldest, object);
     heap_table.count--;
     arena_free(object, sizeof *object);
@@ -73,7 +70,5 @@ void heap_objects_remove(const void *address)
 
 struct heap_object *heap_objects_find(const void *address)
 {
-    struct heap_object *object = *link_to(address);
-
-    return object && !object->is_freed ? object : NULL;
+    return heap_objects_have(address) ? *link_to(address) : NULL;
 }

@@ -2,6 +2,7 @@
  * known. There are dozens in each call, and nearly all die soon, so they have no ledger record. */
 #pragma once
 
+#include "preload/base/address_marks.h"
 #include "preload/model/active_calls.h"
 
 struct heap_object {
@@ -13,7 +14,6 @@ struct heap_object {
     uint32_t call_number;
     uint32_t stack;
     bool is_request; /* it belongs to a free list, and is in the table only while in use */
-    bool is_freed;   /* without having been destroyed; see heap_objects_note_free */
     /* These are for checks/lost_objects.c. */
     bool is_part;
     uint8_t caching;
@@ -35,37 +35,30 @@ enum {
 extern struct heap_table {
     struct heap_object *oldest;
     size_t count;
-    /* The buckets never move, so that they can be read without the lock. */
     struct heap_object *buckets[1 << HEAP_BUCKET_BITS];
 } heap_table;
 
 #define EACH_HEAP_OBJECT(object)                                                                   \
     for (struct heap_object *object = heap_table.oldest; object; object = object->next)            \
-        if (!object->is_freed)
-
-/* Neighbours in the heap are neighbours here, so that few pages are touched. */
-static inline struct heap_object **heap_bucket_of(const void *address)
-{
-    return &heap_table.buckets[((uintptr_t)address >> 5) % COUNT_OF(heap_table.buckets)];
-}
+        if (!heap_object_is_freed(object))
 
 static inline void *heap_object_address(const struct heap_object *object)
 {
     return (void *)~object->disguised_address;
 }
 
-/* Needs no lock. It is true for every object in the table, and for a few other addresses. */
-static inline bool heap_objects_may_have(const void *address)
+/* Needs no lock. */
+static inline bool heap_objects_have(const void *address)
 {
-    const struct heap_object *first = __atomic_load_n(heap_bucket_of(address), __ATOMIC_RELAXED);
-
-    return first && (heap_object_address(first) == address || first->next_in_bucket);
+    return block_state(address) == BLOCK_OBJECT;
 }
 
-/* Open MPI frees a few objects without destroying them. This takes no lock, because the loader
- * calls free under a lock that the holder of ours may be waiting for. So it only marks the object.
- */
-void heap_objects_note_free(const void *address);
+/* Open MPI frees a few objects without destroying them. The shim's free cannot wait for the lock,
+ * so it only clears the block's mark, and the object stays in the table. */
+static inline bool heap_object_is_freed(const struct heap_object *object)
+{
+    return !heap_objects_have(heap_object_address(object));
+}
 
 struct heap_object *heap_objects_add(const void *address, uint32_t class_name, uint32_t size);
 

@@ -102,11 +102,6 @@ int32_t *layout_count_address(const void *object)
     return (int32_t *)((const char *)object + offsets.count);
 }
 
-long layout_class_offset(void)
-{
-    return (long)(offsets.count - WORD);
-}
-
 struct opal_class *layout_class_of(const void *object)
 {
     return word_at(object, offsets.count - WORD);

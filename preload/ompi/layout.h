@@ -65,7 +65,6 @@ static inline int32_t layout_count(const void *object)
     return __atomic_load_n(layout_count_address(object), __ATOMIC_RELAXED);
 }
 
-long layout_class_offset(void);
 struct opal_class *layout_class_of(const void *object);
 
 /* Makes a dead object look alive, with one reference, and of another class. */

@@ -24,6 +24,9 @@ static const struct site_function {
     {0},
 };
 
+/* Every MPI library exports this, and no profiling tool does. */
+#define MPI_LIBRARY_SYMBOL "PMPI_Get_version"
+
 /* Its error handler gets the errors of MPI_File_open. */
 #define NULL_FILE_SYMBOL "ompi_mpi_file_null"
 

@@ -48,8 +48,8 @@ static const void *part_of(const struct image *image, size_t offset, size_t size
     return offset < image->size && size <= image->size - offset ? image->bytes + offset : NULL;
 }
 
-static const char *search_table(const struct image *image, const ElfW(Shdr) * table,
-                                const ElfW(Shdr) * strings, uintptr_t address)
+static const char *search_table(const struct image *image, const ElfW(Shdr) *table,
+                                const ElfW(Shdr) *strings, uintptr_t address)
 {
     const ElfW(Sym) *symbols = part_of(image, table->sh_offset, table->sh_size);
     const char *names = part_of(image, strings->sh_offset, strings->sh_size);
@@ -87,7 +87,8 @@ const char *function_name(const struct module *module, const void *return_addres
     if (!known) {
         known = arena_alloc(sizeof *known);
         known->address = return_address;
-        known->name = search_image(image_of(module), (uintptr_t)return_address - 1 - module->bias);
+        known->name =
+            search_image(image_of(module), (uintptr_t)return_address - 1 - module->elf.bias);
         HASH_ADD_PTR(named_addresses, address, known);
     }
     return known->name;

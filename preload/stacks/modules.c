@@ -19,28 +19,11 @@ enum {
 static struct module modules[MAX_MODULES];
 static unsigned module_count;
 
-uintptr_t module_dynamic_number(const struct module *module, int64_t tag)
-{
-    for (const ElfW(Dyn) *entry = module->dynamic; entry && entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag == tag)
-            return entry->d_un.d_val;
-    }
-    return 0;
-}
-
-const void *module_dynamic_table(const struct module *module, int64_t tag)
-{
-    uintptr_t address = module_dynamic_number(module, tag);
-
-    /* The loader relocates the entries, but not where the section is read-only, as in the vDSO. */
-    return (const void *)(address && address < module->bias ? address + module->bias : address);
-}
-
 /* The role is judged by the module's symbols, because library names change between versions. */
 static enum module_role role_from_symbols(struct module *module)
 {
-    const char *names = module_dynamic_table(module, DT_STRTAB);
-    size_t size = module_dynamic_number(module, DT_STRSZ);
+    const char *names = elf_table(&module->elf, DT_STRTAB);
+    size_t size = elf_number(&module->elf, DT_STRSZ);
 
     module->names_mpi = names && memmem(names, size, "MPI_", strlen("MPI_"));
     for (const struct role_pattern *pattern = role_patterns; names && pattern->bytes; pattern++) {
@@ -80,16 +63,16 @@ static void describe(struct module *module, const struct dl_phdr_info *info)
                 module->data_start = (void *const *)roundup(start, sizeof(void *));
                 module->data_end = (void *const *)(start + segment->p_memsz);
             }
-        } else if (segment->p_type == PT_DYNAMIC) {
-            module->dynamic = (const void *)start;
-            module->role = role_from_symbols(module);
         } else if (segment->p_type == PT_NOTE) {
             find_build_id(module, (const char *)start, segment->p_memsz);
         }
     }
     module->is_loader = info->dlpi_addr && info->dlpi_addr == getauxval(AT_BASE);
+    module->role = role_from_symbols(module);
     if (!*info->dlpi_name)
         module->role = MODULE_PROGRAM;
+    else if (module_contains(module, &ledger))
+        module->role = MODULE_MPI; /* a hook stands for the function that it replaces */
     else if (module->is_loader || module_contains(module, gnu_get_libc_version()))
         module->role = MODULE_SYSTEM;
 }
@@ -102,14 +85,14 @@ static int note_module(struct dl_phdr_info *info, size_t size, void *context)
     (void)size;
     (void)context;
     while (module < modules + module_count &&
-           (module->bias != info->dlpi_addr || strcmp(module->path, path) != 0))
+           (module->elf.bias != info->dlpi_addr || strcmp(module->path, path) != 0))
         module++;
     if (module == modules + MAX_MODULES)
         return 0;
     if (module == modules + module_count) {
         size_t path_size = strlen(path) + 1;
         module->number = (uint16_t)++module_count;
-        module->bias = info->dlpi_addr;
+        module->elf = elf_from(info);
         module->path = memcpy(arena_alloc(path_size), path, path_size);
         describe(module, info);
     }
@@ -162,7 +145,7 @@ struct module *module_of_code(const void *address)
 
 static void add_to_ledger(struct module *module)
 {
-    char absolute[PATH_MAX];
+    static char absolute[PATH_MAX];
     /* realpath may call malloc, in which the thread may just have crashed. */
     bool is_resolved = !this_thread.is_in_signal_handler && realpath(module->path, absolute);
     uint32_t path = ledger_add_text(is_resolved ? absolute : module->path);
@@ -172,7 +155,7 @@ static void add_to_ledger(struct module *module)
     record->role = (uint8_t)module->role;
     record->number = module->number;
     record->path = path;
-    record->bias = module->bias;
+    record->bias = module->elf.bias;
     if (module->build_id && module->build_id_length <= sizeof record->build_id) {
         record->build_id_length = (uint32_t)module->build_id_length;
         memcpy(record->build_id, module->build_id, module->build_id_length);
@@ -199,5 +182,6 @@ uint64_t module_encode_frame(const void *address)
     if (!module->is_in_ledger)
         add_to_ledger(module);
     module->is_in_stacks = true;
-    return (uint64_t)module->number << LEDGER_MODULE_SHIFT | ((uintptr_t)address - module->bias);
+    return (uint64_t)module->number << LEDGER_MODULE_SHIFT |
+           ((uintptr_t)address - module->elf.bias);
 }

@@ -5,17 +5,17 @@
 #include <stdbool.h>
 
 #include "ledger/format.h"
+#include "preload/base/loaded_elf.h"
 #include "preload/base/state.h"
 
 struct module {
     uintptr_t start;
     uintptr_t end;
-    uintptr_t bias;
+    struct loaded_elf elf;
     void *const *data_start; /* of its global variables */
     void *const *data_end;
     const unsigned char *code;
     size_t code_size;
-    const void *dynamic; /* its dynamic section */
     const char *path;
     enum module_role role;
     bool is_loaded;
@@ -32,10 +32,6 @@ static inline bool module_contains(const struct module *module, const void *addr
 {
     return (uintptr_t)address >= module->start && (uintptr_t)address < module->end;
 }
-
-/* These read an entry of the module's dynamic section, and give 0 or NULL if it has none. */
-uintptr_t module_dynamic_number(const struct module *module, int64_t tag);
-const void *module_dynamic_table(const struct module *module, int64_t tag);
 
 /* Searches the list as it was at its last refresh. Returns NULL for the heap and for stacks. */
 struct module *module_at(const void *address);

@@ -136,7 +136,7 @@ static const char *copy_of(const void *string)
     enum {
         LONGEST_CHARACTER = 4
     };
-    char text[PATH_MAX];
+    static char text[PATH_MAX];
     size_t size = 0;
 
     for (long index = 0; index < python.length_of(string) && size + LONGEST_CHARACTER < sizeof text;

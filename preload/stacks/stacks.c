@@ -3,15 +3,17 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "inject/decide.h"
 #include "preload/base/ledger_writer.h"
+#include "preload/base/spare_stack.h"
 #include "preload/stacks/function_names.h"
 #include "preload/stacks/python_frames.h"
 #include "preload/stacks/unwinder.h"
 
 enum {
-    MAX_DEPTH = 64,
+    MAX_DEPTH = UNWINDER_MOST_FRAMES,
     MAX_SCRIPT_DEPTH = 40,
     RECENT_SETS = 1024,
     RECENT_WAYS = 4,
@@ -97,7 +99,7 @@ static struct stack *new_stack(void *const *addresses, unsigned depth, const voi
 {
     size_t size = depth * sizeof *addresses;
     struct stack *stack = arena_alloc(sizeof *stack + size);
-    uint64_t frames[MAX_DEPTH + MAX_SCRIPT_DEPTH];
+    static uint64_t frames[MAX_DEPTH + MAX_SCRIPT_DEPTH];
     size_t frame_count = 0;
     uint64_t hash = 0;
 
@@ -114,7 +116,7 @@ static struct stack *new_stack(void *const *addresses, unsigned depth, const voi
         stack->has_python |= module_runs_python(module);
         /* The interpreter takes other ways through its own code once a line has run often. */
         if (module && !(stack->has_python && script_depth))
-            hash = mix_bits(hash + (uintptr_t)addresses[index] - module->bias);
+            hash = mix_bits(hash + (uintptr_t)addresses[index] - module->elf.bias);
     }
     for (unsigned index = 0; index < script_depth; index++) {
         const struct script_frame *frame = script[index];
@@ -197,6 +199,47 @@ static const struct stack_position *find_position(struct stack *stack, const cha
     return position;
 }
 
+/* One unwinding of the running stack, which may need the spare stack. */
+static struct {
+    const void *first; /* the return address to begin with */
+    unsigned most;
+    void *addresses[MAX_DEPTH];
+    unsigned count;
+    const char *base;
+    const struct stack_position *position;
+    struct stack *stack;
+} walk;
+
+static void unwind(void *unused)
+{
+    (void)unused;
+    /* The first place is left free for stack_capture_entering. */
+    walk.count = unwinder_backtrace(walk.addresses + 1, walk.most, walk.first);
+}
+
+static void store(void *first)
+{
+    void **addresses = first;
+
+    walk.stack = intern(addresses, (unsigned)(walk.addresses + 1 + walk.count - addresses));
+}
+
+static void unwind_from(const void *first, unsigned most)
+{
+    catch_up_with_unloads();
+    walk.first = first;
+    walk.most = MIN(most, MAX_DEPTH - 1);
+    with_ample_stack(unwind, NULL);
+}
+
+static void store_and_locate(void *first)
+{
+    store(first);
+    /* Finding the position costs more than unwinding, and many stacks never come again. */
+    walk.position = walk.stack->was_seen ? find_position(walk.stack, walk.base) : NULL;
+    walk.stack->was_seen = true;
+}
+
 __attribute__((noinline)) const struct stack *stack_capture(const void *hint)
 {
     const char *base = __builtin_frame_address(0);
@@ -208,54 +251,47 @@ __attribute__((noinline)) const struct stack *stack_capture(const void *hint)
         if (matches_current_stack(ways[way], base))
             return complete(ways[way]->stack);
     }
-
-    void *own_and_callers[MAX_DEPTH];
-    int found = unwinder_backtrace()(own_and_callers, MAX_DEPTH);
-    struct stack *stack = intern(own_and_callers + 1, found > 0 ? (unsigned)found - 1 : 0);
-    /* Finding the position costs more than unwinding, and many stacks never come again. */
-    const struct stack_position *position = stack->was_seen ? find_position(stack, base) : NULL;
-    stack->was_seen = true;
-    if (position && position->stack) {
+    unwind_from(__builtin_return_address(0), MAX_DEPTH);
+    walk.base = base;
+    with_ample_stack(store_and_locate, walk.addresses + 1);
+    if (walk.position && walk.position->stack) {
         memmove(ways + 1, ways, (RECENT_WAYS - 1) * sizeof(void *));
-        ways[0] = position;
+        ways[0] = walk.position;
     }
-    return complete(stack);
+    return complete(walk.stack);
 }
 
-int stack_addresses(void **addresses, int most)
+__attribute__((noinline)) void *const *stack_addresses(unsigned most, unsigned *count)
 {
-    catch_up_with_unloads();
-    return unwinder_backtrace()(addresses, most);
+    unwind_from(__builtin_return_address(0), most);
+    *count = walk.count;
+    return walk.addresses + 1;
 }
 
-uint32_t stack_capture_entering(const void *function)
+__attribute__((noinline)) uint32_t stack_capture_entering(const void *function)
 {
-    void *addresses[MAX_DEPTH];
-
-    catch_up_with_unloads();
-    int found = unwinder_backtrace()(addresses, MAX_DEPTH);
-    /* This replaces our own frame. One is added because readers look one byte back from a frame. */
-    addresses[0] = (char *)function + 1;
-    return complete(intern(addresses, found > 0 ? (unsigned)found : 1))->slot;
+    unwind_from(__builtin_return_address(0), MAX_DEPTH);
+    /* One is added because readers look one byte back from a frame. */
+    walk.addresses[0] = (char *)function + 1;
+    with_ample_stack(store, walk.addresses);
+    return complete(walk.stack)->slot;
 }
 
-uint32_t stack_capture_interrupted(bool stopped_before_instruction)
+__attribute__((noinline)) uint32_t stack_capture_interrupted(bool stopped_before_instruction)
 {
-    void *addresses[MAX_DEPTH];
-    int first = 0;
+    unsigned first = 1;
 
-    catch_up_with_unloads();
-    int found = unwinder_backtrace()(addresses, MAX_DEPTH);
-    while (first < found && address_is_in_shim(addresses[first]))
+    unwind_from(__builtin_return_address(0), MAX_DEPTH);
+    while (first <= walk.count && address_is_in_shim(walk.addresses[first]))
         first++;
-    if (++first >= found) /* skips the signal's return trampoline */
+    if (++first > walk.count) /* skips the signal's return trampoline */
         return 0;
     /* Readers look one byte back from every frame, which is right for a return address. The address
      * of an instruction that has not run yet needs one added to make up for that. */
-    addresses[first] = (char *)addresses[first] + stopped_before_instruction;
-    const struct stack *stack = intern(addresses + first, (unsigned)(found - first));
+    walk.addresses[first] = (char *)walk.addresses[first] + stopped_before_instruction;
+    with_ample_stack(store, walk.addresses + first);
     /* Outside an MPI call, the interpreter may have been in the middle of changing its frames. */
-    return (stack->has_mpi_frame ? complete(stack) : stack)->slot;
+    return (walk.stack->has_mpi_frame ? complete(walk.stack) : walk.stack)->slot;
 }
 
 static const char *module_name(const struct module *module)
@@ -307,7 +343,7 @@ void stack_describe_caller(uint32_t slot, char *text, size_t size)
             continue;
         const char *function = function_name(module, address);
         snprintf(text, size, "%s (%s+%#lx)", function ? function : "?", module_name(module),
-                 (unsigned long)((uintptr_t)address - module->bias));
+                 (unsigned long)((uintptr_t)address - module->elf.bias));
         return;
     }
 }

@@ -34,8 +34,8 @@ void stacks_note_unload(void);
 /* `hint` is any address that tends to differ between callers. It affects only speed. */
 const struct stack *stack_capture(const void *hint);
 
-/* Only lists the innermost return addresses, and returns how many. Stores nothing. */
-int stack_addresses(void **addresses, int most);
+/* Only lists the innermost return addresses. The list lasts until the next capture. */
+void *const *stack_addresses(unsigned most, unsigned *count);
 
 /* For a hook: returns the slot of the stack as it will be inside the real function. */
 uint32_t stack_capture_entering(const void *function);

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <ucontext.h>
 
+#include "preload/base/spare_stack.h"
 #include "preload/base/state.h"
 
 #define QUOTE(name) #name
@@ -22,6 +23,8 @@ union context {
 #else
 #define SAVE_CONTEXT(context) unw_getcontext(&(context).libunwind)
 #endif
+
+typedef int backtrace_function(void **addresses, int most);
 
 static backtrace_function *backtrace;
 static __typeof__(unw_init_local) *init_cursor;
@@ -65,12 +68,18 @@ const char *unwinder_load(void)
     return NULL;
 }
 
+/* The context must stay in place while the cursor is used, and so must the caller's frame. */
+#define START_CURSOR(cursor, context)                                                              \
+    (spare_stack_origin()                                                                          \
+         ? init_cursor(&(cursor), (unw_context_t *)spare_stack_origin()) == 0                      \
+         : SAVE_CONTEXT(context) == 0 && init_cursor(&(cursor), &(context).libunwind) == 0)
+
 static int backtrace_by_steps(void **addresses, int most)
 {
     union context context;
     unw_cursor_t cursor;
 
-    if (SAVE_CONTEXT(context) != 0 || init_cursor(&cursor, &context.libunwind) != 0)
+    if (!START_CURSOR(cursor, context))
         return 0;
     int found = 0;
     for (unw_word_t address; found < most && step_cursor(&cursor) > 0; found++) {
@@ -87,9 +96,22 @@ void unwinder_forget_code(void)
     backtrace = backtrace_by_steps;
 }
 
-backtrace_function *unwinder_backtrace(void)
+unsigned unwinder_backtrace(void **addresses, unsigned most, const void *first)
 {
-    return backtrace;
+    enum {
+        MOST_OWN_FRAMES = 8
+    };
+    void *all[MOST_OWN_FRAMES + UNWINDER_MOST_FRAMES];
+    /* unw_backtrace can only start from where it is called. */
+    int found =
+        (spare_stack_origin() ? backtrace_by_steps : backtrace)(all, MOST_OWN_FRAMES + (int)most);
+    unsigned count = 0;
+
+    for (int index = 0; index < found && count < most; index++) {
+        if (count > 0 || all[index] == first)
+            addresses[count++] = all[index];
+    }
+    return count;
 }
 
 /* Where the callee keeps the address at which the cursor's frame goes on. If this is wrong, the
@@ -114,7 +136,7 @@ bool unwinder_locate(void *const *addresses, unsigned count, const char *base, u
     union context context;
     unw_cursor_t cursor;
 
-    if (SAVE_CONTEXT(context) != 0 || init_cursor(&cursor, &context.libunwind) != 0)
+    if (!START_CURSOR(cursor, context))
         return false;
     unsigned found = 0;
     while (found < count && step_cursor(&cursor) > 0) {

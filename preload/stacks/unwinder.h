@@ -8,9 +8,13 @@
 /* Call it without the lock. Returns NULL, or the reason for the failure. */
 const char *unwinder_load(void);
 
-/* libunwind's unw_backtrace. Callers call it themselves, so that no frame is added to the stack. */
-typedef int backtrace_function(void **addresses, int most);
-backtrace_function *unwinder_backtrace(void);
+enum {
+    UNWINDER_MOST_FRAMES = 64
+};
+
+/* Lists the return addresses of the running stack, from `first` outwards, and returns how many.
+ * This and the next function are for use inside with_ample_stack. */
+unsigned unwinder_backtrace(void **addresses, unsigned most, const void *first);
 
 /* Finds how far above `base` the running stack stores each of the return addresses. */
 bool unwinder_locate(void *const *addresses, unsigned count, const char *base, uint32_t *offsets);

@@ -46,11 +46,14 @@ static void forward_all(struct builder *builder, const GPtrArray *assignments)
     }
 }
 
-/* Ours goes last, so that other profiling tools call through to the shim. */
+/* The shim goes before other preloads, so that it sees the blocks of a preloaded allocator. */
 static void forward_entry(struct builder *builder, const char *name, const char *entry)
 {
     const char *list = g_environ_getenv(builder->environment, name);
-    g_autofree char *longer = list && *list ? g_strjoin(":", list, entry, NULL) : g_strdup(entry);
+    bool goes_first = strcmp(name, "LD_PRELOAD") == 0;
+    g_autofree char *longer = !list || !*list ? g_strdup(entry)
+                              : goes_first    ? g_strjoin(":", entry, list, NULL)
+                                              : g_strjoin(":", list, entry, NULL);
 
     builder->environment = g_environ_setenv(builder->environment, name, longer, true);
     tell_agent(builder, name, entry);

@@ -126,7 +126,7 @@ TEST(a_free_after_the_last_release_is_recorded_and_held_back)
 
     quarantine_keep_blocks(false);
     bury(group);
-    assert_true(quarantine_may_hold(group) && quarantine_takes(group));
+    assert_true(quarantine_takes(group));
     assert_int_equal(count_records(RECORD_MISUSE), before + 1);
 }
 
