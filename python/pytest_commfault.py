@@ -47,12 +47,7 @@ def findings_by_test() -> Dict[str, str]:
 class Scopes:
     """Opens and closes the scopes."""
 
-    is_in_test = False
-
-    def end_test(self) -> bool:
-        """Returns whether the test has left something to judge."""
-        was_in_test, self.is_in_test = self.is_in_test, False
-        return was_in_test and bool(shim.commfault_end_test())
+    has_left_evidence = False  # whether the last test has left something to judge
 
     def pytest_collection_modifyitems(self, config: Any, items: List[pytest.Item]) -> None:
         only = os.environ.get("COMMFAULT_TEST")
@@ -63,9 +58,8 @@ class Scopes:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
         shim.commfault_begin_test(item.nodeid.encode(errors="replace"))
-        self.is_in_test = True
         yield
-        self.end_test()
+        self.has_left_evidence = bool(shim.commfault_end_test())
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
@@ -117,12 +111,12 @@ class Verdicts:
         if report and report.when == "call":
             self.current.report = report
 
-    @pytest.hookimpl(hookwrapper=True)
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
         self.current = HeldResult(item)
         outcome = yield
         result, self.current = self.current, None
-        if result and result.report and not outcome.excinfo and self.scopes.end_test():
+        if result and result.report and not outcome.excinfo and self.scopes.has_left_evidence:
             self.held_back.append(result)
         elif result:
             result.deliver()
@@ -130,8 +124,8 @@ class Verdicts:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, Any, None]:
         hooks = session.config.hook
-        for hook in hooks.pytest_runtest_logreport.get_hookimpls() + hooks.pytest_runtest_logfinish.get_hookimpls():
-            if writes_results(hook):
+        for caller in (hooks.pytest_runtest_logreport, hooks.pytest_runtest_logfinish):
+            for hook in filter(writes_results, caller.get_hookimpls()):
                 hook.function = functools.partial(self.pass_on, hook.function)
         outcome = yield
         findings = {}
@@ -151,7 +145,8 @@ def call_only(config: Any, name: str, is_wanted: Callable[[Any], bool], **argume
 
 
 def finish(config: Any, result: HeldResult, finding: Optional[str]) -> None:
-    call_only(config, "pytest_runtest_logstart", writes_results, nodeid=result.item.nodeid, location=result.item.location)
+    item = result.item
+    call_only(config, "pytest_runtest_logstart", writes_results, nodeid=item.nodeid, location=item.location)
     if not finding:
         result.deliver()
         return

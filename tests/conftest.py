@@ -62,3 +62,12 @@ def user(prefix, tmp_path):
 @pytest.fixture(scope="module")
 def module_user(prefix, tmp_path_factory):
     return User(prefix, tmp_path_factory.mktemp("module"))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--whole", action="store_true", help="run all of other people's suites, and not a sample")
+
+
+@pytest.fixture
+def is_whole(request):
+    return request.config.getoption("whole")

@@ -114,7 +114,7 @@ void object_set_dead_handle(struct object *object, bool is_dead)
     object->is_dead_handle = is_dead;
     /* A counter that has overflowed stays at its maximum. */
     if (*counter < UINT8_MAX)
-        *counter += is_dead ? 1 : -1;
+        __atomic_store_n(counter, *counter + (is_dead ? 1 : -1), __ATOMIC_RELAXED);
 }
 
 void object_unlist(struct object *object)

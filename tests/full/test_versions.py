@@ -7,6 +7,7 @@ import pytest
 from harness import PROGRAMS, STEP_SITES, check_known_results, counted_only, known_results, marked_line
 from harness import summary, verdicts
 from open_mpis import SOURCE_4, Edit, conda
+from symbol_checks import LINKED, NOT_LINKED, check_symbols
 
 VERSIONS = ["3.1.4", "4.0.5", "4.1.6", "5.0.11"]
 
@@ -209,3 +210,12 @@ def test_a_lost_reference_to_the_parents_topology_is_blamed_on_the_creation_with
     assert (audit.finding["class"], audit.finding["call"]) == ("topology", "MPI_Dist_graph_create_adjacent")
     user.environment.pop("OMPI_MCA_oob_tcp_if_include")
     assert user.replay(audit.finding).finding["id"] == audit.finding["id"]
+
+
+@pytest.mark.parametrize("linking", [LINKED, NOT_LINKED])
+@pytest.mark.parametrize("version", ["3.1.4", "5.0.11"])
+def test_a_job_sees_the_symbols_of_its_library(user, program, version, linking):
+    mpi = conda(version)
+    built = program("symbols.c", linking)
+    seen = check_symbols(user, lambda *words: mpi.job(1, *words), built, "libmpi.so.40", "global", mpi.env)
+    assert ("library MPI_Session_init\n" in seen) == (version == "5.0.11")

@@ -80,3 +80,48 @@ def test_without_the_package_the_scenarios_still_have_the_tests_names(user, conf
     assert result.status == 1 and "100% tests passed" in result.out, result
     assert {name for name, scenario in result.scenarios.items() if scenario["findings"]} == LEAKING
     assert result.scenarios["aborts"]["outcome"] == "error"
+
+
+WITHOUT_MPI = """\
+cmake_minimum_required(VERSION 3.19)
+project(plain NONE)
+enable_testing()
+if(CHECKED)
+  find_package(commfault REQUIRED)
+  commfault_check_tests()
+endif()
+file(COPY tools/passes.sh DESTINATION ${CMAKE_BINARY_DIR}/Debug)
+foreach(will_fail FALSE TRUE)
+  macro(plain name)
+    add_test(NAME ${name}_${will_fail} COMMAND ${ARGN})
+    set_tests_properties(${name}_${will_fail} PROPERTIES WILL_FAIL ${will_fail})
+  endmacro()
+  plain(segfaults sh -c "kill -SEGV $$")
+  plain(is_terminated sh -c "kill -TERM $$")
+  plain(exits_with_139 sh -c "exit 139")
+  plain(never_built ${CMAKE_BINARY_DIR}/never_built)
+  plain(in_its_folder passes.sh WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/tools)
+  plain(in_the_configuration passes.sh)
+  plain(with_another_path true)
+  set_tests_properties(with_another_path_${will_fail} PROPERTIES ENVIRONMENT PATH=/nowhere)
+  plain(not_on_the_path no-such-program)
+endforeach()
+"""
+
+
+def test_tests_without_mpi_keep_their_verdicts(user):
+    user.write("CMakeLists.txt", WITHOUT_MPI)
+    (user.folder / "tools").mkdir()
+    user.write("tools/passes.sh", "#!/bin/sh\n").chmod(0o755)
+
+    def verdicts(is_checked):
+        user.shell("cmake", "-B", is_checked, f"-DCHECKED={is_checked}")
+        output = user.shell("ctest", "--test-dir", is_checked, "-C", "Debug", "--timeout", 60).stdout
+        return dict(re.findall(r"Test +#\d+: (\w+) \.+[ *]*(\w+(?: Run|: \w+)?)", output))
+
+    bare, checked = verdicts("OFF"), verdicts("ON")
+    assert len(bare) == 16 and bare["segfaults_TRUE"] == "Exception: SegFault"
+    # CTest's words for a program that is on no path cannot be had from inside a test.
+    for name in ["not_on_the_path_FALSE", "not_on_the_path_TRUE"]:
+        assert (bare.pop(name), checked.pop(name)) == ("Not Run", "Subprocess")
+    assert checked == bare

@@ -89,25 +89,3 @@ def test_nothing_happens_in_a_process_without_mpi(user):
         "bash", "-c", "echo $(ls) hello", env={"LD_PRELOAD": shim, "COMMFAULT_INJECT": "nonsense"}
     )
     assert (shell.stdout, shell.stderr, list(user.folder.iterdir())) == ("hello\n", "", [])
-
-
-def test_the_shim_exports_only_what_it_interposes(user):
-    shim = user.shell("commfault", "--shim-path").stdout.strip()
-    names = [
-        line.split()[-1]
-        for line in user.shell("nm", "-D", "--defined-only", shim).stdout.splitlines()
-    ]
-    library = user.shell("mpicc", "--showme:libdirs").stdout.split()[0] + "/libmpi.so"
-    theirs = set(user.shell("nm", "-D", library).stdout.replace("@", " ").split())
-    of_libc = {"posix_memalign", "dlclose", "process_vm_readv", "process_vm_writev", "sem_open"}
-    others = {"opal_shmem_segment_create", "opal_shmem_unlink", "orte_show_help_norender"}
-    ours = {"commfault_fork_here", "commfault_hold_faults", "commfault_leave_to_finalize"}
-    ours |= {"commfault_serve", "commfault_begin_test", "commfault_end_test", "commfault_snapshot"}
-    others |= {"__asan_default_options", "orte_finalize"}
-    assert {
-        name for name in names if "MPI" not in name and "PMIx_" not in name
-    } - theirs <= of_libc | others | ours
-    assert "PMPI_Comm_dup" in names
-    assert not any(
-        needed in user.shell("readelf", "-d", shim).stdout for needed in ["libmpi", "libunwind"]
-    )

@@ -129,3 +129,40 @@ def test_files_from_the_release_without_python_frames_still_match(user):
     assert same.status == 0 and "gone" not in same.report, same
     more = user.run(script(user, SCRIPT + "später()\nduplicate()\n"), "--baseline", "old.json")
     assert [finding["change"] for finding in more.findings] == ["new", "unchanged", "unchanged"]
+
+
+CONFTEST = """\
+import pytest
+def note(*words):
+    with open("hooks.log", "a") as log: print(*words, file=log)
+def pytest_runtest_protocol(item): note("protocol", item.name)
+def pytest_runtest_logstart(nodeid): note("start", nodeid)
+def pytest_runtest_logreport(report): note("report", report.nodeid, report.when, report.outcome)
+def pytest_runtest_logfinish(nodeid): note("finish", nodeid)
+"""
+UNSTEADY = """\
+import pytest
+from mpi4py import MPI
+tries, kept = [], []
+def test_third_time():
+    tries.append(1)
+    assert len(tries) == 3
+def test_keeps(): kept.append(MPI.COMM_WORLD.Dup())
+def test_frees(): kept.pop().Free()
+def test_skips(): pytest.skip()
+"""
+
+
+def test_other_plugins_and_conftest_see_what_they_see_without_ours(user):
+    user.write("conftest.py", CONFTEST)
+    user.write("test_unsteady.py", UNSTEADY)
+    job = mpirun(1, PYTHON, "-m", "pytest", "--color=no", "--reruns", 2)
+    tally = "3 passed, 1 skipped, 2 rerun"
+    assert tally in user.shell(*job).stdout
+    bare = (user.folder / "hooks.log").rename(user.folder / "bare.log").read_text()
+    result = user.run(job)
+    assert result.status == 0 and tally in result.out, result
+    assert (user.folder / "hooks.log").read_text() == bare
+
+    user.write("test_unsteady.py", UNSTEADY.replace("kept.pop().Free()", "pass"))
+    assert failed_in(user.run(job).out) == {"test_unsteady.py::test_keeps"}

@@ -1,3 +1,4 @@
+#include "preload/base/address_marks.h"
 #include "preload/checks/call_end_scan.h"
 #include "preload/checks/quarantine.h"
 #include "preload/checks/refcount_check.h"
@@ -108,8 +109,9 @@ TEST(a_block_freed_twice_is_recorded_only_after_a_fault)
     unsigned before = count_records(RECORD_MISUSE);
     void *block = g_malloc(64);
 
-    /* No free hook ran to take the one that the previous test's release announced. */
+    /* No free hook ran when the previous test's object was released. */
     this_thread.expected_free = NULL;
+    block_set_state(block, BLOCK_PLAIN);
     quarantine_start(true);
     assert_false(quarantine_takes(block));
     quarantine_keep_blocks(true);
