@@ -24,9 +24,9 @@ subdir('inject')
 subdir('preload')
 subdir('reports')
 subdir('src')
-subdir('audit_workload')
-subdir('python')
-subdir('cmake')
+subdir('workload')
+subdir('integrations/cmake')
+subdir('integrations/python')
 
 # Every target is made here, so that in a build folder they lie side by side.
 # What runs inside a rank takes no sanitizer, whose runtime would have to be loaded first.
@@ -68,7 +68,7 @@ workload = executable('workload', workload_loader_sources,
   install: true,
   install_dir: private_dir)
 
-rank_agent = executable('rank-agent', 'rank_agent/main.c',
+rank_agent = executable('rank-agent', 'preload/agent/main.c',
   include_directories: root,
   override_options: in_rank,
   install: true,
@@ -93,9 +93,9 @@ core = declare_dependency(link_with: command_library, include_directories: root,
   dependencies: command_dependencies)
 command = executable('commfault', main_sources, dependencies: core, install: true)
 
-install_headers('include/commfault.h')
-install_man('data/commfault.1')
-install_data('data/commfault.bash', rename: 'commfault',
+install_headers('integrations/include/commfault.h')
+install_man('packaging/commfault.1')
+install_data('packaging/commfault.bash', rename: 'commfault',
   install_dir: get_option('datadir') / 'bash-completion' / 'completions')
 doc_dir = get_option('datadir') / 'doc' / 'commfault'
 install_data('README.md', 'LICENSE', 'inject/campaigns/example.yaml', install_dir: doc_dir)

@@ -1,4 +1,5 @@
 """Checks that the C code keeps to its layers. docs/architecture.md has the picture."""
+import collections
 import graphlib
 import pathlib
 import re
@@ -6,26 +7,32 @@ import sys
 from collections.abc import Iterator
 from typing import Optional
 
+MOST_MODULES_IN_A_FOLDER = 15
+
 # The shared layers, from the bottom. A layer is a folder, or a single file.
-SHARED = [
-    "preload/ompi/facts.h",
-    "rank_agent/agent.h",
-    "audit_workload/workload.h",
-    "audit_workload/shim_interface.h",
-    "include",
-    "ledger",
-    "inject",
-]
+SHARED = ["common", "integrations/include", "inject"]
+
+
+def under(folder: str, names: str) -> list[str]:
+    return [f"{folder}/{name}" for name in names.split()]
+
 
 # Each program's own layers, from the bottom. A file may include its own layer, those before it in
-# its list, and the shared ones.
+# its list, and the shared ones. So no folders can include each other in a ring.
 PROGRAMS = [
-    [f"preload/{name}" for name in "base ompi stacks model checks faults hooks".split()],
-    ["rank_agent"],
-    ["audit_workload/one_host.h", "audit_workload/cases", "audit_workload"],
     [
-        *(f"reports/{name}" for name in "support model compare render".split()),
-        *(f"src/{name}" for name in "readers input judge engine commands main.c".split()),
+        *under("preload", "base loader ompi stacks model checks faults"),
+        *under("preload/hooks", "objects sites process calls"),
+    ],
+    ["preload/agent"],
+    ["workload/one_host.h", "workload/cases", "workload"],
+    [
+        *under("reports", "support model stored compare render"),
+        *under("src", "readers input"),
+        *under("src/judge", "evidence findings blame"),
+        "src/judge",
+        *under("src/engine", "base store watch plan launch fork suites"),
+        *under("src", "engine commands main.c"),
     ],
 ]
 
@@ -67,6 +74,10 @@ def problems(sources: dict[str, str]) -> Iterator[str]:
         for pattern, home, folders in CONFINED:
             if path.startswith(folders) and not path.startswith(home) and (found := re.search(pattern, text)):
                 yield f"{path}: {found[0]} belongs in {home}"
+    modules = collections.Counter(module.rpartition("/")[0] for module in set(map(module_of, sources)))
+    for folder, count in modules.items():
+        if count > MOST_MODULES_IN_A_FOLDER:
+            yield f"{folder}: has {count} modules; split it into folders of one job each"
     try:
         graphlib.TopologicalSorter(uses).prepare()
     except graphlib.CycleError as error:

@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
+#include "common/ledger_format.h"
 #include "inject/sites.h"
-#include "ledger/format.h"
 
 enum call_id {
 #define CALL(name, ...) CALL_##name,

@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/ompi_facts.h"
 #include "inject/calls.h"
 #include "inject/count_of.h"
 #include "inject/suggest.h"
-#include "preload/ompi/facts.h"
 
 __attribute__((format(printf, 2, 3))) static bool refuse(char *message, const char *format, ...)
 {

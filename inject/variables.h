@@ -22,7 +22,7 @@ enum variable {
     VARIABLE_VALGRIND, /* the Valgrind under which each rank restarts itself */
     VARIABLE_HOST,     /* set by the shim, so that Valgrind can put the host in its log's name */
     VARIABLE_NAME,     /* the user's name for the job */
-    VARIABLE_JOB,   /* see ledger/launch_record.h; mpirun passes on names that begin with OMPI_ */
+    VARIABLE_JOB,   /* see common/launch_record.h; mpirun passes on names that begin with OMPI_ */
     VARIABLE_BREAK, /* RANK:SITE:NUMBER, as numbers: stop at this birth */
     VARIABLE_JUDGE, /* for the pytest plugin: the command that reports on a snapshot */
     VARIABLE_TEST,  /* for the pytest plugin: the only test to run */

@@ -3,7 +3,7 @@
 #include <locale.h>
 
 #include "src/commands/commands.h"
-#include "src/engine/installation.h"
+#include "src/engine/base/installation.h"
 #include "src/input/input_file.h"
 
 static const struct command commands[] = {

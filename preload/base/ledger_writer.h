@@ -1,4 +1,5 @@
-/* Creates this process's ledger file and adds records to it. The format is in ledger/format.h. */
+/* Creates this process's ledger file and adds records to it. The format is in
+ * common/ledger_format.h. */
 #pragma once
 
 #include <stdbool.h>

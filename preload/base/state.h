@@ -8,7 +8,7 @@
 #include "inject/count_of.h"
 
 /* Marks one of the few names that the shim exports: commfault's own, and those that replace a
- * function of the C library. Open MPI's are replaced by base/interposition.h. */
+ * function of the C library. Open MPI's are replaced by loader/interposition.h. */
 #define EXPORT __attribute__((visibility("default")))
 
 enum phase {
@@ -19,17 +19,18 @@ enum phase {
     PHASE_FINALIZED,
 };
 
-/* Only hooks/lifecycle.c changes this, except that hooks/exit_hooks.c switches the shim off. */
+/* Only hooks/process/lifecycle.c changes this, except that hooks/calls/exit_hooks.c switches the
+ * shim off. */
 extern struct shim_state {
     /* False until MPI is first called, when this MPI is unsupported, and in the child of a fork. */
     bool is_on;
     bool under_valgrind;
     bool under_sanitizer;   /* one that has an allocator of its own */
-    bool notes_block_sizes; /* set by hooks/heap_hooks.c: the allocator is not glibc's */
+    bool notes_block_sizes; /* set by hooks/objects/heap_hooks.c: the allocator is not glibc's */
     /* True when the sites have work to do: there are rules, or a trace or a history is wanted. */
     bool sites_are_on;
     bool is_brief;      /* see VARIABLE_BRIEF */
-    bool runs_workload; /* set by hooks/workload_hooks.c */
+    bool runs_workload; /* set by hooks/process/workload_hooks.c */
     enum phase phase;
     const struct call_spec *finalizing_call; /* NULL unless MPI is being finalized */
     uint64_t finalize_serial;                /* the serial number of that call */
@@ -43,9 +44,9 @@ extern struct shim_state {
 extern _Thread_local struct thread_state {
     bool holds_lock;           /* set by base/lock.c */
     bool is_in_signal_handler; /* set by faults/signals.c */
-    bool is_finding_symbols;   /* set by base/symbols.c: dlsym's allocations are not Open MPI's */
+    bool is_finding_symbols;   /* set by loader/symbols.c: dlsym's allocations are not Open MPI's */
     const void *expected_free; /* set by checks/quarantine.c: the object that has just died */
-    /* Set by hooks/heap_hooks.c: the block that malloc gave last, inverted to hide it from
+    /* Set by hooks/objects/heap_hooks.c: the block that malloc gave last, inverted to hide it from
      * Memcheck. */
     uintptr_t last_block;
     size_t last_block_size;

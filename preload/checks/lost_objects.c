@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <sys/param.h>
 
-#include "preload/base/symbols.h"
 #include "preload/checks/pointer_search.h"
+#include "preload/loader/symbols.h"
 #include "preload/model/request_cache.h"
 #include "preload/ompi/classes.h"
 #include "preload/ompi/layout.h"

@@ -8,13 +8,13 @@
 #include <unistd.h>
 #include <valgrind/memcheck.h>
 
+#include "common/rank_agent.h"
 #include "inject/variables.h"
 #include "preload/base/ledger_writer.h"
 #include "preload/base/lock.h"
 #include "preload/base/warn.h"
 #include "preload/ompi/launcher.h"
 #include "preload/stacks/modules.h"
-#include "rank_agent/agent.h"
 
 static const char *const options[] = {
     "--tool=memcheck",

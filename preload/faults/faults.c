@@ -6,11 +6,11 @@
 #include "inject/decide.h"
 #include "inject/variables.h"
 #include "preload/base/lock.h"
-#include "preload/base/symbols.h"
 #include "preload/checks/memcheck.h"
 #include "preload/checks/quarantine.h"
 #include "preload/checks/refcount_history.h"
 #include "preload/faults/way_out.h"
+#include "preload/loader/symbols.h"
 #include "preload/ompi/layout.h"
 #include "preload/stacks/stacks.h"
 

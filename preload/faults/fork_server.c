@@ -9,8 +9,8 @@
 
 #include "inject/variables.h"
 #include "preload/base/ledger_writer.h"
-#include "preload/base/symbols.h"
 #include "preload/faults/forked_child.h"
+#include "preload/loader/symbols.h"
 #include "preload/ompi/layout.h"
 
 static bool has_own_threads;

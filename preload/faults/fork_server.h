@@ -1,5 +1,5 @@
 /* Turns a rank into a fork server, which forks a child for each scenario that the command orders.
- * That is far cheaper than a launch. The protocol is in ledger/fork_protocol.h. */
+ * That is far cheaper than a launch. The protocol is in common/fork_protocol.h. */
 #pragma once
 
 #include <stdbool.h>

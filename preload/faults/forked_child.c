@@ -11,7 +11,7 @@
 
 #include "preload/base/arena.h"
 #include "preload/base/ledger_writer.h"
-#include "preload/base/symbols.h"
+#include "preload/loader/symbols.h"
 #include "preload/model/active_calls.h"
 #include "preload/ompi/functions.h"
 #include "preload/ompi/layout.h"

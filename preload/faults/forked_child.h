@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "ledger/fork_protocol.h"
+#include "common/fork_protocol.h"
 
 /* Call it once in the parent, before the first fork. */
 void forked_child_prepare(void);

@@ -2,7 +2,7 @@
  * That holds for their subclasses too. Names that a release lacks do no harm. */
 #pragma once
 
-#include "ledger/format.h"
+#include "common/ledger_format.h"
 
 /* clang-format off */
 #define HOOKED_CLASSES(X)                                                                          \

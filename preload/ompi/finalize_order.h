@@ -4,7 +4,7 @@
  *   3. It destroys every object that is left over, leaked or not. */
 #pragma once
 
-#include "ledger/format.h"
+#include "common/ledger_format.h"
 
 /* Whether this object's destructor is step 2. Whatever dies during it is freed by its rightful
  * owner, and does not count as a leftover destroyed by MPI_Finalize in step 3. */

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <valgrind/memcheck.h>
 
+#include "common/ompi_facts.h"
 #include "preload/base/state.h"
-#include "preload/base/symbols.h"
-#include "preload/ompi/facts.h"
+#include "preload/loader/symbols.h"
 
 #define DEBUG_MAGIC 0xdeafbeeddeafbeedU
 

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "ledger/format.h"
+#include "common/ledger_format.h"
 
 typedef void object_hook(void *object);
 

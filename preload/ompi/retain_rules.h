@@ -1,7 +1,7 @@
 /* Open MPI's rules on which objects retain which, where the fields in layout.c do not show it. */
 #pragma once
 
-#include "ledger/format.h"
+#include "common/ledger_format.h"
 
 struct retain_rules {
     /* The kind of holder that an object of this class counts as. */

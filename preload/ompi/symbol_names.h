@@ -1,8 +1,8 @@
 /* Symbols by which the shim recognises Open MPI's predefined objects and its libraries. */
 #pragma once
 
+#include "common/ledger_format.h"
 #include "inject/sites.h"
-#include "ledger/format.h"
 
 /* Functions that every release calls from inside the library, and the site that each is hooked
  * for. Ends with a NULL name. */

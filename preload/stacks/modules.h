@@ -4,9 +4,9 @@
 
 #include <stdbool.h>
 
-#include "ledger/format.h"
-#include "preload/base/loaded_elf.h"
+#include "common/ledger_format.h"
 #include "preload/base/state.h"
+#include "preload/loader/loaded_elf.h"
 
 struct module {
     uintptr_t start;

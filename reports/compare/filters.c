@@ -2,8 +2,8 @@
 
 #include "reports/compare/baseline.h"
 #include "reports/compare/defects.h"
-#include "reports/compare/former_ids.h"
 #include "reports/compare/suppress.h"
+#include "reports/stored/former_ids.h"
 
 void report_filters_clear(ReportFilters *filters)
 {

@@ -4,9 +4,9 @@
 
 struct merger {
     Report *report;
-    GHashTable *without_fault; /* for the id of each such run, its findings by dedup key */
-    GHashTable *usual_losses;  /* likewise */
-    GHashTable *findings;      /* by dedup key */
+    GHashTable *without_fault;     /* for the id of each such run, its findings by dedup key */
+    GHashTable *fault_free_losses; /* likewise */
+    GHashTable *findings;          /* by dedup key */
     /* The dedup keys of findings that a run without a fault showed in the very call it tests. */
     GHashTable *reported_by_own_case;
     GHashTable *warnings; /* their dedup keys */
@@ -32,7 +32,7 @@ static bool is_among(GHashTable *by_scenario, const Scenario *scenario, const Fi
 static bool is_known_without_fault(const struct merger *merger, const Scenario *scenario,
                                    const Finding *finding)
 {
-    return is_among(merger->usual_losses, scenario, finding) ||
+    return is_among(merger->fault_free_losses, scenario, finding) ||
            (is_among(merger->without_fault, scenario, finding) && !is_on_mpi_error_path(finding));
 }
 
@@ -178,22 +178,23 @@ Report *report_merge(const GPtrArray *results)
 {
     g_autoptr(GHashTable) by_scenario =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
-    g_autoptr(GHashTable) usual_losses =
+    g_autoptr(GHashTable) fault_free_losses =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     g_autoptr(GHashTable) by_dedup_key = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) reported_by_own_case = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) warnings = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) part_ids = g_hash_table_new(NULL, NULL);
-    struct merger merger = {entity_new(&report_schema), by_scenario, usual_losses, by_dedup_key,
-                            reported_by_own_case,       warnings,    part_ids};
+    struct merger merger = {
+        entity_new(&report_schema), by_scenario, fault_free_losses, by_dedup_key,
+        reported_by_own_case,       warnings,    part_ids};
 
     EACH (Report *, result, results) {
         const Scenario *scenario = result_scenario(result);
         if (!scenario->fault_free_run) {
             g_hash_table_insert(by_scenario, (char *)scenario->id,
                                 findings_by_key(result->findings));
-            g_hash_table_insert(usual_losses, (char *)scenario->id,
-                                findings_by_key(result->usual_losses));
+            g_hash_table_insert(fault_free_losses, (char *)scenario->id,
+                                findings_by_key(result->fault_free_losses));
         }
         EACH (const Finding *, finding, result->findings) {
             if (!scenario->site && finding->call == scenario->call)

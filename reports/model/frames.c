@@ -1,7 +1,7 @@
 #include "reports/model/frames.h"
 
-#include "audit_workload/workload.h"
-#include "preload/ompi/facts.h"
+#include "common/ompi_facts.h"
+#include "common/workload.h"
 
 static const Frame *first_frame_from(const GPtrArray *stack, enum origin one, enum origin other)
 {

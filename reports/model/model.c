@@ -1,6 +1,6 @@
 #include "reports/model/model.h"
 
-#include "ledger/format.h"
+#include "common/ledger_format.h"
 
 const char *const kind_names[] = {
     "wrong-result",    "use-after-free", "memory-error", "crash",     "hang", "over-release",
@@ -232,7 +232,7 @@ const struct schema report_schema = SCHEMA(
     NAMED("commfault_version", version, TEXT, false, NULL),
     OPTIONAL(revision, NUMBER, NULL),
     NAMED("checked_heap", has_checked_heap, FLAG, false, NULL),
-    OPTIONAL(usual_losses, ENTITIES, &finding_schema),
+    NAMED("usual_losses", fault_free_losses, ENTITIES, false, &finding_schema),
     OPTIONAL(mpi_library, TEXT, NULL),
     OPTIONAL(programs, TEXTS, NULL),
     REQUIRED(scenarios, ENTITIES, &scenario_schema),

@@ -301,7 +301,7 @@ typedef struct {
     GPtrArray *live;
     /* Of Finding, in the result of a run without a fault: objects and blocks that it lost, whether
      * or not they count as findings. No fault is to blame for as many of them. */
-    GPtrArray *usual_losses;
+    GPtrArray *fault_free_losses;
     gint64 revision;
     bool has_checked_heap;
     GPtrArray *warnings; /* of Finding: what deserves a look, but is not certainly wrong */

@@ -1,5 +1,5 @@
 /* Maps stack frames to paths in their repository, and to web links to their source lines. */
-#include "preload/ompi/facts.h"
+#include "common/ompi_facts.h"
 #include "reports/model/frames.h"
 #include "reports/render/render.h"
 

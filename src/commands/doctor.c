@@ -2,14 +2,14 @@
  * this machine. */
 #include <glib/gstdio.h>
 
+#include "common/ompi_facts.h"
 #include "inject/sites.h"
 #include "inject/variables.h"
-#include "preload/ompi/facts.h"
 #include "src/commands/flags.h"
-#include "src/engine/installation.h"
-#include "src/engine/launch.h"
-#include "src/engine/output_folder.h"
-#include "src/engine/preloading.h"
+#include "src/engine/base/installation.h"
+#include "src/engine/launch/launch.h"
+#include "src/engine/launch/preloading.h"
+#include "src/engine/store/output_folder.h"
 #include "src/judge/limits.h"
 #include "src/readers/dynamic_symbols.h"
 #include "src/readers/ledger_reader.h"

@@ -5,7 +5,7 @@
 #include "src/commands/presenting.h"
 #include "src/engine/breakpoint.h"
 #include "src/engine/engine.h"
-#include "src/engine/results.h"
+#include "src/engine/store/results.h"
 #include "src/input/campaign_file.h"
 
 static bool keeps_baseline_intact(const Campaign *campaign, GError **error)

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "src/engine/results.h"
+#include "src/engine/store/results.h"
 #include "src/input/suppression_file.h"
 #include "src/readers/source_files.h"
 

@@ -1,7 +1,7 @@
 /* `commfault report`: prints the report of stored results or ledgers, and launches nothing. */
 #include "src/commands/flags.h"
 #include "src/commands/presenting.h"
-#include "src/engine/results.h"
+#include "src/engine/store/results.h"
 
 enum exit_status command_report(const struct command *command, char **argv, GError **error)
 {

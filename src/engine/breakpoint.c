@@ -1,6 +1,6 @@
 #include "src/engine/breakpoint.h"
 
-#include "src/engine/launch.h"
+#include "src/engine/launch/launch.h"
 
 /* A defect's id stands for its first finding. */
 static const Finding *finding_with_id(const Report *report, const char *id)

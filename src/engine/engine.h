@@ -2,7 +2,7 @@
  * journal. */
 #pragma once
 
-#include "src/engine/journal.h"
+#include "src/engine/store/journal.h"
 
 /* The returned journal keeps the output folder locked until it is freed. After an interruption it
  * has the results of the scenarios that had finished. */

@@ -2,9 +2,9 @@
 
 #include "inject/variables.h"
 #include "inject/watchpoint.h"
-#include "src/engine/launch.h"
-#include "src/engine/results.h"
-#include "src/judge/history.h"
+#include "src/engine/launch/launch.h"
+#include "src/engine/store/results.h"
+#include "src/judge/evidence/history.h"
 
 struct replaying {
     const Campaign *campaign;

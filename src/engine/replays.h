@@ -2,8 +2,8 @@
  * count, and the way out of the program's own functions. Both cost too much to record always. */
 #pragma once
 
-#include "src/engine/journal.h"
 #include "src/engine/progress.h"
+#include "src/engine/store/journal.h"
 
 /* `tasks` maps a scenario's id to its Task. Returns false if it was interrupted. */
 bool replay_findings(const Campaign *campaign, GHashTable *tasks, Journal *journal,

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "ledger/format.h"
+#include "common/ledger_format.h"
 #include "reports/compare/suppress.h"
 #include "src/input/input_file.h"
 

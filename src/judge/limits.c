@@ -1,7 +1,7 @@
 #include "src/judge/limits.h"
 
+#include "common/ompi_facts.h"
 #include "inject/sites.h"
-#include "preload/ompi/facts.h"
 
 static const struct {
     enum ledger_flag flag;
@@ -28,7 +28,7 @@ static const struct {
      "Some of Open MPI's collectives could not be hooked, and were not failed."},
     {LEDGER_SEARCH_CUT_SHORT, "A rank's memory could not be searched in full, so lost objects of "
                               "classes such as datatypes and infos were not looked for."},
-    {LEDGER_OWN_CALLS,
+    {LEDGER_BOUND_CALLS,
      "This Open MPI binds its own calls, and commfault has redirected them. Where the compiler has "
      "inlined a step into one of its callers, that copy was not failed."},
 };

@@ -1,18 +1,19 @@
 #include "src/judge/verdict.h"
 
+#include "common/ompi_facts.h"
 #include "inject/revision.h"
 #include "inject/sites.h"
-#include "preload/ompi/facts.h"
 #include "reports/model/identity.h"
-#include "src/judge/blame.h"
-#include "src/judge/consequences.h"
-#include "src/judge/error_findings.h"
+#include "src/judge/blame/blame.h"
+#include "src/judge/evidence/fault_path.h"
 #include "src/judge/fault_notes.h"
-#include "src/judge/leak_findings.h"
+#include "src/judge/findings/consequences.h"
+#include "src/judge/findings/errors.h"
+#include "src/judge/findings/late_frees.h"
+#include "src/judge/findings/leaks.h"
+#include "src/judge/findings/memcheck_errors.h"
+#include "src/judge/findings/other_class_leaks.h"
 #include "src/judge/limits.h"
-#include "src/judge/lost_object_findings.h"
-#include "src/judge/memcheck_findings.h"
-#include "src/judge/pile_findings.h"
 #include "src/judge/rank_outcomes.h"
 #include "src/judge/scopes.h"
 
@@ -24,7 +25,7 @@ struct judgement {
     Collector *findings;
     Collector *live;
     Collector *warnings;
-    Collector *usual_losses;
+    Collector *fault_free_losses;
     Scopes *scopes;
     /* Prepared while the ledgers are read, and reported only if the job turns out to have hung. */
     Finding *hang;
@@ -98,7 +99,7 @@ static void explain_rank(struct judgement *judgement, const Ledger *ledger)
     collector_merge_rank(judgement->findings);
     collector_merge_rank(judgement->live);
     collector_merge_rank(judgement->warnings);
-    collector_merge_rank(judgement->usual_losses);
+    collector_merge_rank(judgement->fault_free_losses);
 }
 
 static gboolean crash_has_stack(gconstpointer element, gconstpointer detail)
@@ -155,12 +156,12 @@ static void read_ledger(struct judgement *judgement, const char *path)
         if (ledger->header.flags & LEDGER_INCOMPLETE || ledger->header.state == LEDGER_KILLED)
             return;
         find_leaks(graph, judgement->findings, judgement->live);
-        find_piles(ledger, judgement->findings, judgement->warnings);
-        find_lost_objects(ledger, judgement->findings, judgement->usual_losses);
+        find_late_frees(ledger, judgement->findings, judgement->warnings);
+        find_other_class_leaks(ledger, judgement->findings, judgement->fault_free_losses);
         find_errors(graph, judgement->findings);
         if (judgement->evidence->memcheck_folder)
             find_memcheck_errors(graph, judgement->evidence->memcheck_folder, judgement->findings,
-                                 judgement->usual_losses, &error);
+                                 judgement->fault_free_losses, &error);
         explain_rank(judgement, ledger);
     }
     if (error)
@@ -330,11 +331,10 @@ Report *judge_scenario(const Scenario *planned, const struct evidence *evidence)
     g_autoptr(Collector) findings = collector_new(result->findings);
     g_autoptr(Collector) live = collector_new(result->live);
     g_autoptr(Collector) warnings = collector_new(result->warnings);
-    g_autoptr(Collector) usual_losses = collector_new(result->usual_losses);
+    g_autoptr(Collector) fault_free_losses = collector_new(result->fault_free_losses);
     g_autoptr(Scopes) scopes = scopes_new();
-    struct judgement judgement = {evidence, result,       result_scenario(result),
-                                  outcomes, findings,     live,
-                                  warnings, usual_losses, scopes};
+    struct judgement judgement = {evidence, result,   result_scenario(result), outcomes, findings,
+                                  live,     warnings, fault_free_losses,       scopes};
 
     result->has_checked_heap = evidence->memcheck_folder != NULL;
     EACH (const char *, path, evidence->ledger_paths)

@@ -4,9 +4,9 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
-#include "audit_workload/workload.h"
+#include "common/ompi_facts.h"
+#include "common/workload.h"
 #include "inject/sites.h"
-#include "preload/ompi/facts.h"
 #include "src/readers/script_frames.h"
 #include "src/readers/symbolizer.h"
 

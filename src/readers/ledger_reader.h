@@ -2,7 +2,7 @@
  * written, so every reference from one record to another is checked. */
 #pragma once
 
-#include "ledger/format.h"
+#include "common/ledger_format.h"
 #include "reports/model/model.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "src/readers/memcheck_log.h"
 
-#include "preload/ompi/facts.h"
+#include "common/ompi_facts.h"
 
 #include <expat.h>
 

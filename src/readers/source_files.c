@@ -2,7 +2,7 @@
 
 #include <glib/gstdio.h>
 
-#include "preload/ompi/facts.h"
+#include "common/ompi_facts.h"
 #include "reports/model/frames.h"
 
 enum {

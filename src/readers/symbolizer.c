@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
-#include "preload/ompi/facts.h"
+#include "common/ompi_facts.h"
 #include "src/readers/debug_index.h"
 #include "src/readers/dynamic_symbols.h"
 #include "src/readers/function_table.h"

@@ -4,7 +4,7 @@ import struct
 from rig import print_row
 
 SLOT = 64
-RANK_AND_SIZE, SLOTS, CHECKSUM = 24, 12, 64  # places in the header of ledger/format.h
+RANK_AND_SIZE, SLOTS, CHECKSUM = 24, 12, 64  # places in the header of common/ledger_format.h
 
 
 def reseal(ledger):

@@ -1,5 +1,5 @@
 /* Tests that talk to the shim through commfault.h. */
-#include "include/commfault.h"
+#include "integrations/include/commfault.h"
 #include "support.h"
 
 static MPI_Comm duplicate(void)

@@ -1,5 +1,5 @@
 /* Seeded mutations of the stored samples. The fuzzers do the same at length. */
-#include "src/engine/output_folder.h"
+#include "src/engine/store/output_folder.h"
 #include "tests/fuzz/exercises.h"
 #include "tests/unit/unit.h"
 

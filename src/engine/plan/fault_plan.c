@@ -1,0 +1,192 @@
+#include "src/engine/plan/fault_plan.h"
+
+#include "inject/calls.h"
+#include "inject/decide.h"
+#include "src/engine/plan/fault_points.h"
+#include "src/engine/store/output_folder.h"
+#include "src/readers/ledger_reader.h"
+
+struct planner {
+    const Campaign *campaign;
+    const Task *fault_free_run;
+    guint rank_count;
+    double timeout;
+    GPtrArray *tasks;
+    GHashTable *name_uses;
+    GHashTable *failed_places;
+    const char *fork_group; /* or NULL, for the following reason */
+    const char *why_not_forked;
+};
+
+static guint use_name(const struct planner *planner, const char *name)
+{
+    guint uses = GPOINTER_TO_UINT(g_hash_table_lookup(planner->name_uses, name)) + 1;
+
+    g_hash_table_insert(planner->name_uses, (char *)name, GUINT_TO_POINTER(uses));
+    return uses;
+}
+
+static Task *add_fault(const struct planner *planner, const char *name, const char *rule)
+{
+    guint uses = use_name(planner, name);
+    const char *id =
+        id_with_ranks(planner->campaign, uses > 1 ? text_printf("%s/%u", name, uses) : name,
+                      planner->fault_free_run->rank_count);
+    Task *task = task_new(planner->campaign, id, planner->fault_free_run->command, rule);
+
+    task->scenario->revision =
+        MAX(task->scenario->revision, planner->fault_free_run->scenario->revision);
+    task->rank_count = planner->rank_count;
+    task->timeout = planner->timeout;
+    task->scenario->fault_free_run = planner->fault_free_run->scenario->id;
+    task->scenario->variant = planner->fault_free_run->scenario->variant;
+    task->audit_case = planner->fault_free_run->audit_case;
+    if (planner->fork_group)
+        task_allow_fork(planner->campaign, task, planner->fork_group);
+    else
+        task_refuse_fork(planner->campaign, task, planner->why_not_forked);
+    g_ptr_array_add(planner->tasks, task);
+    return task;
+}
+
+static const char *point_name(const char *call, const char *qualifier, enum site site)
+{
+    return text_printf("%s%s%s/%s", call, qualifier ? ":" : "", qualifier ? qualifier : "",
+                       site_specs[site].name);
+}
+
+/* Returns whether the point's error comes to any place in Open MPI where none from its site has. */
+static bool note_places(const struct planner *planner, const Point *point)
+{
+    bool has_new_place = point->return_places->len == 0;
+
+    EACH (char *, place, point->return_places)
+        has_new_place |= g_hash_table_add(
+            planner->failed_places,
+            GSIZE_TO_POINTER(mix_bits(GPOINTER_TO_SIZE(place)) + planner->rank_count));
+    return has_new_place;
+}
+
+static void add_point(const struct planner *planner, const Point *point)
+{
+    const Campaign *campaign = planner->campaign;
+    const char *qualifier =
+        campaign->mode == MODE_AUDIT ? planner->fault_free_run->scenario->variant : point->caller;
+    const char *name = point_name(point->call, qualifier, point->site);
+
+    if (!note_places(planner, point) &&
+        task_skips_known_places(campaign, planner->fault_free_run, point->site)) {
+        use_name(planner, name); /* so that the ids do not depend on which other cases run */
+        return;
+    }
+    Task *task = add_fault(planner, name, point->rule);
+    task->scenario->call = point->call;
+    /* Open MPI recovers from most failed allocations, and following a recovery step by step takes
+     * longer than all the rest. */
+    task->is_brief = point->site == SITE_ALLOC;
+}
+
+/* Adds a task without a command, which is never launched, so that the report shows that the site
+ * was not tried and why. */
+static void add_untried(const struct planner *planner, enum site site, const char *reason)
+{
+    const Scenario *fault_free_run = planner->fault_free_run->scenario;
+    const char *name = site_specs[site].name;
+    Task *task = add_fault(
+        planner, point_name(fault_free_run->call ? fault_free_run->call : "any call", NULL, site),
+        fault_free_run->call ? text_printf("%s:call=%s", name, fault_free_run->call) : name);
+
+    task->scenario->note = text_of(reason);
+    task->scenario->not_forked = NULL;
+    g_clear_pointer(&task->command, g_ptr_array_unref);
+}
+
+/* These calls make thousands of allocations, or start processes, and cannot run in a forked child.
+ */
+static bool is_too_slow_for_alloc(const Campaign *campaign, const char *audited_call)
+{
+    if (!audited_call || campaign->calls || !campaign_takes_site(campaign, SITE_ALLOC))
+        return false;
+    const struct call_spec *spec = start_or_end_call_named(audited_call);
+    return (spec && spec->traits & STARTS_MPI) ||
+           (g_str_has_prefix(audited_call, "MPI_Comm_spawn") && !campaign->wants_distinct_points);
+}
+
+static bool add_points(const struct planner *planner, GError **error)
+{
+    const Campaign *campaign = planner->campaign;
+    const Scenario *fault_free_run = planner->fault_free_run->scenario;
+    g_autofree char *folder = launch_folder(campaign->output, fault_free_run->id);
+    g_autoptr(GPtrArray) points = find_points(
+        campaign, folder, fault_free_run->call ? fault_free_run->call : campaign->calls, error);
+
+    for (enum site site = 0; points && site < SITE_COUNT; site++) {
+        bool is_reached = false;
+        if (site == SITE_ALLOC && is_too_slow_for_alloc(campaign, fault_free_run->call)) {
+            add_untried(planner, site,
+                        NOT_TRIED "each allocation of this call needs a launch of its own. Name "
+                                  "the call with --calls to try them.");
+            continue;
+        }
+        EACH (const Point *, point, points) {
+            is_reached |= point->site == site;
+            if (point->site == site)
+                add_point(planner, point);
+        }
+        if (!is_reached && campaign_takes_site(campaign, site) && !fault_free_run->variant)
+            add_untried(planner, site, "The run without a fault never reached this site.");
+    }
+    return points != NULL;
+}
+
+static bool has_one_job(const struct planner *planner)
+{
+    g_autofree char *folder =
+        launch_folder(planner->campaign->output, planner->fault_free_run->scenario->id);
+    g_autoptr(GPtrArray) ledgers = ledger_paths_in(folder);
+
+    return ledgers->len == planner->rank_count;
+}
+
+static void choose_fork_group(struct planner *planner, const Scenario *outcome)
+{
+    const Task *fault_free_run = planner->fault_free_run;
+
+    if (fault_free_run->audit_case) {
+        planner->fork_group = fault_free_run->fork_group;
+        planner->why_not_forked = outcome->not_forked;
+    } else if (has_one_job(planner)) {
+        planner->fork_group = outcome->id;
+    } else {
+        planner->why_not_forked = "the launch has several jobs";
+    }
+}
+
+bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Scenario *outcome,
+                 double seconds, GHashTable *failed_places, GPtrArray *tasks, GError **error)
+{
+    enum {
+        SLOWDOWN = 5,
+        MARGIN_SECONDS = 20
+    };
+    g_autoptr(GHashTable) name_uses = g_hash_table_new(NULL, NULL);
+    struct planner planner = {campaign,
+                              fault_free_run,
+                              (guint)outcome->rank_count,
+                              fault_free_run->timeout > 0
+                                  ? fault_free_run->timeout
+                                  : SLOWDOWN * (double)(gint64)(seconds + 1) + MARGIN_SECONDS,
+                              tasks,
+                              name_uses,
+                              failed_places};
+
+    if (campaign_forks(campaign))
+        choose_fork_group(&planner, outcome);
+    if (campaign->mode != MODE_RULES)
+        return campaign->mode == MODE_RUN || add_points(&planner, error);
+    EACH (const char *, rule, campaign->rules)
+        add_fault(&planner, text_of(rule), rule)->scenario->must_fire = true;
+    EACH (const char *, rule, campaign->matrix_rules)
+        add_fault(&planner, text_of(rule), rule);
+    return true;
+}

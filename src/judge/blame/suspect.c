@@ -1,0 +1,103 @@
+#include "src/judge/blame/suspect.h"
+
+#include "common/ompi_facts.h"
+#include "src/judge/evidence/stack_overlap.h"
+
+struct suspect suspect_maker(const GPtrArray *birth, const char *class)
+{
+    guint owner = 0;
+
+    /* Nameless functions count as constructors if one calls them. */
+    EACH (const Frame *, frame, birth) {
+        if (ompi_makes_for_caller(frame_function(frame), class) ||
+            (frame->origin == ORIGIN_SYSTEM && index_frame == owner))
+            owner = index_frame + 1;
+        else if (frame->origin != ORIGIN_MPI || (frame->is_exported && index_frame >= owner))
+            break;
+    }
+    const Frame *frame = frame_at(birth, owner);
+    return (struct suspect){MISTAKE_NOT_FREED, birth,
+                            owner > 0 && (!frame || frame->origin != ORIGIN_MPI) ? owner - 1
+                                                                                 : owner};
+}
+
+guint skip_freeing_functions(const GPtrArray *stack, guint index)
+{
+    for (const Frame *frame;
+         (frame = frame_at(stack, index + 1)) && frame->origin != ORIGIN_UNKNOWN; index++) {
+        const Frame *own = frame_at(stack, index);
+        if (own->origin != ORIGIN_SYSTEM &&
+            !(ompi_frees_for_caller(frame_function(own)) && frame->origin == ORIGIN_MPI))
+            break;
+    }
+    return index;
+}
+
+/* One edit mends all the ways out of one function of Open MPI. A program's function may lose many
+ * objects, each for a reason of its own, so there the line counts too. */
+static const char *key_of(const Blame *blame, const Finding *finding)
+{
+    const Frame *frame = frame_at(blame->stack, 0);
+    const char *name = first_function_name(blame->stack);
+    const char *detail = frame ? frame_function_key(frame) : "";
+
+    if (!frame || blame->mistake == MISTAKE_UNKNOWN)
+        return text_printf("%s\t%s", finding->fingerprint, finding->dedup_key);
+    if (finding->owner == OWNER_APPLICATION)
+        detail = text_printf("%s %010" G_GINT64_FORMAT, detail,
+                             frame->line ? frame->line : frame->offset);
+    if (finding->unit)
+        name = text_printf("%s %s", name ? name : "", finding->unit);
+    /* A function that ignores an error returns success or hangs, as its peers happen to go on. And
+     * it takes one clean-up to free all the small objects that it loses. */
+    enum mistake mistake = blame->mistake == MISTAKE_HANG && finding->owner == OWNER_MPI
+                               ? MISTAKE_ERROR_DROPPED
+                               : blame->mistake;
+    bool has_own_edit =
+        finding->owner == OWNER_APPLICATION || class_is_counted(class_from_name(finding->class));
+    return text_printf("%s %s %s %s\t%s", owner_names[finding->owner], mistake_names[mistake],
+                       has_own_edit && finding->class ? finding->class : "", name ? name : "",
+                       detail);
+}
+
+static void add_way_out(Blame *blame, const struct suspect *suspect)
+{
+    struct overlap overlap = stack_overlap(blame->stack, suspect->path.stack);
+
+    /* If the blamed function was called later, it has no way out of its own. */
+    if (!overlap.exists || overlap.in_first > 0)
+        return;
+    const char *obstacle = fault_path_way_out(&suspect->path, overlap.in_second, blame->way_out);
+    /* The program's own functions are followed only in a replay. */
+    if (obstacle && frame_at(blame->stack, 0)->line &&
+        frame_at(blame->stack, 0)->origin != ORIGIN_MPI &&
+        !suspect->path.ledger->header.not_stepped) {
+        blame->needs_replay = true;
+        obstacle = "the program's functions are followed in the replay that a sweep or --history "
+                   "makes, up to an exception or a longjmp";
+    }
+    if (obstacle && !blame->note)
+        blame->note = text_printf("The way out shows only the failed call: %s.", obstacle);
+}
+
+Blame *suspect_to_blame(const struct suspect *suspect, const Finding *finding)
+{
+    Blame *blame = entity_new(&blame_schema);
+    const Frame *blamed = suspect->stack ? frame_at(suspect->stack, suspect->index) : NULL;
+    /* A tail call may leave no frame of Open MPI's. The caller is not to blame for that. */
+    bool is_usable =
+        blamed && (finding->owner == OWNER_APPLICATION || blamed->origin == ORIGIN_MPI ||
+                   (blamed->origin == ORIGIN_LIBRARY && !frame_is_in_workload(blamed) &&
+                    finding_is_fatal(finding)));
+
+    for (guint index = suspect->index; is_usable && index < suspect->stack->len; index++)
+        g_ptr_array_add(blame->stack, entity_ref(frame_at(suspect->stack, index)));
+    blame->mistake = suspect->mistake;
+    blame->note = text_of(suspect->note);
+    blame->needs_replay = suspect->needs_replay;
+    blame->is_on_error_path = suspect->path.fault != NULL;
+    blame->key = key_of(blame, finding);
+    if (suspect->path.fault)
+        add_way_out(blame, suspect);
+    return blame;
+}

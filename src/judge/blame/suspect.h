@@ -1,0 +1,25 @@
+/* The answer of each rule that looks for the place to change, and the Blame that is made of it. */
+#pragma once
+
+#include "src/judge/evidence/fault_path.h"
+
+struct suspect {
+    enum mistake mistake;
+    const GPtrArray *stack; /* NULL when the rule does not apply */
+    guint index;
+    /* The fault that led there, if any. The way out is that of the deepest function that is on both
+     * the fault's stack and the suspect's. */
+    FaultPath path;
+    const char *note;
+    bool needs_replay;
+};
+
+/* The function that is left with a new object: the first on its birth stack that did not make it
+ * for its own caller. */
+struct suspect suspect_maker(const GPtrArray *birth, const char *class);
+
+/* The index of the first function, from `index` outwards, that is not just freeing what it was
+ * given. */
+guint skip_freeing_functions(const GPtrArray *stack, guint index);
+
+Blame *suspect_to_blame(const struct suspect *suspect, const Finding *finding);

@@ -1,0 +1,152 @@
+#include "src/judge/findings/other_class_leaks.h"
+
+#include "common/ompi_facts.h"
+#include "inject/calls.h"
+#include "reports/model/frames.h"
+#include "src/judge/evidence/fault_path.h"
+
+/* The lost objects of one class that were made at one stack. */
+struct loss {
+    Finding *finding;
+    const struct ledger_event *first;
+    GHashTable *uncached_calls; /* the numbers of the calls that made those that no cache has */
+    bool is_in_faulted_call;
+    gint32 most_references;
+};
+
+static void loss_free(void *data)
+{
+    struct loss *loss = data;
+
+    entity_unref(loss->finding);
+    g_hash_table_unref(loss->uncached_calls);
+    g_free(loss);
+}
+
+static const char *class_of(const Ledger *ledger, const struct ledger_event *object)
+{
+    const char *name = ledger_text(ledger, object->lost.class_name);
+
+    return text_of(name ? ompi_class_in_reports(name) : "object");
+}
+
+static const char *birth_call(const Ledger *ledger, const struct ledger_event *object)
+{
+    return object->call ? ledger_text(ledger, object->call)
+                        : mpi_call_on(ledger_stack(ledger, object->stack));
+}
+
+static struct loss *loss_new(const Ledger *ledger, const struct ledger_event *object)
+{
+    struct loss *loss = g_new(struct loss, 1);
+    const char *retainer = ledger_text(ledger, object->lost.retaining_call);
+
+    *loss = (struct loss){finding_new(ledger, KIND_LEAK, OWNER_MPI,
+                                      retainer ? retainer : birth_call(ledger, object),
+                                      ledger_stack(ledger, object->stack)),
+                          object, g_hash_table_new(NULL, NULL)};
+    loss->finding->class = class_of(ledger, object);
+    loss->finding->count = 0;
+    loss->finding->revision = 2;
+    loss->finding->detail = text_of(object->lost.size ? "It outlived MPI_Finalize."
+                                                      : "It never went back to its free list.");
+    return loss;
+}
+
+static void add_object(struct loss *loss, const Ledger *ledger, const struct ledger_event *object)
+{
+    bool is_faulted = !(object->lost.caching & CACHED_NEARBY) &&
+                      fault_path_in_call(ledger, lost_object_serial(object)).fault != NULL;
+
+    if (is_faulted && !loss->is_in_faulted_call)
+        loss->first = object;
+    loss->finding->count++;
+    loss->is_in_faulted_call |= is_faulted;
+    loss->most_references = MAX(loss->most_references, object->count);
+    if (!object->lost.caching)
+        g_hash_table_add(loss->uncached_calls, GUINT_TO_POINTER(object->lost.call_number));
+}
+
+static void *key_of(const struct ledger_event *object)
+{
+    return GSIZE_TO_POINTER((gsize)object->stack << 32 | object->lost.class_name);
+}
+
+static GPtrArray *gather_losses(const Ledger *ledger)
+{
+    GPtrArray *losses = g_ptr_array_new_with_free_func(loss_free);
+    g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
+
+    EACH_EVENT (object, ledger, RECORD_LOST_OBJECT) {
+        if (object->lost.holder)
+            continue;
+        if (!g_hash_table_contains(by_key, key_of(object))) {
+            g_ptr_array_add(losses, loss_new(ledger, object));
+            g_hash_table_insert(by_key, key_of(object), g_ptr_array_index(losses, losses->len - 1));
+        }
+        add_object(g_hash_table_lookup(by_key, key_of(object)), ledger, object);
+    }
+    EACH_EVENT (part, ledger, RECORD_LOST_OBJECT) {
+        const struct ledger_event *holder =
+            ledger_event(ledger, part->lost.holder, RECORD_LOST_OBJECT);
+        const struct loss *loss = holder ? g_hash_table_lookup(by_key, key_of(holder)) : NULL;
+        if (loss)
+            tally_add(loss->finding->holds, class_of(ledger, part), 1);
+    }
+    return losses;
+}
+
+bool lost_object_was_handed_out(const Ledger *ledger, const struct ledger_event *object)
+{
+    const char *call = birth_call(ledger, object);
+
+    for (const struct call_spec *spec = call_specs; call && spec < call_specs + CALL_COUNT;
+         spec++) {
+        if (g_str_equal(spec->name, call))
+            return spec->role == ROLE_MAKES && class_name(spec->class) == class_of(ledger, object);
+    }
+    return false;
+}
+
+static bool has_leak(const Collector *findings)
+{
+    EACH (const Observation *, observation, findings->observations) {
+        if (observation->finding->kind == KIND_LEAK)
+            return true;
+    }
+    return false;
+}
+
+/* A single loss may be a cache's, and harms no program. The audit makes each call once, though. */
+static bool is_worth_reporting(const Ledger *ledger, const struct loss *loss)
+{
+    return loss->is_in_faulted_call ||
+           (ledger_is_of_workload(ledger) && !ledger_text(ledger, ledger->header.rules)) ||
+           g_hash_table_size(loss->uncached_calls) >= FEWEST_REPEATED_LOSSES ||
+           loss->most_references >= FEWEST_REPEATED_LOSSES;
+}
+
+void find_other_class_leaks(const Ledger *ledger, Collector *findings, Collector *fault_free_losses)
+{
+    if (ledger->header.state != LEDGER_FINALIZED)
+        return;
+    g_autoptr(GPtrArray) losses = gather_losses(ledger);
+    bool has_other_leak = has_leak(findings);
+
+    EACH (const struct loss *, loss, losses)
+        has_other_leak |= !lost_object_was_handed_out(ledger, loss->first);
+    EACH (const struct loss *, loss, losses) {
+        /* Any leaked object may hold such an object, even by a number, as attributes hold keyvals.
+         */
+        if (has_other_leak && lost_object_was_handed_out(ledger, loss->first))
+            continue;
+        if (!ledger->header.fired_rules)
+            collect(fault_free_losses, entity_copy(loss->finding), NULL);
+        if (!is_worth_reporting(ledger, loss))
+            continue;
+        loss->finding->scope = ledger_scope_at(ledger, lost_object_serial(loss->first));
+        Observation *observation = collect(findings, entity_ref(loss->finding), NULL);
+        observation->object = loss->first;
+        observation->serial = observation->birth_serial = loss->first->serial;
+    }
+}

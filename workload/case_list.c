@@ -1,0 +1,102 @@
+#include "workload/case_list.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/workload.h"
+
+enum {
+    MAX_CASES = 256,
+    MAX_NAME = 64
+};
+
+static const struct audit_case *const tables[] = {
+    duplicate_cases, split_cases, constructor_cases, topology_cases, connection_cases,
+    container_cases, group_cases, recovery_cases,    start_cases,    NULL};
+
+static struct audit_case cases[MAX_CASES];
+static size_t case_count;
+
+static bool is_in_table(const struct audit_case *row, const char *name)
+{
+    while (row->name && strcmp(row->name, name) != 0)
+        row++;
+    return row->name != NULL;
+}
+
+static struct audit_case *add(const struct audit_case *row)
+{
+    if (case_count == MAX_CASES)
+        abort();
+    cases[case_count] = *row;
+    return &cases[case_count++];
+}
+
+static void add_variants(const struct audit_case *table, const struct audit_case *row)
+{
+    static char names[MAX_CASES + 1][MAX_NAME];
+
+    for (enum parent_kind kind = 0; kind < PARENT_KIND_COUNT; kind++) {
+        char *name = names[case_count];
+        snprintf(name, MAX_NAME, "%s%c%s", row->name, WORKLOAD_VARIANT_MARK,
+                 parent_specs[kind].name);
+        if (row->other_parents & 1U << kind && !is_in_table(table, name))
+            add(&(struct audit_case){name, row->run, kind, row->traits | SINCE_REVISION_2});
+    }
+}
+
+static void fill_list(void)
+{
+    for (const struct audit_case *const *table = tables; *table; table++) {
+        const struct audit_case *plain = *table;
+        for (const struct audit_case *row = *table; row->name; row++) {
+            add(row);
+            plain = strchr(row->name, WORKLOAD_VARIANT_MARK) ? plain : row;
+            /* A call's generated variants follow its rows. */
+            if (!row[1].name || !strchr(row[1].name, WORKLOAD_VARIANT_MARK))
+                add_variants(*table, plain);
+        }
+    }
+}
+
+const struct audit_case *case_named(const char *name)
+{
+    if (case_count == 0)
+        fill_list();
+    for (size_t index = 0; index < case_count; index++) {
+        if (strcmp(cases[index].name, name) == 0)
+            return &cases[index];
+    }
+    return NULL;
+}
+
+static bool is_available(const struct audit_case *audit_case, void *mpi_library, long ranks)
+{
+    const struct parent_spec *parent = &parent_specs[audit_case->parent];
+    const char *name = audit_case->name;
+    char function[MAX_NAME];
+
+    if (ranks < parent->fewest_ranks || (ranks < 2 && audit_case->traits & LEAVES_ONE_OUT))
+        return false;
+    if ((parent->needed_symbol && !dlsym(mpi_library, parent->needed_symbol)) ||
+        (audit_case->traits & NEEDS_MPI_4 && !dlsym(mpi_library, "MPI_Session_init")))
+        return false;
+    snprintf(function, sizeof function, "%.*s",
+             (int)(strchrnul(name, WORKLOAD_VARIANT_MARK) - name), name);
+    return strchr(function, '*') || dlsym(mpi_library, function);
+}
+
+void cases_print(void *mpi_library, long ranks)
+{
+    fill_list();
+    for (const struct audit_case *one = cases; one < cases + case_count; one++) {
+        if (is_available(one, mpi_library, ranks))
+            printf("%s %d %d %d\n", one->name,
+                   one->traits & NEEDS_LAUNCHER ? WORKLOAD_NEEDS_LAUNCHER : (int)one->parent,
+                   one->traits & SINCE_REVISION_2 ? 2 : 1,
+                   (one->parent == ON_FAULT_TOLERANT ? WORKLOAD_FAULT_TOLERANT : 0) |
+                       (one->traits & ON_REQUEST ? WORKLOAD_ON_REQUEST : 0));
+    }
+}

@@ -1,0 +1,11 @@
+/* The list of all the audit's cases: the rows of the tables, and their variants on other parents.
+ */
+#pragma once
+
+#include "workload/cases/cases.h"
+
+/* Returns NULL for an unknown name. */
+const struct audit_case *case_named(const char *name);
+
+/* Prints the cases that this library can run on this many ranks; see workload.h. */
+void cases_print(void *mpi_library, long ranks);

@@ -1,0 +1,274 @@
+#include "workload/cases/parents.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "workload/one_host.h"
+
+static MPI_Session parent_session;
+
+static MPI_Group range_of(MPI_Comm communicator, int first, int last)
+{
+    int range[1][3] = {{first, last, 1}};
+    MPI_Group whole = MPI_GROUP_NULL;
+    MPI_Group part = MPI_GROUP_NULL;
+
+    MPI_Comm_group(communicator, &whole);
+    MPI_Group_range_incl(whole, first <= last, range, &part);
+    free_group(&whole);
+    return part;
+}
+
+MPI_Group first_ranks(MPI_Comm communicator, int count)
+{
+    return range_of(communicator, 0, count - 1);
+}
+
+static int world_size(void)
+{
+    int size;
+
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    return size;
+}
+
+int world_middle(void)
+{
+    return world_size() / 2;
+}
+
+bool is_in_lower_half(void)
+{
+    int rank;
+
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank < world_middle();
+}
+
+MPI_Group world_half(bool lower)
+{
+    return lower ? first_ranks(MPI_COMM_WORLD, world_middle())
+                 : range_of(MPI_COMM_WORLD, world_middle(), world_size() - 1);
+}
+
+int join_halves(MPI_Comm half, MPI_Comm *result)
+{
+    return MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, is_in_lower_half() ? world_middle() : 0, 0,
+                                result);
+}
+
+void free_group(MPI_Group *group)
+{
+    if (*group != MPI_GROUP_NULL)
+        MPI_Group_free(group);
+}
+
+void free_communicator(MPI_Comm *communicator)
+{
+    /* A fault can make the free fail. The communicator is then still ours, so free it again to
+     * avoid a leak of our own. */
+    if (*communicator != MPI_COMM_NULL && MPI_Comm_free(communicator) != MPI_SUCCESS)
+        MPI_Comm_free(communicator);
+}
+
+int free_if_made(int error, MPI_Comm *made)
+{
+    if (error == MPI_SUCCESS)
+        free_communicator(made);
+    return error;
+}
+
+int expect_refusal(int error, MPI_Comm *result)
+{
+    free_if_made(error, result);
+    *result = MPI_COMM_NULL;
+    return MPI_SUCCESS;
+}
+
+MPI_Info make_info(void)
+{
+    MPI_Info info;
+
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "mpi_assert_no_any_tag", "false");
+    return info;
+}
+
+static MPI_Comm make_half(void)
+{
+    MPI_Group group = world_half(is_in_lower_half());
+    MPI_Comm half = MPI_COMM_NULL;
+
+    MPI_Comm_create_group(MPI_COMM_WORLD, group, 0, &half);
+    free_group(&group);
+    return half;
+}
+
+static MPI_Comm make_inter(void)
+{
+    MPI_Comm half = make_half();
+    MPI_Comm inter = MPI_COMM_NULL;
+
+    join_halves(half, &inter);
+    free_communicator(&half);
+    return inter;
+}
+
+static MPI_Comm make_cart(void)
+{
+    MPI_Comm cart = MPI_COMM_NULL;
+
+    MPI_Cart_create(MPI_COMM_WORLD, 2, (int[]){world_size(), 1}, (int[]){0, 0}, 0, &cart);
+    return cart;
+}
+
+static void ignore_error(MPI_Comm *communicator, int *error, ...)
+{
+    (void)communicator;
+    (void)error;
+}
+
+static int copy_attribute(MPI_Comm communicator, int keyval, void *state, void *value, void *copy,
+                          int *is_copied)
+{
+    (void)communicator;
+    (void)keyval;
+    (void)state;
+    *(void **)copy = value;
+    *is_copied = 1;
+    return MPI_SUCCESS;
+}
+
+static MPI_Comm make_decorated(void)
+{
+    static int value;
+    MPI_Comm decorated = MPI_COMM_NULL;
+    MPI_Errhandler handler;
+    int keyval;
+
+    MPI_Comm_split(MPI_COMM_WORLD, 0, 0, &decorated);
+    MPI_Comm_create_errhandler(ignore_error, &handler);
+    MPI_Comm_set_errhandler(decorated, handler);
+    MPI_Errhandler_free(&handler);
+    MPI_Comm_create_keyval(copy_attribute, MPI_COMM_NULL_DELETE_FN, &keyval, NULL);
+    MPI_Comm_set_attr(decorated, keyval, &value);
+    MPI_Comm_free_keyval(&keyval);
+    return decorated;
+}
+
+static MPI_Comm get_world(void)
+{
+    return MPI_COMM_WORLD;
+}
+
+static MPI_Comm get_self(void)
+{
+    return MPI_COMM_SELF;
+}
+
+static MPI_Comm make_duplicate(void)
+{
+    MPI_Comm duplicate = MPI_COMM_NULL;
+
+    MPI_Comm_dup(MPI_COMM_WORLD, &duplicate);
+    return duplicate;
+}
+
+static MPI_Comm make_graph(void)
+{
+    int nodes = world_size();
+    int ends[nodes];
+    MPI_Comm graph = MPI_COMM_NULL;
+
+    memset(ends, 0, sizeof ends);
+    MPI_Graph_create(MPI_COMM_WORLD, nodes, ends, ends, 0, &graph);
+    return graph;
+}
+
+static MPI_Comm make_distributed_graph(void)
+{
+    int none = 0;
+    MPI_Comm graph = MPI_COMM_NULL;
+
+    MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, 0, &none, &none, 0, &none, &none, MPI_INFO_NULL,
+                                   0, &graph);
+    return graph;
+}
+
+int world_of_session(MPI_Session session, MPI_Comm *result)
+{
+    MPI_Group group = MPI_GROUP_NULL;
+    int error = MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+
+    if (error == MPI_SUCCESS)
+        error =
+            MPI_Comm_create_from_group(group, "world", MPI_INFO_NULL, MPI_ERRORS_RETURN, result);
+    free_group(&group);
+    return error;
+}
+
+static MPI_Comm make_from_session(void)
+{
+    MPI_Comm made = MPI_COMM_NULL;
+
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &parent_session);
+    world_of_session(parent_session, &made);
+    return made;
+}
+
+static MPI_Comm make_for_han(void)
+{
+    one_host_pretend_several(true);
+    MPI_Comm made = make_duplicate();
+    one_host_pretend_several(false);
+    return made;
+}
+
+const struct parent_spec parent_specs[PARENT_KIND_COUNT] = {
+    [ON_WORLD] = {"world", get_world, 1},
+    [ON_ATTRIBUTES] = {"attributes", make_decorated, 1},
+    [ON_CART] = {"cart", make_cart, 1},
+    [ON_HALF] = {"half", make_half, 2},
+    [ON_INTER] = {"inter", make_inter, 2},
+    [ON_GRAPH] = {"graph", make_graph, 1},
+    [ON_DIST_GRAPH] = {"dist-graph", make_distributed_graph, 1},
+    [ON_SELF] = {"self", get_self, 1},
+    [ON_SESSION] = {"session", make_from_session, 1, "MPI_Session_init"},
+    [ON_HAN] = {"han", make_for_han, 2, "ompi_comm_split_with_info"},
+    [ON_FAULT_TOLERANT] = {"fault-tolerant", make_duplicate, 2, "MPIX_Comm_shrink"},
+    [ON_UNCHECKED] = {"unchecked", get_world, 1},
+};
+
+void prepare_for_parent(enum parent_kind kind)
+{
+    if (kind == ON_HAN)
+        setenv("OMPI_MCA_coll_han_priority", "100", 0);
+    if (kind == ON_UNCHECKED)
+        setenv("OMPI_MCA_mpi_param_check", "0", 0);
+    /* After a death, the launcher's last barrier may never end. MPI_Finalize then has its own. */
+    if (kind == ON_FAULT_TOLERANT)
+        setenv("OMPI_MCA_async_mpi_finalize", "1", 0);
+}
+
+/* Whether or not a rank has died, the survivors go on with a communicator of their own. Whoever has
+ * noticed a death revokes the old one, in which others may still be waiting. */
+static void recover(MPI_Comm parent)
+{
+    MPI_Comm survivors = MPI_COMM_NULL;
+    int deaths = 0;
+
+    MPIX_Comm_ack_failed(parent, world_size(), &deaths);
+    if (deaths > 0)
+        MPIX_Comm_revoke(parent);
+    free_if_made(MPIX_Comm_shrink(parent, &survivors), &survivors);
+}
+
+void free_parent(enum parent_kind kind, MPI_Comm *parent)
+{
+    if (kind == ON_FAULT_TOLERANT)
+        recover(*parent);
+    if (*parent != MPI_COMM_WORLD && *parent != MPI_COMM_SELF)
+        free_communicator(parent);
+    if (kind == ON_SESSION)
+        MPI_Session_finalize(&parent_session);
+}

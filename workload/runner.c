@@ -1,0 +1,136 @@
+/* Runs the audit's cases that are named on the command line. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/workload.h"
+#include "common/workload_interface.h"
+#include "inject/variables.h"
+#include "workload/case_list.h"
+
+static const struct audit_case *find_case(const char *name)
+{
+    const struct audit_case *audit_case = case_named(name);
+
+    if (audit_case)
+        return audit_case;
+    fprintf(stderr, "the workload has no case '%s'\n", name);
+    exit(EXIT_FAILURE);
+}
+
+/* A parent may be made by the very call under test, and no fault must fire there. */
+static void hold_faults(bool holds)
+{
+    if (commfault_hold_faults)
+        commfault_hold_faults(holds);
+}
+
+/* In a fork server, only the children come back from this, each with the case that it is to run. */
+static const struct audit_case *case_after_fork(const struct audit_case *audit_case)
+{
+    if (!commfault_fork_here || !variable_value(VARIABLE_CASE))
+        return audit_case;
+    commfault_fork_here();
+    return find_case(variable_value(VARIABLE_CASE));
+}
+
+static int run_case(const struct audit_case *audit_case, char **argv)
+{
+    MPI_Comm made = MPI_COMM_NULL;
+
+    hold_faults(true);
+    struct case_context context = {.parent = parent_specs[audit_case->parent].make(), .argv = argv};
+    audit_case = case_after_fork(audit_case);
+    MPI_Comm_rank(context.parent, &context.rank);
+    MPI_Comm_size(context.parent, &context.size);
+    context.members = audit_case->traits & LEAVES_ALL_OUT
+                          ? 0
+                          : context.size - !!(audit_case->traits & LEAVES_ONE_OUT);
+    context.reorders = audit_case->traits & REORDERS;
+    hold_faults(false);
+    int result = free_if_made(audit_case->run(&context, &made), &made);
+    hold_faults(true);
+    free_parent(audit_case->parent, &context.parent);
+    return result;
+}
+
+/* Restricts Open MPI to local transports. The audit needs no network, and probing for one would
+ * take most of each launch's time. */
+static void prefer_this_machine(bool reaches_other_jobs)
+{
+    /* After a fault, the other job may be gone before the last message to it is written. */
+    if (reaches_other_jobs)
+        signal(SIGPIPE, SIG_IGN);
+    setenv("OMPI_MCA_pml", "ob1", 0);
+    setenv("OMPI_MCA_btl", reaches_other_jobs ? "self,vader,tcp" : "self,vader", 0);
+    if (!getenv("OMPI_MCA_btl_tcp_if_exclude"))
+        setenv("OMPI_MCA_btl_tcp_if_include", "lo", 0);
+    setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
+}
+
+/* A rank that is killed at the wrong moment leaves its shared memory in /dev/shm. The launcher's
+ * own folder is removed in any case. */
+static void keep_files_with_launcher(void)
+{
+    static const char *const variables[] = {"OMPI_MCA_btl_vader_backing_directory",
+                                            "OMPI_MCA_osc_sm_backing_directory",
+                                            "OMPI_MCA_osc_rdma_backing_directory", NULL};
+    const char *folder = getenv("PMIX_SERVER_TMPDIR");
+
+    for (const char *const *variable = variables; folder && *variable; variable++)
+        setenv(*variable, folder, 0);
+    setenv("OMPI_MCA_shmem", "mmap", 0); /* the other kinds are tried out in /dev/shm */
+}
+
+static void start_mpi(void)
+{
+    MPI_Init(NULL, NULL);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+}
+
+static int run_spawned_child(bool stays_connected)
+{
+    MPI_Comm parent;
+
+    prefer_this_machine(true);
+    start_mpi();
+    MPI_Comm_get_parent(&parent);
+    if (stays_connected)
+        stay_connected(parent);
+    else
+        MPI_Comm_disconnect(&parent);
+    return MPI_Finalize();
+}
+
+/* The first case decides how MPI is started. Returns whether any has failed. */
+static bool run_cases(int argc, char **argv)
+{
+    const struct audit_case *first = find_case(argv[2]);
+    bool has_failed = false;
+
+    prefer_this_machine(first->traits & REACHES_OTHER_JOBS);
+    prepare_for_parent(first->parent);
+    if (first->traits & STARTS_MPI_ITSELF)
+        return first->run(&(struct case_context){.argv = argv}, &(MPI_Comm){MPI_COMM_NULL}) !=
+               MPI_SUCCESS;
+    start_mpi();
+    for (int index = 2; index < argc; index++)
+        has_failed |= run_case(find_case(argv[index]), argv) != MPI_SUCCESS;
+    MPI_Finalize();
+    return has_failed;
+}
+
+__attribute__((visibility("default"))) int workload_main(void *mpi_library, int argc, char **argv)
+{
+    if (argc == 4 && strcmp(argv[2], "--list") == 0) {
+        cases_print(mpi_library, strtol(argv[3], NULL, 10));
+        return EXIT_SUCCESS;
+    }
+    keep_files_with_launcher();
+    if (strcmp(argv[2], SPAWNED_CHILD) == 0)
+        return run_spawned_child(argc > 3);
+    return run_cases(argc, argv) && !variable_value(VARIABLE_INJECT) ? WORKLOAD_UNAVAILABLE
+                                                                     : EXIT_SUCCESS;
+}
