@@ -24,7 +24,7 @@ subdir('inject')
 subdir('preload')
 subdir('reports')
 subdir('src')
-subdir('workload')
+subdir('audit_workload')
 subdir('integrations/cmake')
 subdir('integrations/python')
 

@@ -25,7 +25,7 @@ PROGRAMS = [
         *under("preload/hooks", "objects sites process calls"),
     ],
     ["preload/agent"],
-    ["workload/one_host.h", "workload/cases", "workload"],
+    ["audit_workload/one_host.h", "audit_workload/cases", "audit_workload"],
     [
         *under("reports", "support model stored compare render"),
         *under("src", "readers input"),

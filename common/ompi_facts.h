@@ -71,7 +71,10 @@ static inline bool ompi_is_launcher_store(const char *path)
 /* The polling loop, in which a rank spends its time while it waits. */
 #define OMPI_PROGRESS_FUNCTION "opal_progress"
 
-/* Whether the function's name matches one of the globs, which end with NULL. */
+/* The lists of functions below state conventions of Open MPI's source: who owns what a function
+ * makes, and who is responsible for its result. A running job does not show those.
+ *
+ * Whether the function's name matches one of the globs, which end with NULL. */
 static inline bool ompi_function_is_among(const char *function, const char *const *globs)
 {
     for (; function && *globs; globs++) {

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #define STEP (IN_SWEEP | IN_AUDIT | MUST_BE_REPORTED)
+#define OPERATION (IN_AUDIT | MUST_BE_REPORTED | SHARED_BY_CALLS)
 
 const struct site_spec site_specs[SITE_COUNT] = {
     [SITE_NEXTCID] = {"nextcid", "agreeing on an id", "ompi_comm_nextcid and _nb, on entry",
@@ -32,21 +33,20 @@ const struct site_spec site_specs[SITE_COUNT] = {
                     "whatever that path leaves", NUMBERS_VISITS, 1},
     [SITE_COLLECTIVE] = {"collective", "a collective",
                          "a collective that Open MPI runs inside the call",
-                         "nothing sent or received", IN_AUDIT | MUST_BE_REPORTED | NUMBERS_VISITS,
-                         2},
+                         "nothing sent or received", OPERATION | NUMBERS_VISITS, 2},
     [SITE_MESSAGE] = {"message", "a message", "a PML send or receive inside the call",
-                      "nothing sent or received", IN_AUDIT | MUST_BE_REPORTED | DEPENDS_ON_PEER, 2},
+                      "nothing sent or received", OPERATION | DEPENDS_ON_PEER, 2},
     [SITE_COMPLETION] = {"completion", "completing a request",
                          "a nonblocking collective or message there, at its end",
                          "its request complete, with the error",
-                         IN_AUDIT | MUST_BE_REPORTED | DEPENDS_ON_PEER | NUMBERS_VISITS, 2},
+                         OPERATION | DEPENDS_ON_PEER | NUMBERS_VISITS, 2},
     [SITE_PMIX] = {"pmix", "asking the launcher", "a PMIx request inside the call",
-                   "request not made", IN_AUDIT | MUST_BE_REPORTED, 2},
+                   "request not made", OPERATION, 2},
     [SITE_ADD_PROCS] = {"add_procs", "adding peers", "the PML's add_procs",
-                        "procs made, but not reachable", IN_AUDIT | MUST_BE_REPORTED, 2},
+                        "procs made, but not reachable", OPERATION, 2},
     [SITE_COMM_REQUEST] = {"comm_request", "getting a request",
                            "ompi_comm_request_get, as when its list cannot grow", "no request",
-                           IN_AUDIT | MUST_BE_REPORTED | NUMBERS_VISITS, 2},
+                           OPERATION | NUMBERS_VISITS, 2},
     [SITE_MPI_CALL] = {"mpi_call", "the call itself",
                        "the program's MPI call, through its error handler", "the call has not run",
                        0, 2},

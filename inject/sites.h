@@ -34,6 +34,8 @@ enum site_trait {
     DEPENDS_ON_PEER = 1 << 3,
     /* Its visits in one call are different fault points even if their stacks are the same. */
     NUMBERS_VISITS = 1 << 4,
+    /* Most constructors reach it through the same code, so an audit need not fail every visit. */
+    SHARED_BY_CALLS = 1 << 5,
 };
 
 struct site_spec {

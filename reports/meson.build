@@ -21,6 +21,7 @@ report_sources = files(
   'render/sarif.c',
   'render/source_links.c',
   'render/summary.c',
+  'stored/first_release.c',
   'stored/former_ids.c',
   'support/entity.c',
   'support/errors.c',

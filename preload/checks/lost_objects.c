@@ -39,7 +39,7 @@ void lost_objects_at_call_end(const struct call_spec *spec, uint64_t serial)
 
     looks++;
     for (size_t seen = 0; left > 0 && seen < heap_table.count; seen++) {
-        object = object->prev; /* which leads from the oldest to the newest */
+        object = object->prev; /* the oldest object's predecessor is the newest */
         if (object->is_request || heap_object_is_freed(object))
             continue;
         int32_t count = layout_count(heap_object_address(object));
@@ -84,7 +84,8 @@ static void search_request(const void *request, void *search)
     pointer_search_from(search, request, LARGEST_REQUEST);
 }
 
-/* Such an object is a finding of its own, unless something frees it yet. */
+/* Whether the program or Open MPI has yet to free this tracked object. If nobody does, the object
+ * is a finding of its own, and its parts must not be further findings. */
 static bool is_left_over(const struct object *object)
 {
     enum object_class class = object_class(object);
@@ -125,8 +126,8 @@ static void mark_parts_of_leftovers(struct pointer_search *search)
     request_cache_visit(search_request, search);
 }
 
-/* Whether enough objects that are not parts were made at one stack for a cache to pass as a leak.
- */
+/* Whether one stack has made so many live objects that the judge would report them. Only then is it
+ * worth the search that tells a cache from a leak. */
 static bool has_repeated_births(void)
 {
     uint8_t births[1024] = {0};
@@ -146,7 +147,7 @@ static bool mark_as_cached(struct heap_object *object, void *caching)
     return object->caching != before;
 }
 
-/* Searches the range, but for the Fortran tables in it. */
+/* Skips the tables of Fortran handles, since they point at every object, lost or not. */
 static void search_globals(struct pointer_search *search, const char *start, const char *end)
 {
     while (start < end) {
@@ -195,7 +196,7 @@ void lost_objects_before_teardown(void)
         mark_caches(CACHED_ANYHOW);
 }
 
-/* Objects from one stack are lost side by side, even if one points at another. */
+/* An object from the same stack as its holder is a loss of its own, as the nodes of a list are. */
 static bool record_as_held(struct heap_object *object, void *holder_pointer)
 {
     const struct heap_object *holder = holder_pointer;
@@ -206,8 +207,8 @@ static bool record_as_held(struct heap_object *object, void *holder_pointer)
     return true;
 }
 
-/* A communicator that a component keeps in a global dies in the teardown, unless a leaked request
- * holds it. Its parts are then not lost by themselves. */
+/* A leaked request can keep one of Open MPI's own communicators alive through the teardown. The
+ * request is the finding, so that communicator's parts are not reported. */
 static void mark_parts_of_survivors(void)
 {
     struct pointer_search search = {mark_as_part, .most_plain_blocks = PLAIN_BLOCKS_TO_A_PART};

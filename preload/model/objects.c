@@ -1,5 +1,5 @@
-/* Looking objects up takes most of the shim's time, so this hash table is specialised instead of
- * using uthash: a key is one word, and there are at least as many buckets as objects. */
+/* Every wrapped call looks objects up, so this hash table is specialised instead of using uthash:
+ * a key is one word, and there are at least as many buckets as objects. */
 #include "preload/model/objects.h"
 
 #include "preload/ompi/layout.h"

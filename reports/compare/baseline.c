@@ -1,11 +1,10 @@
 #include "reports/compare/baseline.h"
 
 #include "inject/revision.h"
-#include "reports/model/titles.h"
+#include "reports/stored/first_release.h"
 
 struct side {
-    gint64 revision;
-    const GPtrArray *scenario_list;
+    const Report *report;
     GHashTable *scenarios;
     GHashTable *findings;
     GHashTable
@@ -22,8 +21,7 @@ static void side_clear(struct side *side)
 static struct side side_of(const Report *report)
 {
     struct side side = {
-        MAX(report->revision, FIRST_REVISION), report->scenarios, g_hash_table_new(NULL, NULL),
-        findings_by_id(report->findings),
+        report, g_hash_table_new(NULL, NULL), findings_by_id(report->findings),
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref)};
 
     EACH (Scenario *, scenario, report->scenarios) {
@@ -82,11 +80,7 @@ static bool has_grown(const Finding *finding, const struct side *now, const stru
         const Scenario *current = g_hash_table_lookup(now->scenarios, id);
         const Scenario *earlier =
             current ? if_it_could_show(counterpart(before, current), finding) : NULL;
-        if (!earlier)
-            continue;
-        /* The first revision looked for lost blocks only in the call that failed. */
-        if (finding->kind == KIND_HEAP_LEAK && before->revision == FIRST_REVISION &&
-            (!current->site || current->call != finding->call))
+        if (!earlier || first_release_overlooked(before->report, finding, current))
             continue;
         /* A scenario with a fault does not list the findings that its run without a fault already
          * had, so the baseline's count may be in either of the two. */
@@ -114,7 +108,7 @@ static bool was_run_again(const Scenario *earlier, const struct side *now, const
         current = alone;
     if (current)
         return if_it_could_show(current, finding);
-    EACH (const Scenario *, part, now->scenario_list) {
+    EACH (const Scenario *, part, now->report->scenarios) {
         if (!part->part_of || (part->part_of != earlier->id && earlier->id != intern(RUN_ID)))
             continue;
         if (!if_it_could_show(part, finding))
@@ -139,34 +133,6 @@ static bool is_fixed(const Finding *finding, const struct side *before, const st
 static int by_change(const void *left, const void *right)
 {
     return (int)(*(Finding *const *)left)->change - (int)(*(Finding *const *)right)->change;
-}
-
-/* Older releases did not list what followed from a finding. They kept only its stack, under this
- * label, in the finding that it followed from. */
-static GHashTable *folded_titles(const Report *baseline)
-{
-    static const char prefix[] = "along with it, ";
-    const GPtrArray *lists[] = {baseline->findings, baseline->suppressed};
-    GHashTable *titles = g_hash_table_new(NULL, NULL);
-
-    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
-        EACH (const Finding *, finding, lists[list]) {
-            EACH (const LabelledStack *, other, finding->other_stacks) {
-                if (other->label && g_str_has_prefix(other->label, prefix))
-                    g_hash_table_add(titles, (char *)intern(other->label + strlen(prefix)));
-            }
-        }
-    }
-    return titles;
-}
-
-/* Those releases also lost the label when they merged several scenarios, so their baselines cannot
- * say that a consequence was absent. Their findings are recognised by having no blame. */
-static bool may_have_been_folded(const Finding *finding, const struct side *before)
-{
-    const Finding *cause = g_hash_table_lookup(before->findings, finding->caused_by);
-
-    return cause && cause->blames->len == 0;
 }
 
 /* A defect's id changes when its function is renamed, or when a build gets or loses its symbols. So
@@ -207,17 +173,17 @@ void report_compare(Report *report, const Report *baseline)
     g_autoptr(GHashTable) was_suppressed = findings_by_id(baseline->suppressed);
     g_autoptr(GHashTable) set_aside = findings_by_id(report->set_aside);
     g_autoptr(GHashTable) was_set_aside = findings_by_id(baseline->set_aside);
-    g_autoptr(GHashTable) was_folded = folded_titles(baseline);
     g_autoptr(GHashTable) survivors = surviving_defects(baseline, &now);
 
     report->has_baseline = true;
     g_ptr_array_set_size(report->gone, 0);
     EACH (Finding *, finding, report->findings) {
         const Finding *earlier = g_hash_table_lookup(before.findings, finding->id);
-        bool was_known = g_hash_table_contains(was_suppressed, finding->id) ||
-                         g_hash_table_contains(was_set_aside, finding->id) ||
-                         g_hash_table_contains(was_folded, finding_title(finding)) ||
-                         may_have_been_folded(finding, &before);
+        bool was_known =
+            g_hash_table_contains(was_suppressed, finding->id) ||
+            g_hash_table_contains(was_set_aside, finding->id) ||
+            first_release_may_have_omitted(
+                baseline, finding, g_hash_table_lookup(before.findings, finding->caused_by));
         finding->baseline_count = earlier ? earlier->count : 0;
         if (earlier)
             finding->change = has_grown(finding, &now, &before) ? CHANGE_GROWN : CHANGE_UNCHANGED;

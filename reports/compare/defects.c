@@ -2,6 +2,7 @@
 
 #include "reports/model/frames.h"
 #include "reports/model/titles.h"
+#include "reports/stored/first_release.h"
 
 #define NO_LINES_NOTE "There are no line numbers, so a static function near this one may be meant."
 
@@ -41,7 +42,7 @@ static SourceLine place_of(const Blame *blame, const Finding *finding)
     return place;
 }
 
-/* For a finding from a release that named no places. */
+/* A finding without a blame is shown where its own stack begins. */
 static Blame *blame_from_stack(const Finding *finding)
 {
     Blame *blame = entity_new(&blame_schema);
@@ -51,8 +52,6 @@ static Blame *blame_from_stack(const Finding *finding)
             (finding->owner == OWNER_APPLICATION || frame->origin == ORIGIN_MPI))
             g_ptr_array_add(blame->stack, entity_ref(frame));
     }
-    blame->note = text_of("An older release found this, and gave only the place where it shows. "
-                          "Run the campaign again for its cause.");
     blame->is_on_error_path = finding->path != NULL;
     blame->replay = finding->replay;
     g_ptr_array_extend(blame->scenarios, finding->scenarios, NULL, NULL);
@@ -75,6 +74,7 @@ static void add_other_causes(Defect *defect, const Finding *finding, GHashTable 
 static void describe_place(Defect *defect, const Blame *blame, const Finding *lead)
 {
     defect->place = place_of(blame, lead);
+    defect->rule = blame->rule;
     defect->replay = blame->replay ? blame->replay : lead->replay;
     defect->is_on_error_path = blame->is_on_error_path;
     EACH (const Frame *, frame, blame->way_out) {
@@ -196,6 +196,7 @@ void report_gather_defects(Report *report)
     EACH (Defect *, defect, report->defects) {
         const GPtrArray *findings = g_hash_table_lookup(present, defect->id);
         describe(defect, findings, scenarios);
+        texts_add_once(defect->notes, first_release_note(report));
         defect->change = change_of_present(findings);
         if (defect->change == CHANGE_NEW && g_hash_table_contains(gone, defect->id))
             defect->change = CHANGE_GROWN;

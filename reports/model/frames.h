@@ -22,6 +22,19 @@ static inline const Frame *frame_at(const GPtrArray *stack, guint index)
     return index < stack->len ? g_ptr_array_index(stack, index) : NULL;
 }
 
+static inline bool frame_is_mpi(const GPtrArray *stack, guint index)
+{
+    return index < stack->len && frame_at(stack, index)->origin == ORIGIN_MPI;
+}
+
+/* 0 for NULL, and for a frame that is not on the stack. */
+static inline guint index_in(const GPtrArray *stack, const Frame *frame)
+{
+    guint index = 0;
+
+    return g_ptr_array_find((GPtrArray *)stack, frame, &index) ? index : 0;
+}
+
 bool frame_is_in_workload(const Frame *frame);
 
 /* The name without the suffixes that compilers give to their copies of a function, such as .part.0.

@@ -85,6 +85,7 @@ const struct schema count_change_schema = SCHEMA(
 #define ENTITY Blame
 const struct schema blame_schema = SCHEMA(
     OPTIONAL(mistake, CHOICE, mistake_names),
+    OPTIONAL(rule, TEXT, NULL),
     REQUIRED(key, TEXT, NULL),
     REQUIRED(stack, ENTITIES, &frame_schema),
     OPTIONAL(way_out, ENTITIES, &frame_schema),
@@ -167,6 +168,7 @@ const struct schema defect_schema = SCHEMA(
     NAMED("line", place.line, LINE, true, NULL),
     NAMED("module", place.module, TEXT, true, NULL),
     NAMED("offset", place.offset, NUMBER, false, NULL),
+    OPTIONAL(rule, TEXT, NULL),
     REQUIRED(way_out, ENTITIES, &source_line_schema),
     REQUIRED(findings, TEXTS, NULL),
     REQUIRED(replay, TEXT, NULL),

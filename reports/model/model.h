@@ -137,6 +137,7 @@ enum mistake {
 /* The place that has to change for a finding to go away, as one scenario or several showed it. */
 typedef struct {
     enum mistake mistake;
+    const char *rule;   /* that chose the place; see src/judge/blame/blame.c */
     const char *key;    /* equal within one build for findings that one edit removes */
     GPtrArray *stack;   /* the frame to blame, and its callers */
     GPtrArray *way_out; /* of Frame: the lines that it ran from the failed step to its return */
@@ -274,6 +275,7 @@ typedef struct {
     const char *class;
     enum owner owner;
     SourceLine place;
+    const char *rule;
     GPtrArray *way_out;  /* of SourceLine */
     GPtrArray *findings; /* ids; the first is the one that the others follow from or repeat */
     const char *replay;
@@ -386,6 +388,11 @@ static inline Scenario *result_scenario(const Report *result)
 static inline bool finding_is_fatal(const Finding *finding)
 {
     return finding->kind == KIND_CRASH || finding->kind == KIND_HANG;
+}
+
+static inline bool finding_is_of_null(const Finding *finding)
+{
+    return g_ptr_array_find(finding->objects, intern("MPI_COMM_NULL"), NULL);
 }
 
 /* A finding from a release without defects is a defect of its own. */

@@ -91,7 +91,6 @@ static const char *wrongdoing(const Blame *blame, const Finding *finding)
 {
     const char *class = finding->class ? finding->class : "heap block";
     const char *call = finding->call ? finding->call : "another call";
-    bool is_null = g_ptr_array_find(finding->objects, intern("MPI_COMM_NULL"), NULL);
 
     switch (blame->mistake) {
     case MISTAKE_NOT_FREED:
@@ -107,8 +106,8 @@ static const char *wrongdoing(const Blame *blame, const Finding *finding)
     case MISTAKE_RETAIN_NOT_RELEASED:
         return text_printf("takes a reference to the %s that %s does not release", class, call);
     case MISTAKE_EXTRA_RELEASE:
-        return is_null ? "frees MPI_COMM_NULL"
-                       : text_printf("releases the %s once too often", class);
+        return finding_is_of_null(finding) ? "frees MPI_COMM_NULL"
+                                           : text_printf("releases the %s once too often", class);
     case MISTAKE_RELEASE_NOT_RETAINED:
         return text_printf("releases a reference to the %s that %s did not take", class, call);
     case MISTAKE_NULL_LEFT_TO_CALLERS:

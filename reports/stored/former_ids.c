@@ -15,7 +15,7 @@ static bool are_in_same_program(const Finding *earlier, const Finding *current)
     if (!before || !now)
         return true;
     bool has_same_name = g_str_equal(base_name(before->module), base_name(now->module));
-    /* Where the unit is an executable, the source file does not tell programs apart. */
+    /* Many programs have a main.c, so the file counts only if the finding's id has it. */
     bool has_same_source =
         before->file && now->file && g_strcmp0(base_name(before->file), current->unit) == 0;
     return has_same_name || has_same_source;
@@ -72,8 +72,8 @@ static void *own_copy(GPtrArray *list, guint index)
     return g_ptr_array_index(list, index);
 }
 
-/* The report's findings that an older release would have merged into this one, as far as its count
- * covers them. Any further one is a new leak. */
+/* Returns the report's findings that release 0.1 would have merged into the earlier one. It takes
+ * only as many as the earlier one's count allows, since any further one is a new leak. */
 static GPtrArray *successors_of(const Finding *earlier, const Report *report)
 {
     const GPtrArray *lists[] = FINDING_LISTS(report);

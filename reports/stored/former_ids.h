@@ -1,6 +1,6 @@
-/* A finding in the program's own code has an id that includes its source file or its executable. A
- * baseline may know it under another id: that of an older release, or that of a build with or
- * without debug information. */
+/* A baseline may know a finding under another id than today's report does. Release 0.1 left the
+ * source file, the scope and Python's frames out of its ids. A build without debug information has
+ * the executable's name in place of the source file. */
 #pragma once
 
 #include "reports/model/model.h"

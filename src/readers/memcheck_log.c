@@ -1,8 +1,9 @@
 #include "src/readers/memcheck_log.h"
 
-#include "common/ompi_facts.h"
-
 #include <expat.h>
+
+#include "common/ompi_facts.h"
+#include "reports/model/frames.h"
 
 struct reading {
     const Ledger *ledger;
@@ -33,9 +34,9 @@ static void add_frame(struct reading *reading)
     if (g_str_has_prefix(base_name(reading->module), "libcommfault.so")) {
         const char *call = reading->function ? strstr(reading->function, "MPI") : NULL;
         if (call && stacks->len == 1)
-            reading->error.call = text_of(call);
-        reading->error.is_in_handler |=
-            g_strcmp0(reading->function, OMPI_ERROR_HANDLER_FUNCTION) == 0;
+            reading->error.call = frame_function(&(Frame){.function = call});
+        reading->error.is_in_handler |= frame_function(&(Frame){.function = reading->function}) ==
+                                        intern(OMPI_ERROR_HANDLER_FUNCTION);
         return;
     }
     const GPtrArray *frames =

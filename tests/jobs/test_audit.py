@@ -180,7 +180,7 @@ def test_the_workload_has_every_constructor_of_the_table(user):
     table = (ROOT / "inject/calls.def").read_text()
     constructors = set(re.findall(r"^CONSTRUCTOR\((MPI_\w+)", table, re.M))
     constructors |= set(re.findall(r"^CALL\((MPI_\w+), \d+, \S+, MAKES, COMMUNICATOR", table, re.M))
-    cases = "".join(path.read_text() for path in (ROOT / "workload/cases").glob("*.c"))
+    cases = "".join(path.read_text() for path in (ROOT / "audit_workload/cases").glob("*.c"))
     assert len(constructors) > 20
     assert [name for name in constructors if f'{{"{name}",' not in cases] == []
 

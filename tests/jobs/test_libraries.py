@@ -1,6 +1,7 @@
 """Whose code it is, across programs and libraries, and what the loader does to the shim."""
 import json
 import pathlib
+import re
 import struct
 
 import pytest
@@ -109,26 +110,32 @@ def test_nothing_that_was_loaded_may_change_before_a_resume(user, program, plugi
     assert refused.status == 2 and f"{changed} has changed" in refused.err
 
 
-def with_own_calls_bound(library):
-    """Gives every defined function protected visibility, which has the effect of -Bsymbolic-functions."""
+PROTECTED, HIDDEN = 3, 2
+
+
+def with_visibility(library, visibility, pattern):
+    """Changes the functions with these names, so that the loader binds the library's own calls to them."""
     image = bytearray(library)
     (table,), (count,) = struct.unpack_from("<Q", image, 40), struct.unpack_from("<H", image, 60)
-    sections = [struct.unpack_from("<4xI16xQQ", image, table + 64 * index) for index in range(count)]
-    start, size = next((start, size) for kind, start, size in sections if kind == 11)  # SHT_DYNSYM
+    sections = [struct.unpack_from("<4xI16xQQI", image, table + 64 * index) for index in range(count)]
+    start, size, link = next(section[1:] for section in sections if section[0] == 11)  # SHT_DYNSYM
     for symbol in range(start, start + size, 24):
-        info, section = struct.unpack_from("<4xBxH", image, symbol)
-        if info & 15 == 2 and section:  # STT_FUNC
-            image[symbol + 5] = 3  # STV_PROTECTED
+        name, info, section = struct.unpack_from("<IBxH", image, symbol)
+        if info & 15 == 2 and section and pattern.match(library, sections[link][1] + name):  # STT_FUNC
+            image[symbol + 5] = visibility
+            if visibility == HIDDEN:  # it is a local function, and its name is gone
+                struct.pack_into("<IB", image, symbol, name + 1, 2)
     return bytes(image)
 
 
-def test_a_libmpi_that_binds_its_own_calls_is_not_called_clean(user, program):
-    stock = pathlib.Path(user.shell("mpicc", "--showme:libdirs").stdout.split()[0]) / "libmpi.so"
+def test_a_libmpi_whose_steps_cannot_be_hooked_is_not_called_clean(user, program):
+    stock = (pathlib.Path(user.shell("mpicc", "--showme:libdirs").stdout.split()[0]) / "libmpi.so").read_bytes()
     env = {"LD_LIBRARY_PATH": str(user.folder)}
     audit = ["audit", "--np", 2, "--calls", "MPI_Comm_create:self", "--sites", "activate"]
-    user.write("libmpi.so.40", stock.read_bytes())
+    user.write("libmpi.so.40", with_visibility(stock, PROTECTED, re.compile(b"")))
     assert summary(user.commfault(*audit, env=env).findings) == ["leak:communicator"]
-    user.write("libmpi.so.40", with_own_calls_bound(stock.read_bytes()))
+    steps = re.compile(b"ompi_comm_(set|nextcid|activate|enable)(_nb)?\0|mca_coll_base_comm_select\0")
+    user.write("libmpi.so.40", with_visibility(stock, HIDDEN, steps))
     for result in [
         user.commfault(*audit, env=env),
         user.commfault("doctor", env=env),

@@ -13,7 +13,7 @@
 static void guard_page(void)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    void *stack;
+    void *stack = NULL;
 
     expect(posix_memalign(&stack, page, 64 << 20) == 0, "an allocation");
     mprotect(stack, page, PROT_NONE);

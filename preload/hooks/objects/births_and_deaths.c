@@ -93,8 +93,8 @@ static void mark_dead(struct object *object)
     handles_forget(object);
     if (!object_has(object, FLAG_PREDEFINED) && !retain_rules_of(class)->is_held_by_library) {
         object->holder_counts[HOLDER_LIBRARY] = 0;
-        /* If the program has freed it once too often, that and no hidden holder took the surplus.
-         */
+        /* A surplus that is gone by now belonged to a holder that the shim cannot see. The
+         * exception is a surplus that the program has used up by freeing the object twice. */
         if (!(call && call->subject == object && call->lacks_handle))
             refcount_withdraw_surpluses(object);
     }

@@ -64,7 +64,9 @@ int PMIx_Log_nb(void *a0, void *a1, void *a2, void *a3, void *a4, void *a5)
 }
 
 /* A rank whose barrier has failed removes a window's file while a slower one may still want to open
- * it. The audit must give the same result each time, so it leaves the removal to the launcher. */
+ * it, and then crashes. That is a race between ranks, for which there is no general cure short of
+ * scheduling them. The audit must give the same result each time, so it leaves the removal to the
+ * launcher. A user's job is not changed, and docs/limits.md names the crash. */
 static bool keeps_segments(void)
 {
     return shim.runs_workload && shim.phase == PHASE_RUNNING && launcher_session_folder();
@@ -84,8 +86,8 @@ int opal_shmem_segment_create(void *segment, const char *path, size_t size)
 }
 
 /* MPI_File_open makes a named semaphore, which a crash leaves in /dev/shm. The audit's workload
- * does no I/O, so its ranks need not share theirs, and the name can go at once. This holds for
- * launched ranks too. */
+ * does no I/O, so its ranks need not share theirs, and the name can go at once. This cannot be done
+ * for any other job, whose ranks lock the file with that semaphore. */
 EXPORT sem_t *sem_open(const char *name, int oflag, ...)
 {
     va_list rest;

@@ -124,14 +124,10 @@ void task_refuse_fork(const Campaign *campaign, Task *task, const char *reason)
 
 bool task_skips_known_places(const Campaign *campaign, const Task *task, enum site site)
 {
-    const Scenario *scenario = task->scenario;
-
-    /* What the first revision failed is failed by default, since its baselines have those
-     * scenarios. */
-    return task->audit_case && !scenario->site && !campaign->tries_repeats &&
-           campaign_takes_site(campaign, site) && !site_has(site, IN_SWEEP) && site != SITE_KILL &&
-           (campaign->wants_distinct_points ||
-            MAX(site_specs[site].revision, scenario->revision) > FIRST_REVISION);
+    if (!task->audit_case || task->scenario->site || campaign->tries_repeats ||
+        !campaign_takes_site(campaign, site))
+        return false;
+    return site == SITE_ALLOC ? campaign->wants_distinct_points : site_has(site, SHARED_BY_CALLS);
 }
 
 bool task_runs_workload(const Task *task)

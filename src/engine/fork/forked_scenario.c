@@ -8,14 +8,13 @@
 #include "src/engine/watch/rank_headers.h"
 
 enum {
-    TICK_MS = 1,
-    /* After a rank has died, the others may go on for this long, as they do in a launch. */
-    GRACE_US = 100000,
-    /* A longer time between two ticks is a pause, such as Ctrl-Z makes, and does not count. */
-    LONGEST_TICK_US = 100000,
-    /* Killed children are gone by then, so whatever still holds the lifeline is not one of them. */
-    STRAY_US = 2000000,
+    TICK_MS = 1
 };
+
+/* After a rank has died, the others may go on for this long, as they do in a launch. */
+#define GRACE_SECONDS 0.1
+/* Killed children are gone by then, so whatever still holds the lifeline is not one of them. */
+#define STRAY_SECONDS 2.0
 
 struct ForkedScenario {
     struct launch_end end;
@@ -29,12 +28,10 @@ struct ForkedScenario {
     int lifeline; /* reads as closed when all the children are gone */
     guint lifeline_watch;
     guint ticker;
-    gint64 last_tick;
-    gint64 age;
-    gint64 age_at_death; /* of the first rank that died; 0 if none has */
     bool is_ending;      /* the children are being killed, at every tick in case one starts late */
-    gint64 age_at_last_look;
-    struct standstill standstill;
+    double age_at_death; /* of the first rank that died; 0 if none has */
+    double age_at_last_look;
+    struct hang_watch watch;
 };
 
 static void kill_children(ForkedScenario *job)
@@ -55,12 +52,12 @@ static bool has_motionless_rank(const GArray *headers)
     return false;
 }
 
-static void stop_at_standstill(ForkedScenario *job, const GArray *headers)
+static void stop_stuck_children(ForkedScenario *job, const GArray *headers)
 {
     g_autoptr(GArray) children = g_array_new(false, false, sizeof(pid_t));
 
     /* It may be waiting for a lock that another thread held at the fork, or have been killed. */
-    if (!job->standstill.is_quiescent && has_motionless_rank(headers)) {
+    if (!job->watch.facts.is_idle && has_motionless_rank(headers)) {
         job->obstacle = FAILED_TO_FORK;
         return;
     }
@@ -83,33 +80,29 @@ static bool has_dead_rank(const ForkedScenario *job, const GArray *headers)
 /* Returns whether the children are to go on. */
 static bool look_at_children(ForkedScenario *job)
 {
-    g_autoptr(GArray) headers = read_headers(job->ledger_paths);
-    bool stands_still = standstill_is_reached(&job->standstill, headers);
+    enum job_state state = hang_watch_look(&job->watch, job->ledger_paths);
+    const struct hang_facts *facts = &job->watch.facts;
 
-    if (!job->age_at_death && has_dead_rank(job, headers))
-        job->age_at_death = job->age;
+    if (!job->age_at_death && has_dead_rank(job, facts->headers))
+        job->age_at_death = facts->age;
     if (job->age_at_death)
-        return !stands_still && job->age - job->age_at_death < GRACE_US;
-    if (stands_still)
-        stop_at_standstill(job, headers);
-    else if ((double)job->age > job->end.task->timeout * G_USEC_PER_SEC)
+        return state != JOB_IS_STUCK && facts->age - job->age_at_death < GRACE_SECONDS;
+    if (state == JOB_IS_STUCK)
+        stop_stuck_children(job, facts->headers);
+    else if (state == JOB_HAS_TIMED_OUT)
         job->obstacle = FAILED_TO_FORK;
-    return !stands_still && !job->obstacle;
+    return state == JOB_GOES_ON;
 }
 
 static gboolean on_tick(void *data)
 {
     ForkedScenario *job = data;
-    gint64 now = g_get_monotonic_time();
 
-    if (now - job->last_tick > LONGEST_TICK_US)
-        job->standstill.last_work = now;
-    job->age += MIN(now - job->last_tick, LONGEST_TICK_US);
-    job->last_tick = now;
+    hang_watch_tick(&job->watch);
     if (job->obstacle || job->is_ending || !look_at_children(job))
         kill_children(job);
     else
-        job->age_at_last_look = job->age;
+        job->age_at_last_look = job->watch.facts.age;
     if (forked_scenario_has_strays(job))
         job->done(job->context);
     return G_SOURCE_CONTINUE;
@@ -119,7 +112,7 @@ static void conclude(ForkedScenario *job)
 {
     bool has_unknown_end = false;
 
-    job->end.seconds = (double)job->age / G_USEC_PER_SEC;
+    job->end.seconds = job->watch.facts.age;
     if (job->end.ending == ENDING_STOPPED || job->obstacle)
         return;
     for (guint rank = 0; rank < job->rank_count; rank++) {
@@ -246,9 +239,7 @@ ForkedScenario *forked_scenario_start(Task *task, const GArray *ranks, SharedMem
                             .lifeline = ends[0],
                             .lifeline_watch = g_unix_fd_add(ends[0], G_IO_IN, on_lifeline, job),
                             .ticker = g_timeout_add(TICK_MS, on_tick, job),
-                            .last_tick = g_get_monotonic_time(),
-                            .standstill =
-                                standstill_new(task_runs_workload(task), false, NULL, memory)};
+                            .watch = hang_watch_new(task, false, NULL, memory)};
     job->end.ledger_paths = job->ledger_paths;
     if (!send_orders(job, ranks, ends[1]))
         job->obstacle = FAILED_TO_FORK;
@@ -263,7 +254,7 @@ const char *forked_scenario_obstacle(const ForkedScenario *job)
 
 bool forked_scenario_has_strays(const ForkedScenario *job)
 {
-    return job->age - job->age_at_last_look > STRAY_US;
+    return job->watch.facts.age - job->age_at_last_look > STRAY_SECONDS;
 }
 
 const struct launch_end *forked_scenario_end(const ForkedScenario *job)
@@ -280,7 +271,7 @@ void forked_scenario_free(ForkedScenario *job)
         close(g_array_index(job->files, int, index));
     if (job->family)
         munmap(job->family, fork_family_size(job->rank_count));
-    standstill_clear(&job->standstill);
+    hang_watch_clear(&job->watch);
     g_array_unref(job->files);
     g_ptr_array_unref(job->ledger_paths);
     g_free(job);

@@ -10,7 +10,6 @@
 #include "src/engine/store/output_folder.h"
 #include "src/engine/watch/hang_watch.h"
 #include "src/engine/watch/processes.h"
-#include "src/engine/watch/rank_headers.h"
 #include "src/readers/ledger_reader.h"
 
 enum {
@@ -32,9 +31,8 @@ struct launch {
     struct launch_end end;
     GSubprocess *process;
     struct launch_processes processes;
-    gint64 start;
     gint64 next_look;
-    struct standstill standstill;
+    struct hang_watch watch;
     SharedMemory *memory;
     guint ticks_since_stop; /* 0 until the launch is told to stop */
     guint ticks_since_exit; /* 0 until the launcher has exited */
@@ -69,7 +67,7 @@ static void finish(struct launch *launch)
         pool->is_stopping = true;
     g_ptr_array_remove(pool->running, launch);
     g_clear_object(&launch->process);
-    standstill_clear(&launch->standstill);
+    hang_watch_clear(&launch->watch);
     launch_records_remove(launch->end.folder);
     g_strfreev(launch->end.environment);
     g_free((char *)launch->end.folder);
@@ -101,10 +99,13 @@ static void look_at_ranks(struct launch *launch, gint64 now)
         LOOK_TO_PAUSE_RATIO = 20
     };
     g_autoptr(GPtrArray) paths = ledger_paths_in(launch->end.folder);
-    g_autoptr(GArray) headers = read_headers(paths);
+    enum job_state state = hang_watch_look(&launch->watch, paths);
 
-    if (standstill_is_reached(&launch->standstill, headers))
-        stop(launch, text_of(STOOD_STILL));
+    launch->end.has_timed_out = state == JOB_HAS_TIMED_OUT;
+    launch->end.was_busy = hang_watch_sees_calls(&launch->watch);
+    if (state != JOB_GOES_ON)
+        stop(launch,
+             text_of(state == JOB_IS_STUCK ? STOOD_STILL : "The job was stopped at its timeout."));
     launch->next_look = now + (g_get_monotonic_time() - now) * LOOK_TO_PAUSE_RATIO;
 }
 
@@ -113,6 +114,7 @@ static void check_launch(struct launch *launch)
     const Task *task = launch->end.task;
     gint64 now = g_get_monotonic_time();
 
+    hang_watch_tick(&launch->watch);
     if (launch->ticks_since_exit) {
         wait_for_leftovers(launch);
     } else if (launch->ticks_since_stop) {
@@ -123,31 +125,20 @@ static void check_launch(struct launch *launch)
     } else if (launch->pool->is_stopping) {
         stop(launch, NULL);
     } else if (task->is_serving) {
-        launch->start = now; /* each forked scenario has a timeout of its own */
-    } else if (task->timeout > 0 &&
-               (double)(now - launch->start) > task->timeout * G_USEC_PER_SEC) {
-        launch->end.has_timed_out = true;
-        launch->end.was_busy = standstill_sees_calls(&launch->standstill);
-        stop(launch, text_of("The job was stopped at its timeout."));
+        launch->watch.facts.age = 0; /* each forked scenario has a timeout of its own */
     } else if ((task->scenario->rule || task->timeout > 0) && now >= launch->next_look) {
         look_at_ranks(launch, now);
     }
 }
 
-/* Stops the jobs and commfault together, until the shell lets it go on. That time does not count.
- */
+/* Stops the jobs and commfault together, until the shell lets it go on. */
 static void pause_all(const struct pool *pool)
 {
-    gint64 before = g_get_monotonic_time();
-
     EACH (struct launch *, launch, pool->running)
         processes_signal(&launch->processes, SIGSTOP);
     raise(SIGSTOP);
-    EACH (struct launch *, launch, pool->running) {
+    EACH (struct launch *, launch, pool->running)
         processes_signal(&launch->processes, SIGCONT);
-        launch->start += g_get_monotonic_time() - before;
-        launch->standstill.last_work = g_get_monotonic_time();
-    }
 }
 
 static gboolean on_tick(void *data)
@@ -179,7 +170,7 @@ static void on_exit_of_launcher(GObject *source, GAsyncResult *result, void *dat
 
     g_subprocess_wait_finish(process, result, NULL);
     launch->processes.launcher = 0;
-    launch->end.seconds = (double)(g_get_monotonic_time() - launch->start) / G_USEC_PER_SEC;
+    launch->end.seconds = launch->watch.facts.age;
     if (!launch->ticks_since_stop && g_subprocess_get_if_exited(process)) {
         int status = launch->end.exit_status = g_subprocess_get_exit_status(process);
         launch->end.ending = status ? ENDING_FAILURE : ENDING_SUCCESS;
@@ -244,10 +235,9 @@ static void start(struct pool *pool, Task *task, bool shares_machine)
                               .end = {task, launch_folder(campaign->output, task->scenario->id),
                                       .ending = ENDING_FAILURE, .exit_status = -1},
                               .processes.token = g_uuid_string_random(),
-                              .start = g_get_monotonic_time(),
                               .memory = shared_memory_new()};
-    launch->standstill = standstill_new(task_runs_workload(task), campaign->uses_valgrind,
-                                        &launch->processes, launch->memory);
+    launch->watch =
+        hang_watch_new(task, campaign->uses_valgrind, &launch->processes, launch->memory);
     g_ptr_array_add(pool->running, launch);
     launch->process = spawn(launch, shares_machine, &error);
     if (!launch->process) {

@@ -102,7 +102,7 @@ static void add_untried(const struct planner *planner, enum site site, const cha
 }
 
 /* These calls make thousands of allocations, or start processes, and cannot run in a forked child.
- */
+ * They are named because a plan must not depend on how long a run happened to take. */
 static bool is_too_slow_for_alloc(const Campaign *campaign, const char *audited_call)
 {
     if (!audited_call || campaign->calls || !campaign_takes_site(campaign, SITE_ALLOC))

@@ -2,127 +2,92 @@
 
 #include "src/engine/watch/rank_headers.h"
 
-#define CERTAIN_WAIT_SECONDS 2.0
-#define DEADLOCK_SECONDS 10.0
 #define RECENT_SECONDS 0.5
+#define LONGEST_TICK_SECONDS 0.1
 
 struct polling {
     guint32 count;
-    gint64 last_rise;
+    double last_rise;
 };
 
-struct standstill standstill_new(bool only_calls_mpi, bool uses_valgrind,
+struct hang_watch hang_watch_new(const Task *task, bool uses_valgrind,
                                  const struct launch_processes *launch, SharedMemory *memory)
 {
     enum {
         VALGRIND_SLOWDOWN = 10
     };
+    bool only_calls_mpi = task_runs_workload(task);
 
-    return (struct standstill){.scale = (only_calls_mpi ? 0.2 : 1) *
-                                        (uses_valgrind ? VALGRIND_SLOWDOWN : 1),
-                               .only_calls_mpi = only_calls_mpi,
-                               .quiescence = {launch, only_calls_mpi, memory}};
+    return (struct hang_watch){
+        .facts = {.timeout = task->timeout,
+                  .patience = (only_calls_mpi ? 0.2 : 1) * (uses_valgrind ? VALGRIND_SLOWDOWN : 1),
+                  .only_calls_mpi = only_calls_mpi},
+        .probe = {launch, only_calls_mpi, memory},
+        .last_tick = g_get_monotonic_time(),
+        .polling = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
 }
 
-static bool is_in_failed_call(const struct ledger_header *header)
+void hang_watch_clear(struct hang_watch *watch)
 {
-    return header->fired_rules && header->call && header->call_serial == header->fault_serial;
+    idle_probe_clear(&watch->probe);
+    g_clear_pointer(&watch->facts.headers, g_array_unref);
+    g_hash_table_unref(watch->polling);
 }
 
-/* Whether some rank waits in a collective step that another rank has failed and left. Such a wait
- * can never end. */
-static bool someone_is_abandoned(const GArray *headers)
+void hang_watch_tick(struct hang_watch *watch)
 {
-    g_autoptr(GHashTable) left = g_hash_table_new(NULL, NULL);
+    gint64 now = g_get_monotonic_time();
 
-    EACH_HEADER (header, headers) {
-        if (header->fault_creation && !is_in_failed_call(header))
-            g_hash_table_add(left, GSIZE_TO_POINTER(header->fault_creation));
-    }
-    EACH_HEADER (header, headers) {
-        if (rank_is_active(header) && header->call && !is_in_failed_call(header) &&
-            g_hash_table_contains(left, GSIZE_TO_POINTER(header->creation)))
-            return true;
-    }
-    return false;
+    watch->facts.age +=
+        MIN((double)(now - watch->last_tick) / G_USEC_PER_SEC, LONGEST_TICK_SECONDS);
+    watch->last_tick = now;
 }
 
-/* Whether all ranks with the fault have left the failed call, while a rank without the fault, such
- * as a spawned child, is still making a communicator. */
-static bool only_unfaulted_ranks_wait(const GArray *headers)
+static bool is_recent(const struct hang_watch *watch, double time)
 {
-    bool has_unfaulted_rank = false;
-
-    EACH_HEADER (header, headers) {
-        if (rank_is_active(header) && is_in_failed_call(header))
-            return false;
-        has_unfaulted_rank |= rank_is_active(header) && !header->fired_rules && header->creation;
-    }
-    return has_unfaulted_rank;
+    return watch->facts.age - time < RECENT_SECONDS * watch->facts.patience;
 }
 
-static double seconds_since(const struct standstill *standstill, gint64 time)
-{
-    return (double)(g_get_monotonic_time() - time) / G_USEC_PER_SEC / standstill->scale;
-}
-
-/* Being inside an MPI call is not enough: the call may be writing a file, or running a callback. */
-static bool is_waiting(struct standstill *standstill, const struct ledger_header *header)
+/* A rank inside an MPI call may be writing a file or running a callback. It waits only if it polls.
+ */
+static bool is_waiting(struct hang_watch *watch, const struct ledger_header *header)
 {
     void *key = GSIZE_TO_POINTER(header->job + (guint64)header->rank);
 
-    if (standstill->only_calls_mpi || header->state == LEDGER_STARTING)
+    if (watch->facts.only_calls_mpi || header->state == LEDGER_STARTING)
         return true;
-    if (!standstill->polling)
-        standstill->polling = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    if (!g_hash_table_contains(standstill->polling, key))
-        g_hash_table_insert(standstill->polling, key, g_new0(struct polling, 1));
-    struct polling *polling = g_hash_table_lookup(standstill->polling, key);
+    if (!g_hash_table_contains(watch->polling, key))
+        g_hash_table_insert(watch->polling, key, g_new0(struct polling, 1));
+    struct polling *polling = g_hash_table_lookup(watch->polling, key);
     if (polling->count != header->poll_count)
-        *polling = (struct polling){header->poll_count, g_get_monotonic_time()};
-    return seconds_since(standstill, polling->last_rise) < RECENT_SECONDS;
+        *polling = (struct polling){header->poll_count, watch->facts.age};
+    return polling->count && is_recent(watch, polling->last_rise);
 }
 
-bool standstill_is_reached(struct standstill *standstill, GArray *headers)
+enum job_state hang_watch_look(struct hang_watch *watch, const GPtrArray *ledger_paths)
 {
-    guint64 progress = ranks_progress(headers);
+    struct hang_facts *facts = &watch->facts;
     bool has_fired = false;
-    bool someone_is_active = standstill->only_calls_mpi;
     bool someone_works = false;
-    bool has_unseen_threads = false;
 
-    EACH_HEADER (header, headers) {
+    g_clear_pointer(&facts->headers, g_array_unref);
+    facts->headers = read_headers(ledger_paths);
+    EACH_HEADER (header, facts->headers) {
         has_fired |= header->fired_rules != 0;
-        if (!rank_is_active(header))
-            continue;
-        someone_is_active = true;
-        someone_works |= !is_waiting(standstill, header);
-        /* While one thread waits, another may be computing what it waits for. */
-        has_unseen_threads |=
-            header->flags & LEDGER_THREAD_MULTIPLE && !header->call && !standstill->only_calls_mpi;
+        someone_works |= rank_is_active(header) && !is_waiting(watch, header);
     }
-    if (progress != standstill->progress)
-        standstill->last_change = g_get_monotonic_time();
-    if (progress != standstill->progress || someone_works || !has_fired)
-        standstill->last_work = g_get_monotonic_time();
-    standstill->progress = progress;
-    standstill->is_quiescent = has_fired && quiescence_is_reached(&standstill->quiescence, headers);
-    if (standstill->is_quiescent)
-        return true;
-    double quiet = seconds_since(standstill, standstill->last_work);
-    return (quiet > CERTAIN_WAIT_SECONDS &&
-            (someone_is_abandoned(headers) ||
-             (standstill->only_calls_mpi && only_unfaulted_ranks_wait(headers)))) ||
-           (quiet > DEADLOCK_SECONDS && someone_is_active && !has_unseen_threads);
+    guint64 progress = ranks_progress(facts->headers);
+    if (progress != watch->progress)
+        watch->last_call = facts->age;
+    if (progress != watch->progress || someone_works || !has_fired)
+        watch->last_work = facts->age;
+    watch->progress = progress;
+    facts->quiet_seconds = facts->age - watch->last_work;
+    facts->is_idle = has_fired && idle_probe_look(&watch->probe, facts->headers);
+    return hang_decide(facts);
 }
 
-bool standstill_sees_calls(const struct standstill *standstill)
+bool hang_watch_sees_calls(const struct hang_watch *watch)
 {
-    return seconds_since(standstill, standstill->last_change) < RECENT_SECONDS;
-}
-
-void standstill_clear(struct standstill *standstill)
-{
-    quiescence_clear(&standstill->quiescence);
-    g_clear_pointer(&standstill->polling, g_hash_table_unref);
+    return is_recent(watch, watch->last_call);
 }

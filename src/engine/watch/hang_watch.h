@@ -1,31 +1,35 @@
-/* Detects from the ledgers that a job has stopped making progress after a fault, so that it can be
- * ended long before its timeout. */
+/* Watches one running job, and gathers the facts from which hang_decision.h tells whether it has
+ * stopped. */
 #pragma once
 
+#include "src/engine/base/task.h"
+#include "src/engine/watch/hang_decision.h"
 #include "src/engine/watch/idle_probe.h"
 
 #define STOOD_STILL "The job was stopped because its ranks stood still."
 
-struct standstill {
-    /* Multiplies the times to wait: below 1 for quick jobs, and above 1 under Valgrind. */
-    double scale;
-    bool only_calls_mpi; /* the program only calls MPI, so any pause is a wait */
+/* Its times are the job's ages in seconds. */
+struct hang_watch {
+    struct hang_facts facts;
+    struct idle_probe probe;
+    gint64 last_tick; /* by the system's clock */
     guint64 progress;
-    gint64 last_change;  /* when a rank last made an MPI call, or a step of one */
-    gint64 last_work;    /* likewise, or might have been running the program's own code */
+    double last_call;    /* when a rank last made an MPI call, or a step of one */
+    double last_work;    /* likewise, or might have been running the program's own code */
     GHashTable *polling; /* by rank: when its count of polls last rose */
-    struct quiescence quiescence;
-    bool is_quiescent; /* the standstill was seen in that way, and not inferred from a long pause */
 };
 
 /* `launch` is NULL for forked ranks, whose `memory` must have their segments already. */
-struct standstill standstill_new(bool only_calls_mpi, bool uses_valgrind,
+struct hang_watch hang_watch_new(const Task *task, bool uses_valgrind,
                                  const struct launch_processes *launch, SharedMemory *memory);
-void standstill_clear(struct standstill *standstill);
+void hang_watch_clear(struct hang_watch *watch);
 
-/* Whether the ranks were making MPI calls when they were last looked at. */
-bool standstill_sees_calls(const struct standstill *standstill);
+/* Call it many times a second. It ages the job, except by the time in which commfault itself did
+ * not run, as after Ctrl-Z or on a stalled machine. */
+void hang_watch_tick(struct hang_watch *watch);
 
-/* Whether the job has stood still for long enough to be stopped. Call it regularly with fresh
- * headers, because it measures the time since it last saw them change. */
-bool standstill_is_reached(struct standstill *standstill, GArray *headers);
+/* Call it regularly. It reads the ledgers' headers, and looks at the processes. */
+enum job_state hang_watch_look(struct hang_watch *watch, const GPtrArray *ledger_paths);
+
+/* Whether the ranks were making MPI calls at the last look. */
+bool hang_watch_sees_calls(const struct hang_watch *watch);

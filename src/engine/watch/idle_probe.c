@@ -9,7 +9,7 @@ enum {
     POLLS_IN_ROUND = 64
 };
 
-static bool is_in_sight(const struct quiescence *quiescence, const GArray *headers)
+static bool is_in_sight(const struct idle_probe *probe, const GArray *headers)
 {
     bool someone_is_active = false;
 
@@ -17,9 +17,9 @@ static bool is_in_sight(const struct quiescence *quiescence, const GArray *heade
         /* The launcher ends a job in which a rank has died, though perhaps only after a pause. */
         bool has_died = !rank_is_active(header) && header->state != LEDGER_FINALIZED;
         if (headers->len < header->size || header->flags & LEDGER_THREAD_MULTIPLE ||
-            (has_died && quiescence->launch))
+            (has_died && probe->launch))
             return false;
-        if (!quiescence->only_calls_mpi &&
+        if (!probe->only_calls_mpi &&
             (headers->len != header->size || header->flags & LEDGER_UNSEEN_MESSAGES))
             return false;
         someone_is_active |= rank_is_active(header);
@@ -29,17 +29,16 @@ static bool is_in_sight(const struct quiescence *quiescence, const GArray *heade
 
 /* Returns the threads that have polled throughout the round, or NULL if the round is not over. A
  * rank of the workload that has not polled at all may be asleep in a request to the launcher. */
-static GHashTable *polling_threads(const struct quiescence *quiescence, const GArray *headers)
+static GHashTable *polling_threads(const struct idle_probe *probe, const GArray *headers)
 {
     g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
-    const struct ledger_header *earlier = (const void *)quiescence->earlier->data;
+    const struct ledger_header *earlier = (const void *)probe->earlier->data;
 
     EACH_HEADER (header, headers) {
         guint32 polls = header->poll_count - earlier++->poll_count;
         if (polls >= POLLS_IN_ROUND)
             g_hash_table_add(threads, GINT_TO_POINTER(header->thread));
-        else if (rank_is_active(header) &&
-                 !(polls == 0 && quiescence->only_calls_mpi && quiescence->launch))
+        else if (rank_is_active(header) && !(polls == 0 && probe->only_calls_mpi && probe->launch))
             return NULL;
     }
     return g_steal_pointer(&threads);
@@ -64,10 +63,10 @@ static guint64 sleep_of_other_threads(pid_t process, GHashTable *polling)
     return sum;
 }
 
-static GArray *processes_to_watch(const struct quiescence *quiescence, const GArray *headers)
+static GArray *processes_to_watch(const struct idle_probe *probe, const GArray *headers)
 {
-    if (quiescence->launch)
-        return processes_of_launch(quiescence->launch);
+    if (probe->launch)
+        return processes_of_launch(probe->launch);
     GArray *ranks = g_array_new(false, false, sizeof(pid_t));
     EACH_HEADER (header, headers) {
         if (rank_is_active(header))
@@ -77,21 +76,21 @@ static GArray *processes_to_watch(const struct quiescence *quiescence, const GAr
 }
 
 /* Sums up everything but the polling itself. Returns 0 if something else is going on. */
-static guint64 take_fingerprint(const struct quiescence *quiescence, const GArray *headers,
+static guint64 take_fingerprint(const struct idle_probe *probe, const GArray *headers,
                                 GHashTable *polling)
 {
-    g_autoptr(GArray) processes = processes_to_watch(quiescence, headers);
+    g_autoptr(GArray) processes = processes_to_watch(probe, headers);
     guint64 fingerprint = 0;
 
     EACH_HEADER (header, headers) {
         if (rank_is_active(header) && !processes_include(processes, header->pid))
             return 0;
-        if (!quiescence->only_calls_mpi && maps_other_shared_memory(header->pid))
+        if (!probe->only_calls_mpi && maps_other_shared_memory(header->pid))
             return 0;
-        if (quiescence->launch && !quiescence->fingerprint)
-            shared_memory_add_rank(quiescence->memory, header->pid);
+        if (probe->launch && !probe->fingerprint)
+            shared_memory_add_rank(probe->memory, header->pid);
     }
-    if (!quiescence->only_calls_mpi && !shared_memory_connects(quiescence->memory, headers->len))
+    if (!probe->only_calls_mpi && !shared_memory_connects(probe->memory, headers->len))
         return 0;
     for (guint index = 0; index < processes->len; index++) {
         guint64 sleep = sleep_of_other_threads(g_array_index(processes, pid_t, index), polling);
@@ -99,36 +98,34 @@ static guint64 take_fingerprint(const struct quiescence *quiescence, const GArra
             return 0;
         fingerprint += sleep;
     }
-    return fingerprint + shared_memory_checksum(quiescence->memory);
+    return fingerprint + shared_memory_checksum(probe->memory);
 }
 
-static void begin_round(struct quiescence *quiescence, GArray *headers, guint64 fingerprint)
+static void begin_round(struct idle_probe *probe, GArray *headers, guint64 fingerprint)
 {
-    quiescence_clear(quiescence);
-    quiescence->earlier = g_array_ref(headers);
-    quiescence->repeats =
-        fingerprint && fingerprint == quiescence->fingerprint ? quiescence->repeats + 1 : 0;
-    quiescence->fingerprint = fingerprint;
+    idle_probe_clear(probe);
+    probe->earlier = g_array_ref(headers);
+    probe->repeats = fingerprint && fingerprint == probe->fingerprint ? probe->repeats + 1 : 0;
+    probe->fingerprint = fingerprint;
 }
 
 /* The job is stuck if a whole round of polls on every rank has changed nothing. A round begins
  * just before a fingerprint is taken, so it takes three equal ones to enclose a whole round. */
-bool quiescence_is_reached(struct quiescence *quiescence, GArray *headers)
+bool idle_probe_look(struct idle_probe *probe, GArray *headers)
 {
-    if (!quiescence->earlier || quiescence->earlier->len != headers->len ||
-        ranks_progress(quiescence->earlier) != ranks_progress(headers) ||
-        !is_in_sight(quiescence, headers)) {
-        begin_round(quiescence, headers, 0);
+    if (!probe->earlier || probe->earlier->len != headers->len ||
+        ranks_progress(probe->earlier) != ranks_progress(headers) || !is_in_sight(probe, headers)) {
+        begin_round(probe, headers, 0);
         return false;
     }
-    g_autoptr(GHashTable) polling = polling_threads(quiescence, headers);
+    g_autoptr(GHashTable) polling = polling_threads(probe, headers);
     if (!polling)
         return false;
-    begin_round(quiescence, headers, take_fingerprint(quiescence, headers, polling));
-    return quiescence->repeats >= 2;
+    begin_round(probe, headers, take_fingerprint(probe, headers, polling));
+    return probe->repeats >= 2;
 }
 
-void quiescence_clear(struct quiescence *quiescence)
+void idle_probe_clear(struct idle_probe *probe)
 {
-    g_clear_pointer(&quiescence->earlier, g_array_unref);
+    g_clear_pointer(&probe->earlier, g_array_unref);
 }

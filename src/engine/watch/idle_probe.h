@@ -1,12 +1,11 @@
-/* Recognises a job that can never go on: every rank is polling for a message, and none is on its
- * way. That takes milliseconds, where standstill.h needs seconds, but it works only if everything
- * that could end a wait is in sight. */
+/* Proves that a job can never go on: every rank is polling for a message, and none is on its way.
+ * That takes milliseconds, but works only if everything that could end a wait is in sight. */
 #pragma once
 
 #include "src/engine/watch/processes.h"
 #include "src/engine/watch/shared_memory.h"
 
-struct quiescence {
+struct idle_probe {
     /* Its launcher might be about to answer a rank. NULL for forked ranks, which have none. */
     const struct launch_processes *launch;
     bool only_calls_mpi; /* the audit's workload, whose messages are small and stay on this host */
@@ -17,6 +16,6 @@ struct quiescence {
 };
 
 /* Call it regularly with fresh headers, once a fault has fired. */
-bool quiescence_is_reached(struct quiescence *quiescence, GArray *headers);
+bool idle_probe_look(struct idle_probe *probe, GArray *headers);
 
-void quiescence_clear(struct quiescence *quiescence);
+void idle_probe_clear(struct idle_probe *probe);

@@ -21,6 +21,19 @@ struct suspect suspect_maker(const GPtrArray *birth, const char *class)
                                                                                  : owner};
 }
 
+struct suspect suspect_releaser(enum mistake mistake, const struct ledger_event *event,
+                                FaultPath path)
+{
+    const GPtrArray *stack = ledger_stack(path.ledger, event->stack);
+
+    return (struct suspect){mistake, stack, skip_freeing_functions(stack, 0), path};
+}
+
+struct suspect suspect_in_program(enum mistake mistake, const GPtrArray *stack)
+{
+    return (struct suspect){mistake, stack, index_in(stack, first_frame_outside_mpi(stack))};
+}
+
 guint skip_freeing_functions(const GPtrArray *stack, guint index)
 {
     for (const Frame *frame;

@@ -5,7 +5,7 @@
 
 struct suspect {
     enum mistake mistake;
-    const GPtrArray *stack; /* NULL when the rule does not apply */
+    const GPtrArray *stack; /* NULL if only the MPI call is known */
     guint index;
     /* The fault that led there, if any. The way out is that of the deepest function that is on both
      * the fault's stack and the suspect's. */
@@ -17,6 +17,13 @@ struct suspect {
 /* The function that is left with a new object: the first on its birth stack that did not make it
  * for its own caller. */
 struct suspect suspect_maker(const GPtrArray *birth, const char *class);
+
+/* The function that asked for this release or death, and not the helpers that carried it out. */
+struct suspect suspect_releaser(enum mistake mistake, const struct ledger_event *event,
+                                FaultPath path);
+
+/* The innermost function of the program or its libraries. */
+struct suspect suspect_in_program(enum mistake mistake, const GPtrArray *stack);
 
 /* The index of the first function, from `index` outwards, that is not just freeing what it was
  * given. */

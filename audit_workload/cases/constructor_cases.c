@@ -1,5 +1,5 @@
 /* The audit's cases for the MPI calls that make a communicator from groups, and that join two. */
-#include "workload/cases/cases.h"
+#include "audit_workload/cases/cases.h"
 
 static int create(const struct case_context *context, MPI_Comm *result)
 {

@@ -1,4 +1,4 @@
-#include "workload/case_list.h"
+#include "audit_workload/case_list.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

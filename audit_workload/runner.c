@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "audit_workload/case_list.h"
 #include "common/workload.h"
 #include "common/workload_interface.h"
 #include "inject/variables.h"
-#include "workload/case_list.h"
 
 static const struct audit_case *find_case(const char *name)
 {

@@ -1,5 +1,5 @@
 /* The audit's cases for the calls with which a program recovers from the death of a rank. */
-#include "workload/cases/cases.h"
+#include "audit_workload/cases/cases.h"
 
 static int shrink(const struct case_context *context, MPI_Comm *result)
 {

@@ -1,6 +1,7 @@
-#include "src/judge/blame/count_blame.h"
-
+/* Finds the retain or release behind a wrong reference count, from the changes that a replay with a
+ * watchpoint recorded. */
 #include "common/ompi_facts.h"
+#include "src/judge/blame/rules.h"
 #include "src/judge/evidence/history.h"
 #include "src/judge/evidence/stack_overlap.h"
 
@@ -110,8 +111,11 @@ static struct suspect missing_retain(const Ledger *ledger, const Observation *ob
     return (struct suspect){0};
 }
 
-struct suspect suspect_from_history(const Ledger *ledger, const Observation *observation)
+/* The result has no stack if the ledger has no exact history of the object. */
+struct suspect at_unmatched_change(const struct symptom *symptom)
 {
+    const Ledger *ledger = symptom->ledger;
+    const Observation *observation = symptom->observation;
     g_autoptr(GPtrArray) changes = history_changes(observation->finding, ledger);
 
     if (changes->len == 0 || ledger->header.flags & LEDGER_NO_WATCHPOINTS)
@@ -127,4 +131,30 @@ struct suspect suspect_from_history(const Ledger *ledger, const Observation *obs
         at(ledger, MISTAKE_EXTRA_RELEASE, twice ? twice : last_of(in_call.releases));
     suspect.index = twice ? 0 : skip_freeing_functions(suspect.stack, 0);
     return suspect;
+}
+
+/* The program's own second free has a stack, and needs no history. */
+bool has_wrong_count(const struct symptom *symptom)
+{
+    return symptom->observation->event &&
+           (symptom->finding->owner == OWNER_MPI || finding_is_of_null(symptom->finding));
+}
+
+bool history_names_place(const struct symptom *symptom)
+{
+    return has_wrong_count(symptom) && at_unmatched_change(symptom).stack;
+}
+
+struct suspect at_call_with_wrong_count(const struct symptom *symptom)
+{
+    const char *note =
+        "Only the call is known. With --history, a replay looks for the retain or the release.";
+
+    if (symptom->ledger->header.flags & LEDGER_NO_WATCHPOINTS)
+        note = "Only the call is known, since watchpoints are not available here; see commfault "
+               "doctor.";
+    else if (ledger_next(symptom->ledger, NULL, RECORD_HISTORY))
+        note = "Only the call is known: every retain and release in the count's history has its "
+               "match.";
+    return (struct suspect){.note = note, .needs_replay = true};
 }

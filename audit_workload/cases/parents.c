@@ -1,9 +1,9 @@
-#include "workload/cases/parents.h"
+#include "audit_workload/cases/parents.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "workload/one_host.h"
+#include "audit_workload/one_host.h"
 
 static MPI_Session parent_session;
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "workload/cases/cases.h"
+#include "audit_workload/cases/cases.h"
 
 /* Returns NULL for an unknown name. */
 const struct audit_case *case_named(const char *name);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "audit_workload/cases/cases.h"
 #include "common/workload.h"
-#include "workload/cases/cases.h"
 
 static int free_window(int error, MPI_Win *window, MPI_Comm *result)
 {

@@ -1,5 +1,5 @@
 /* The audit's cases for the MPI calls that duplicate a communicator, or free one. */
-#include "workload/cases/cases.h"
+#include "audit_workload/cases/cases.h"
 
 static int duplicate(const struct case_context *context, MPI_Comm *result)
 {

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "workload/cases/newer_mpi.h"
+#include "audit_workload/cases/newer_mpi.h"
 
 enum parent_kind {
     ON_WORLD,

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "workload/cases/parents.h"
+#include "audit_workload/cases/parents.h"
 
 struct case_context {
     MPI_Comm parent;

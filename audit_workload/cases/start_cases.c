@@ -1,6 +1,6 @@
 /* The audit's cases for the MPI calls that make and free the first communicators. */
+#include "audit_workload/cases/cases.h"
 #include "common/workload_interface.h"
-#include "workload/cases/cases.h"
 
 static int start_and_end(const struct case_context *context, MPI_Comm *result)
 {

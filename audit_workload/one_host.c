@@ -1,5 +1,5 @@
 /* This is part of the loader, whose symbols come before the MPI library's. */
-#include "workload/one_host.h"
+#include "audit_workload/one_host.h"
 
 #include <dlfcn.h>
 

@@ -1,5 +1,5 @@
 /* The audit's cases for the MPI calls that make and compare groups. */
-#include "workload/cases/cases.h"
+#include "audit_workload/cases/cases.h"
 
 enum {
     INCLUDED,

@@ -1,5 +1,5 @@
 /* The audit's cases for the MPI calls that make a communicator with a topology. */
-#include "workload/cases/cases.h"
+#include "audit_workload/cases/cases.h"
 
 static int create_cart(const struct case_context *context, MPI_Comm *result)
 {

@@ -1,5 +1,5 @@
 /* The audit's cases for the MPI calls that split a communicator. */
-#include "workload/cases/cases.h"
+#include "audit_workload/cases/cases.h"
 
 static int if_member(const struct case_context *context, int value)
 {

@@ -5,8 +5,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "audit_workload/cases/cases.h"
 #include "common/workload.h"
-#include "workload/cases/cases.h"
 
 static int disconnect_if_made(int error, MPI_Comm *made)
 {

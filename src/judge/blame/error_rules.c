@@ -1,0 +1,190 @@
+/* Where an error was mishandled, for swallowed errors, wrong results, crashes and hangs. */
+#include "common/ompi_facts.h"
+#include "inject/sites.h"
+#include "src/judge/blame/rules.h"
+#include "src/judge/evidence/stack_overlap.h"
+
+/* Moves on from inline functions of Open MPI's headers, which are seldom the place to edit. */
+static struct suspect outside_headers(struct suspect suspect)
+{
+    for (const Frame *frame; frame_is_mpi(suspect.stack, suspect.index + 1) &&
+                             (frame = frame_at(suspect.stack, suspect.index))->line &&
+                             g_str_has_suffix(frame->file, ".h");)
+        suspect.index++;
+    return suspect;
+}
+
+static bool is_inlined_into_caller(const GPtrArray *stack, guint index)
+{
+    return frame_at(stack, index)->offset == frame_at(stack, index + 1)->offset;
+}
+
+/* The index of the outermost function that was given the error. */
+static guint last_to_get_error(const FaultPath *path)
+{
+    guint last = fault_path_first_function(path);
+
+    for (guint index = last + 1; frame_is_mpi(path->stack, index); index++) {
+        if (!is_inlined_into_caller(path->stack, index - 1) &&
+            fault_path_received_error(path, index))
+            last = index;
+    }
+    return last;
+}
+
+/* Whether that function was seen to return, and to pass no error on. A step that the polling loop
+ * runs can cause a crash in other ways than by its result, so it is not judged by that. */
+bool error_was_dropped(const struct symptom *symptom)
+{
+    const FaultPath *path = &symptom->path;
+
+    if (!path->fault || path->fault->flags & FLAG_REPORTED ||
+        (symptom->finding->kind == KIND_CRASH && first_outside_polling(path->stack)))
+        return false;
+    guint last = last_to_get_error(path);
+    /* Open MPI may ignore some errors, but not after a function has chosen to pass one on. */
+    if (!fault_must_be_reported(path->ledger, path->fault) &&
+        last == fault_path_first_function(path))
+        return false;
+    while (frame_is_mpi(path->stack, last + 1) && is_inlined_into_caller(path->stack, last))
+        last++;
+    return path->fault->flags & FLAG_SWALLOWED ||
+           (frame_is_mpi(path->stack, last + 1) && fault_path_was_followed(path, last + 1));
+}
+
+struct suspect at_dropped_error(const struct symptom *symptom)
+{
+    const FaultPath *path = &symptom->path;
+    const char *obstacle = ledger_text(path->ledger, path->ledger->header.not_stepped);
+    struct suspect suspect = {MISTAKE_ERROR_DROPPED, path->stack, last_to_get_error(path), *path};
+
+    if (!fault_path_was_followed(path, 0))
+        suspect.note = text_printf("The error may have been dropped by a caller of this function. "
+                                   "It was not followed%s%s.",
+                                   obstacle ? ": " : "", obstacle ? obstacle : "");
+    return symptom->finding->kind == KIND_HANG ? outside_headers(suspect) : suspect;
+}
+
+struct suspect at_own_check(const struct symptom *symptom)
+{
+    return (struct suspect){MISTAKE_FAILED_CHECK, symptom->finding->stack};
+}
+
+struct suspect at_answering_function(const struct symptom *symptom)
+{
+    EACH (const Frame *, frame, symptom->path.stack) {
+        if (frame->is_exported)
+            return (struct suspect){MISTAKE_WRONG_ANSWER, symptom->path.stack, index_frame};
+    }
+    return (struct suspect){MISTAKE_WRONG_ANSWER, symptom->path.stack};
+}
+
+static struct suspect at_step(enum mistake mistake, const FaultPath *path)
+{
+    return (struct suspect){mistake, path->stack, fault_path_step_owner(path), *path};
+}
+
+bool ended_without_signal(const struct symptom *symptom)
+{
+    return !symptom->ledger->header.signal;
+}
+
+struct suspect at_ending_step(const struct symptom *symptom)
+{
+    return at_step(MISTAKE_ENDS_PROCESS, &symptom->path);
+}
+
+/* After a failed allocation, the function that uses the null pointer lacks the check. */
+bool crashed_by_itself(const struct symptom *symptom)
+{
+    return !symptom->path.fault || symptom->finding->owner == OWNER_APPLICATION ||
+           symptom->path.fault->kind == SITE_ALLOC;
+}
+
+/* Whether the crash came under a function that was handling the error. The polling loop handles
+ * none: it only comes upon what its callback has left behind. */
+bool crashed_in_clean_up(const struct symptom *symptom)
+{
+    const FaultPath *path = &symptom->path;
+    struct overlap overlap = stack_overlap(symptom->finding->stack, path->stack);
+    guint shared = overlap.in_second;
+
+    return overlap.exists && frame_is_mpi(path->stack, shared) &&
+           (!fault_path_was_followed(path, 0) || fault_path_received_error(path, shared)) &&
+           (shared <= fault_path_step_owner(path) || shared >= first_outside_polling(path->stack));
+}
+
+struct suspect at_crash(const struct symptom *symptom)
+{
+    const GPtrArray *stack = symptom->finding->stack;
+    struct suspect suspect = {MISTAKE_CRASH, stack, skip_freeing_functions(stack, 0),
+                              symptom->path};
+
+    return symptom->finding->owner == OWNER_MPI ? outside_headers(suspect) : suspect;
+}
+
+struct suspect at_failed_step(const struct symptom *symptom)
+{
+    return at_step(MISTAKE_LATER_CRASH, &symptom->path);
+}
+
+static const GPtrArray *waiting_stack(const struct symptom *symptom)
+{
+    return ledger_stack(symptom->ledger, symptom->ledger->header.waiting_stack);
+}
+
+struct suspect at_programs_wait(const struct symptom *symptom)
+{
+    struct suspect suspect = suspect_in_program(MISTAKE_HANG, waiting_stack(symptom));
+
+    suspect.path = symptom->path;
+    return suspect;
+}
+
+bool waits_outside_failed_call(const struct symptom *symptom)
+{
+    struct overlap overlap = stack_overlap(waiting_stack(symptom), symptom->path.stack);
+
+    return symptom->path.fault &&
+           (!overlap.exists || !frame_is_mpi(waiting_stack(symptom), overlap.in_first));
+}
+
+struct suspect at_last_to_get_error(const struct symptom *symptom)
+{
+    struct suspect suspect = at_step(MISTAKE_HANG, &symptom->path);
+
+    suspect.index = MAX(suspect.index, last_to_get_error(&symptom->path));
+    return outside_headers(suspect);
+}
+
+/* Where in the polling loop the rank was interrupted is a matter of chance. */
+bool waits_in_polling_loop(const struct symptom *symptom)
+{
+    const GPtrArray *stack = waiting_stack(symptom);
+
+    return !symptom->path.fault ||
+           stack_overlap(stack, symptom->path.stack).in_first < first_outside_polling(stack);
+}
+
+struct suspect at_polling_caller(const struct symptom *symptom)
+{
+    const GPtrArray *stack = waiting_stack(symptom);
+
+    return outside_headers(
+        (struct suspect){MISTAKE_HANG, stack, first_outside_polling(stack), symptom->path});
+}
+
+/* Goes from the function that handles the error inwards, to the last one that is not just waiting
+ * for its caller. */
+struct suspect at_waiting_function(const struct symptom *symptom)
+{
+    const GPtrArray *stack = waiting_stack(symptom);
+    guint index = stack_overlap(stack, symptom->path.stack).in_first;
+
+    for (const Frame *callee; index > 0 && (callee = frame_at(stack, index - 1)); index--) {
+        if (ompi_waits_for_caller(frame_function(callee)) || callee->origin != ORIGIN_MPI ||
+            (!callee->function && callee->module != frame_at(stack, index)->module))
+            break;
+    }
+    return outside_headers((struct suspect){MISTAKE_HANG, stack, index, symptom->path});
+}
