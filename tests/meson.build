@@ -9,7 +9,8 @@ endforeach
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
-  foreach name : ['rules', 'decisions', 'readers', 'identity', 'blame']
+  foreach name : ['rules', 'decisions', 'readers', 'identity', 'blame', 'verdicts', 'comparison',
+                  'hang_decision']
     test(name, executable('test-' + name, 'unit' / name + '.c', dependencies: [core, cmocka]),
       suite: 'unit', workdir: meson.current_source_dir() / 'fixtures' / 'format-1')
   endforeach

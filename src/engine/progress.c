@@ -6,15 +6,13 @@ Progress *progress_new(void)
 {
     Progress *progress = g_new(Progress, 1);
 
-    *progress = (Progress){.findings = g_hash_table_new(NULL, NULL),
-                           .defects = g_hash_table_new(NULL, NULL)};
+    *progress = (Progress){.blame_keys = g_hash_table_new(NULL, NULL)};
     return progress;
 }
 
 void progress_free(Progress *progress)
 {
-    g_hash_table_unref(progress->findings);
-    g_hash_table_unref(progress->defects);
+    g_hash_table_unref(progress->blame_keys);
     g_free(progress);
 }
 
@@ -36,12 +34,23 @@ static gint64 seconds_left(const Progress *progress)
            G_USEC_PER_SEC;
 }
 
+static guint count_defects(const Progress *progress)
+{
+    g_autoptr(GHashTable) defects = g_hash_table_new(NULL, NULL);
+    GHashTableIter findings;
+
+    g_hash_table_iter_init(&findings, progress->blame_keys);
+    for (void *key; g_hash_table_iter_next(&findings, NULL, &key);)
+        g_hash_table_add(defects, key);
+    return g_hash_table_size(defects);
+}
+
 static void show(Progress *progress)
 {
     g_autoptr(GString) line = g_string_new(NULL);
 
     g_string_printf(line, "%s: %u of %u, %s so far", progress->stage, progress->done,
-                    progress->total, counted(g_hash_table_size(progress->defects), "defect"));
+                    progress->total, counted(count_defects(progress), "defect"));
     if (progress->done > 0 && progress->done < progress->total) {
         gint64 left = seconds_left(progress);
         g_string_append_printf(line, ", %" G_GINT64_FORMAT ":%02d left", left / 60,
@@ -51,13 +60,21 @@ static void show(Progress *progress)
     progress->last_shown = progress->last_advance;
 }
 
+void progress_note_blame(const Progress *progress, const Finding *finding)
+{
+    const Blame *blame = finding_blame(finding);
+
+    if (!finding->caused_by)
+        g_hash_table_insert(progress->blame_keys, (char *)finding->dedup_key,
+                            (char *)(blame ? blame->key : finding->dedup_key));
+}
+
 /* As in the report, the first blame of a finding decides its defect. */
 void progress_count_defects(const Progress *progress, const Report *result)
 {
     EACH (const Finding *, finding, result->findings) {
-        const Blame *blame = finding_blame(finding);
-        if (!finding->caused_by && g_hash_table_add(progress->findings, (char *)finding->dedup_key))
-            g_hash_table_add(progress->defects, (char *)(blame ? blame->key : finding->dedup_key));
+        if (!g_hash_table_contains(progress->blame_keys, finding->dedup_key))
+            progress_note_blame(progress, finding);
     }
 }
 

@@ -18,8 +18,7 @@ typedef struct {
     struct pace launched;
     gint64 last_advance;
     gint64 last_shown;
-    GHashTable *findings; /* the dedup keys of all stages so far */
-    GHashTable *defects;  /* likewise, the keys of their blames */
+    GHashTable *blame_keys; /* of the findings of all stages so far, by their dedup keys */
 } Progress;
 
 Progress *progress_new(void);
@@ -28,6 +27,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_free)
 
 /* Counts the defects of a result that an earlier run has stored. */
 void progress_count_defects(const Progress *progress, const Report *result);
+
+/* Counts the finding under its present blame, which a replay may have changed. */
+void progress_note_blame(const Progress *progress, const Finding *finding);
 
 void progress_begin(Progress *progress, const char *stage, guint total, guint to_launch);
 void progress_advance(Progress *progress, const Report *result);

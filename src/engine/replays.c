@@ -71,6 +71,7 @@ static bool take_replay(const struct launch_end *end, void *data)
         if (wants_blame(replaying->campaign, finding))
             revise_blame(finding,
                          was_watched || finding->owner == OWNER_APPLICATION ? again : NULL);
+        progress_note_blame(replaying->progress, finding);
         journal_add_history(replaying->journal, finding);
     }
     progress_advance(replaying->progress, result);

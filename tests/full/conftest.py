@@ -1,7 +1,10 @@
+import functools
+
 import pytest
 
 from browser import SETUPS, Page
 from harness import User
+from open_mpis import conda
 
 
 @pytest.fixture(scope="session")
@@ -10,13 +13,26 @@ def session_user(prefix, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def default_audit(session_user):
-    return session_user.commfault("audit", output="default")
+def whole_audit(session_user):
+    """Runs the default audit of a version once, into a folder of that name."""
+
+    @functools.cache
+    def audit(version):
+        if version == "4.1.4":
+            return session_user.commfault("audit", output=version)
+        return conda(version).audit(session_user, output=version)
+
+    return audit
+
+
+@pytest.fixture(scope="session")
+def default_audit(whole_audit):
+    return whole_audit("4.1.4")
 
 
 @pytest.fixture(scope="session")
 def audit_page(session_user, default_audit):
-    return session_user.write_page("default")
+    return session_user.write_page("4.1.4")
 
 
 @pytest.fixture(scope="session", params=SETUPS, ids="-".join)

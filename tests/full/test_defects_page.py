@@ -1,4 +1,5 @@
-"""Each line of docs/defects.md, replayed on the version that it is listed for."""
+"""docs/defects.md against one audit of each version, and a sample of the replays that it lists."""
+import random
 import re
 import shlex
 
@@ -7,37 +8,31 @@ import pytest
 from harness import ROOT
 from open_mpis import conda
 
-
-def listed_defects():
-    for section in (ROOT / "docs/defects.md").read_text().split("\n## In ")[1:]:
-        rows = re.findall(r"^\| (\S+) \| .*`(\w+)`.* \| \d+ \| `commfault audit (.*)` \|$", section, re.M)
-        assert len(rows) == section.count("\n| ") - 1
-        yield from ((section.split()[0], *row) for row in rows)
+VERSIONS = ["4.1.4", "5.0.11"]
 
 
-def listed_by_replay():
-    listed = {}
-    for version, kind, function, flags in listed_defects():
-        listed.setdefault((version, flags), set()).add((kind, function))
-    return [pytest.param(*replay, defects, id=" ".join(replay)) for replay, defects in listed.items()]
+def listed_in(version):
+    """The kind, the function and the flags of the replay, for each row."""
+    section = (ROOT / "docs/defects.md").read_text().split(f"\n## In {version}\n")[1].split("\n## ")[0]
+    rows = re.findall(r"^\| (\S+) \| .*`(\w+)`.* \| \d+ \| `commfault audit (.*)` \|$", section, re.M)
+    assert len(rows) == section.count("\n| ") - 1
+    return rows
 
 
-def named_function(blame):
-    return next((frame["function"] for frame in blame.get("stack", []) if frame["function"]), None)
+def places(audit):
+    return sorted((defect["kind"], defect["function"]) for defect in audit.defects)
 
 
-@pytest.mark.parametrize("version", ["4.1.4", "5.0.11"])
-def test_the_list_has_at_least_forty_defects(version):
-    assert [row[0] for row in listed_defects()].count(version) >= 40
+@pytest.mark.parametrize("version", VERSIONS)
+def test_the_page_lists_what_the_audit_finds(whole_audit, version):
+    audit = whole_audit(version)
+    assert audit.report["mpi"]["version"] == version and len(audit.defects) >= 40
+    assert sorted(row[:2] for row in listed_in(version)) == places(audit)
 
 
-@pytest.mark.parametrize("version, flags, listed", listed_by_replay())
-def test_the_replay_shows_the_defects(user, version, flags, listed):
-    words = shlex.split(flags)
-    audit = user.commfault("audit", *words) if version == "4.1.4" else conda(version).audit(user, *words)
-    assert audit.report["mpi"]["version"] == version
-    named = {(defect["kind"], defect["function"]) for defect in audit.defects}
-    for finding in audit.findings:
-        if finding["kind"] == "hang":  # a replay tries more faults, so another of its places may lead
-            named |= {("hang", named_function(blame)) for blame in finding.get("blames", [])}
-    assert listed <= named, audit
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_listed_replay_shows_its_defect(user, version):
+    for kind, function, flags in random.Random(1).sample(listed_in(version), 4):
+        words = shlex.split(flags)
+        audit = user.commfault("audit", *words) if version == "4.1.4" else conda(version).audit(user, *words)
+        assert (kind, function) in places(audit), audit

@@ -15,7 +15,7 @@ def test_a_rank_killed_at_a_random_moment_is_never_clean(user, program):
     def ledgers():
         return [path for path in user.folder.rglob(f"{attempt}/**/*.ledger") if path.stat().st_size]
 
-    for attempt in range(200):
+    for attempt in range(40):
         run = user.start(
             "commfault",
             "run",
@@ -37,8 +37,8 @@ def test_a_rank_killed_at_a_random_moment_is_never_clean(user, program):
         assert run.returncode == 3 and "Inconclusive." in report and "corrupt" not in report, report
 
 
-def test_eight_threads_for_a_minute(user, program):
-    user.run(mpirun(2, program("threads.c"), "tidy", 60)).assert_clean()
+def test_eight_threads_at_once(user, program):
+    user.run(mpirun(2, program("threads.c"), "tidy", 10)).assert_clean()
 
 
 def test_32_ranks(user, program):

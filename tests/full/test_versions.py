@@ -163,7 +163,7 @@ def test_the_default_audit(session_user, default_audit):
     audit = default_audit
     assert audit.status == 1 and len(audit.defects) <= 70, audit
     assert len([s for s in audit.scenarios.values() if not s["site"] and s["outcome"] == "clean"]) > 120
-    assert len((session_user.folder / "default/report.md").read_text()) <= 65536
+    assert len((session_user.folder / "4.1.4/report.md").read_text()) <= 65536
 
 
 def test_a_library_of_another_name(user):

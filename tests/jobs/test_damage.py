@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import ROOT, mpirun, summary, wait_until
+from harness import IS_5, ROOT, mpirun, summary, wait_until
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1"
 
@@ -155,10 +155,11 @@ def test_files_of_format_1_still_open(user):
     again = user.commfault(
         "campaign", FORMAT_1 / "campaign.yaml", "--baseline", FORMAT_1 / "report.json"
     )
-    (same,) = [finding for finding in again.findings if finding["change"] != "not-compared"]
-    assert (again.status, same["change"]) == (0, "unchanged")
+    # On 5.0 the communicator's info is lost with it, and the first release did not look for that.
+    changes = ["unchanged", "not-compared"] if IS_5 else ["unchanged"]
+    assert (again.status, [finding["change"] for finding in again.findings]) == (0, changes)
     left = user.report("commfault-out", "--suppressions", FORMAT_1 / "suppressions.yaml").findings
-    assert same["id"] not in [finding["id"] for finding in left]
+    assert [finding["id"] for finding in left] == [finding["id"] for finding in again.findings[1:]]
 
 
 @pytest.mark.parametrize("version, is_new", [("6.1.9", False), ("6.2.0", True), ("7.0.0", True)])

@@ -46,6 +46,7 @@ def test_a_program_may_handle_the_error_and_exit_with_1(user, program):
     result = user.commfault("sweep", "--sites", "comm_set,coll_select", "--owner", "application", "--", *job)
     assert result.status == 0 and {s["outcome"] for s in result.scenarios.values()} <= {"clean", "findings"}
     assert "leak:opal_hash_table_t" in summary(result.report["set_aside"]), result
+    assert {finding["kind"] for finding in result.report["set_aside"]} == {"leak"}, result
 
 
 def test_an_abort_before_the_clean_up_is_shown(user, program):

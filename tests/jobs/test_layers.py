@@ -1,4 +1,5 @@
 """The lint check of the layers, on a copy of the sources with one line added."""
+import re
 import shutil
 import subprocess
 import sys
@@ -39,3 +40,9 @@ def test_the_sources_keep_to_their_layers(tmp_path):
 def test_a_breach_is_named(tmp_path, path, line, message):
     result = check_with(tmp_path, path, line)
     assert result.returncode == 1 and message in result.stderr
+
+
+def test_the_manual_lists_the_blame_rules_in_their_order():
+    table = re.findall(r'^    {"([a-z-]+)",', (ROOT / "src/judge/blame/blame.c").read_text(), re.M)
+    section = (ROOT / "docs/findings.md").read_text().split("\n## Blame rules\n")[1].split("\n## ")[0]
+    assert table and re.findall(r"^\| `([a-z-]+)` \|", section, re.M) == table
