@@ -96,6 +96,13 @@ enum ledger_state {
     LEDGER_STATE_COUNT,
 };
 
+enum ledger_ending {
+    LEDGER_HAS_NOT_ENDED, /* or it was killed */
+    LEDGER_ENDED_BY_EXIT,
+    LEDGER_ENDED_BY_ERROR, /* in a fatal error handler */
+    LEDGER_ENDED_BY_ABORT, /* the program called MPI_Abort */
+};
+
 enum ledger_flag {
     LEDGER_INCOMPLETE = 1 << 0, /* the file could not grow */
     LEDGER_THREADS = 1 << 1,    /* any level above MPI_THREAD_SINGLE */
@@ -170,7 +177,16 @@ struct ledger_header {
     int32_t exit_status;
     uint32_t interpreter;   /* the number of the module that runs Python, or 0 */
     uint32_t inlined_sites; /* a bit for each site whose function has no calls left to hook */
-    char reserved[44];
+    uint32_t revision;      /* of the shim, see inject/revision.h; 0 before the third */
+    uint32_t last_fault;    /* the slot of the latest RECORD_FAULT */
+    uint32_t ending;        /* an enum ledger_ending; a `signal` counts before it */
+    uint32_t ending_stack;
+    uint32_t ending_call; /* text: the call whose error was fatal */
+    int32_t ending_error; /* its error, or 0 if Open MPI gave up by itself */
+    /* Two more signs of life. */
+    uint32_t test_count;    /* of calls such as MPI_Test, which `call_count` leaves out */
+    int32_t polling_thread; /* the last thread to add to `poll_count` */
+    char reserved[12];
 };
 
 #define LEDGER_STACK_SIGNAL (SIGRTMAX - 3)
@@ -310,6 +326,7 @@ struct ledger_event {
             int32_t returned;
             uint32_t operation;   /* text: what fails, at a site that has several functions */
             uint32_t is_optional; /* Open MPI may rightly do without the operation */
+            uint32_t is_real;     /* the step failed by itself, and no rule fired */
         } hit;
         struct {
             uint32_t expected; /* text */
@@ -426,7 +443,8 @@ static inline uint64_t ledger_header_checksum(const struct ledger_header *header
     struct ledger_header copy = *header;
     uint64_t sum = LEDGER_FORMAT;
 
-    copy.checksum = copy.call_count = copy.poll_count = 0;
+    copy.checksum = copy.call_count = copy.poll_count = copy.test_count = 0;
+    copy.polling_thread = 0;
     for (size_t slot = 0; slot < LEDGER_FIRST_SLOT; slot++)
         sum = ledger_checksum(sum, (const char *)&copy + slot * sizeof(union ledger_record));
     return sum;

@@ -112,6 +112,32 @@ static inline const char *ompi_repository_path(const char *file)
 /* What a failed request reports in 4.1, whichever error it met. */
 #define OMPI_MPI_ERR_INTERN 17
 
+/* What a request reports when a peer has died, with fault tolerance. */
+#define OMPI_MPI_ERR_PROC_FAILED 75
+#define OMPI_MPI_ERR_REVOKED 77
+
+/* The name of an error class, without "MPI_ERR_"; or NULL. The numbers are the same in every
+ * release. */
+static inline const char *ompi_error_class_name(int error)
+{
+    /* clang-format off */
+    static const char *const names[] = {
+        [1] =
+        "BUFFER", "COUNT", "TYPE", "TAG", "COMM", "RANK", "REQUEST", "ROOT", "GROUP", "OP",
+        "TOPOLOGY", "DIMS", "ARG", "UNKNOWN", "TRUNCATE", "OTHER", "INTERN", "IN_STATUS", "PENDING",
+        "ACCESS", "AMODE", "ASSERT", "BAD_FILE", "BASE", "CONVERSION", "DISP", "DUP_DATAREP",
+        "FILE_EXISTS", "FILE_IN_USE", "FILE", "INFO_KEY", "INFO_NOKEY", "INFO_VALUE", "INFO", "IO",
+        "KEYVAL", "LOCKTYPE", "NAME", "NO_MEM", "NOT_SAME", "NO_SPACE", "NO_SUCH_FILE", "PORT",
+        "QUOTA", "READ_ONLY", "RMA_CONFLICT", "RMA_SYNC", "SERVICE", "SIZE", "SPAWN",
+        "UNSUPPORTED_DATAREP", "UNSUPPORTED_OPERATION", "WIN",
+        [68] = "RMA_RANGE", "RMA_ATTACH", "RMA_FLAVOR", "RMA_SHARED",
+        [74] = "PROC_ABORTED", "PROC_FAILED", "PROC_FAILED_PENDING", "REVOKED", "SESSION",
+        "VALUE_TOO_LARGE"};
+    /* clang-format on */
+
+    return (size_t)error < sizeof names / sizeof *names ? names[error] : NULL;
+}
+
 /* The one function that frees a communicator together with its local communicator. */
 #define OMPI_COMMUNICATOR_FREE "ompi_comm_free"
 

@@ -40,6 +40,8 @@ enum call_trait {
     REACHES_OUTSIDE = 1 << 15,  /* from then on, a rank may wait for another job or for a file */
     HAS_NO_ERROR = 1 << 16,     /* it returns a handle, or itself reports an error */
     SETS_ATTRIBUTE = 1 << 17,   /* its arguments are an object, a keyval and a value */
+    TESTS = 1 << 18,            /* a program that waits may call it again and again */
+    ABORTS = 1 << 19,
 };
 
 enum {

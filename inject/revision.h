@@ -5,5 +5,5 @@
 
 enum {
     FIRST_REVISION = 1, /* its reports do not name it */
-    CURRENT_REVISION = 2,
+    CURRENT_REVISION = 3,
 };

@@ -153,22 +153,26 @@ static bool parse_error(struct rule *rule, char *value, char *message)
     bool negative = *value == '-';
     uint64_t code;
 
+    rule->has_own_error = true;
     if (read_number(value + negative, 1, INT_MAX, &code)) {
         rule->error = negative ? -(int)code : (int)code;
         return true;
     }
-    char *name = after_prefix(after_prefix(after_prefix(value, "OMPI_"), "OPAL_"), "ERR_");
+    char *name = after_prefix(
+        after_prefix(after_prefix(after_prefix(value, "OMPI_"), "OPAL_"), "MPI_"), "ERR_");
     for (char *gap = name; (gap = strpbrk(gap, " -"));)
         *gap = '_';
     struct suggestion suggestion = {.typed = name};
-    for (size_t index = 0; index < COUNT_OF(ompi_error_names); index++) {
-        if (strcasecmp(name, ompi_error_names[index]) == 0) {
-            rule->error = -1 - (int)index;
+    for (int error = -(int)COUNT_OF(ompi_error_names); error <= OMPI_MPI_ERR_REVOKED; error++) {
+        if (rule_error_name(error) && strcasecmp(name, rule_error_name(error)) == 0) {
+            rule->error = error;
             return true;
         }
     }
-    for (size_t index = 0; index < COUNT_OF(ompi_error_names); index++)
-        suggestion_consider(&suggestion, ompi_error_names[index]);
+    for (int error = OMPI_MPI_ERR_REVOKED; error >= -(int)COUNT_OF(ompi_error_names); error--) {
+        if (rule_error_name(error))
+            suggestion_consider(&suggestion, rule_error_name(error));
+    }
     return refuse_unknown(message, "error", &suggestion);
 }
 
@@ -254,6 +258,8 @@ const char *rule_key_name(unsigned index)
 
 const char *rule_error_name(int error)
 {
+    if (error == OMPI_MPI_ERR_PROC_FAILED || error == OMPI_MPI_ERR_REVOKED)
+        return error == OMPI_MPI_ERR_REVOKED ? "revoked" : "proc_failed";
     return error < 0 && error >= -(int)COUNT_OF(ompi_error_names) ? ompi_error_names[-1 - error]
                                                                   : NULL;
 }

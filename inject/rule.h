@@ -30,6 +30,7 @@ struct rule {
     double probability; /* 1 unless `prob` is given */
     uint64_t seed;
     int error;
+    bool has_own_error;   /* and not the default */
     unsigned range_count; /* 0: all ranks */
     struct rank_range ranges[MAX_RANK_RANGES];
 };

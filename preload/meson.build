@@ -44,6 +44,7 @@ shim_core_sources = files(
   'ompi/layout.c',
   'ompi/pending_requests.c',
   'stacks/function_names.c',
+  'stacks/module_roles.c',
   'stacks/modules.c',
   'stacks/python_frames.c',
   'stacks/stacks.c',
@@ -51,6 +52,7 @@ shim_core_sources = files(
 )
 
 shim_hook_sources = files(
+  'faults/ending.c',
   'faults/faults.c',
   'faults/fork_server.c',
   'faults/forked_child.c',
@@ -76,6 +78,7 @@ shim_hook_sources = files(
   'hooks/process/lifecycle.c',
   'hooks/process/loader_hooks.c',
   'hooks/process/scope_hooks.c',
+  'hooks/process/signal_hooks.c',
   'hooks/process/workload_hooks.c',
   'hooks/sites/bound_calls.c',
   'hooks/sites/mpi_call_site.c',

@@ -13,6 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "inject/revision.h"
 #include "preload/base/arena.h"
 #include "preload/base/warn.h"
 
@@ -131,8 +132,11 @@ bool ledger_open(const char *folder)
     has_file = true;
     file_slots = FIRST_FILE_SLOTS;
     ledger.header = (struct ledger_header *)ledger.chunks[0];
-    *ledger.header = (struct ledger_header){
-        .format = LEDGER_FORMAT, .slots = LEDGER_FIRST_SLOT, .rank = -1, .pid = getpid()};
+    *ledger.header = (struct ledger_header){.format = LEDGER_FORMAT,
+                                            .slots = LEDGER_FIRST_SLOT,
+                                            .rank = -1,
+                                            .pid = getpid(),
+                                            .revision = CURRENT_REVISION};
     ledger.header->host = ledger_add_text(host);
     memcpy(ledger.header->magic, LEDGER_MAGIC, sizeof ledger.header->magic);
     return true;
@@ -249,8 +253,10 @@ void ledger_finalize(void)
 
 __attribute__((cold, noinline)) void ledger_seal(void)
 {
-    if (ledger.header->state == LEDGER_FINALIZED)
-        ledger.header->call_count = ledger.header->poll_count = 0;
+    if (ledger.header->state == LEDGER_FINALIZED) {
+        ledger.header->call_count = ledger.header->poll_count = ledger.header->test_count = 0;
+        ledger.header->polling_thread = 0;
+    }
     /* Readers use the checksum only while `progress` equals `sealed_progress`. That is stored last,
      * so that a process killed in here leaves no checksum that is half written. */
     if (ledger.header->progress == ledger.header->sealed_progress)

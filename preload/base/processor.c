@@ -54,6 +54,25 @@ const void *processor_instruction(__attribute__((unused)) const ucontext_t *cont
 #endif
 }
 
+bool processor_called_by_name(__attribute__((unused)) const void *return_address)
+{
+#if defined(__x86_64__)
+    const unsigned char *end = return_address;
+    /* A call with a displacement, whose high byte is a sign; or a call through the GOT. */
+    return (end[-5] == 0xe8 && (end[-1] == 0x00 || end[-1] == 0xff)) ||
+           (end[-6] == 0xff && end[-5] == 0x15);
+#elif defined(__aarch64__)
+    const uint32_t *end = return_address;
+    /* BL. Through the GOT, it is a BLR with an ADRP shortly before it. */
+    bool has_page = false;
+    for (int back = 2; back <= 8; back++)
+        has_page |= (end[-back] & 0x9f000000) == 0x90000000;
+    return (end[-1] & 0xfc000000) == 0x94000000 || has_page;
+#else
+    return true;
+#endif
+}
+
 bool processor_is_at_system_call(const struct registers *registers)
 {
     return registers->instruction[0] == 0x0f && registers->instruction[1] == 0x05;

@@ -34,6 +34,10 @@ void processor_set_stepping(ucontext_t *context, bool is_stepping);
  */
 const void *processor_instruction(const ucontext_t *context);
 
+/* Whether the call that returns to this address names its callee, and does not take it from a
+ * pointer that was stored at run time. This one also knows AArch64, and gives true elsewhere. */
+bool processor_called_by_name(const void *return_address);
+
 bool processor_is_at_system_call(const struct registers *registers);
 
 /* Changes this process's code, as a debugger would. The library's file is unchanged. */

@@ -7,7 +7,7 @@
 void kept_alive_note_abandoned(const void *request)
 {
     const struct ledger_event *record = request_record(request);
-    struct kninternal_request *known = record ? pending_requests_find(request) : NULL;
+    struct known_request *known = record ? pending_requests_find(request) : NULL;
 
     if (known) {
         known->call = record->call;
@@ -39,11 +39,10 @@ void kept_alive_record(void)
         if (object_class(object) == CLASS_MESSAGE && communicator)
             record(object_at(communicator), object->record);
     }
-    for (const struct kninternal_request *known = pending_requests_first(); known;
-         known = known->next) {
-        const void *communicator = layout_request_communicator(kninternal_request_address(known));
+    for (const struct known_request *known = pending_requests_first(); known; known = known->next) {
+        const void *communicator = layout_request_communicator(known_request_address(known));
         const struct ledger_event *held =
-            communicator ? request_record(kninternal_request_address(known)) : NULL;
+            communicator ? request_record(known_request_address(known)) : NULL;
         struct ledger_event abandoned = {
             .kind = CLASS_REQUEST, .call = known->call, .stack = known->stack};
         if (communicator && (held || known->call))

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/param.h>
 
+#include "common/ompi_facts.h"
 #include "inject/decide.h"
 #include "inject/variables.h"
 #include "preload/base/lock.h"
@@ -185,14 +186,36 @@ static unsigned firing_rules(const struct site_visit *site_visit)
     return firing;
 }
 
-static uint32_t fire(struct ledger_event *hit, unsigned firing)
+static uint32_t add_fault(struct ledger_event *hit)
 {
     struct fault *fault = arena_alloc(sizeof *fault);
 
-    hit->hit.error = rules.rules[__builtin_ctz(firing)].error;
     hit->count = 1;
-    fault->slot = ledger_add_event(RECORD_FAULT, hit);
+    fault->slot = ledger.header->last_fault = ledger_add_event(RECORD_FAULT, hit);
     LL_PREPEND(awaiting_result, fault);
+    for (unsigned depth = 0; depth < thread_calls.depth; depth++) {
+        struct active_call *call = &thread_calls.stack[depth];
+        call->went_wrong |= call->program_call->serial == hit->serial;
+    }
+    quarantine_keep_blocks(true);
+    return fault->slot;
+}
+
+/* With fault tolerance, a request fails because its peer has died, and Open MPI looks for that
+ * code.
+ */
+static int error_at(enum site site, const struct rule *rule)
+{
+    return site == SITE_COMPLETION && !rule->has_own_error && layout_is_fault_tolerant()
+               ? OMPI_MPI_ERR_PROC_FAILED
+               : rule->error;
+}
+
+static uint32_t fire(struct ledger_event *hit, unsigned firing)
+{
+    hit->hit.error = error_at(hit->kind, &rules.rules[__builtin_ctz(firing)]);
+    uint32_t slot = add_fault(hit);
+
     ledger.header->fired_rules |= firing;
     for (unsigned index = given_rule_count; index < rules.count; index++) {
         if (firing & 1U << index)
@@ -200,13 +223,8 @@ static uint32_t fire(struct ledger_event *hit, unsigned firing)
     }
     ledger.header->fault_serial = hit->serial;
     ledger.header->fault_creation = hit->hit.creation;
-    for (unsigned depth = 0; depth < thread_calls.depth; depth++) {
-        struct active_call *call = &thread_calls.stack[depth];
-        call->went_wrong |= call->program_call->serial == hit->serial;
-    }
-    quarantine_keep_blocks(true);
     memcheck_note_fault();
-    return fault->slot;
+    return slot;
 }
 
 /* Finds the call that a visit belongs to, or returns NULL if there is none that may be failed. A
@@ -309,6 +327,22 @@ int fault_at_visit(struct visit *visit)
     return visit_site(visit);
 }
 
+void fault_happened(enum site site, const struct creation *creation, int error)
+{
+    struct ledger_event hit = {.kind = (uint8_t)site, .hit = {.error = error, .is_real = true}};
+    const struct call_spec *spec = find_call(&(struct visit){site, creation}, &hit.serial);
+
+    /* After a fault, a failed step is that fault's doing. With fault tolerance it is routine. */
+    if (!spec || call_starts_or_ends_mpi(spec) || ledger.header->fired_rules ||
+        faults_pending(hit.serial, SITE_COUNT) || layout_is_fault_tolerant())
+        return;
+    const struct stack *stack = stack_capture(NULL);
+    hit.call = ledger_call_name(spec);
+    hit.stack = stack->slot;
+    way_out_follow(stack, hit.serial);
+    add_fault(&hit);
+}
+
 void fault_takes_effect(uint32_t slot)
 {
     const struct fault *fault;
@@ -368,7 +402,10 @@ static void keep_or_count_as_repeat(struct fault *fault)
     LL_FOREACH (with_result, earlier) {
         struct ledger_event *same = ledger_event(earlier->slot);
         if (same->stack == event->stack && same->kind == event->kind &&
-            same->flags == event->flags && same->call == event->call) {
+            same->flags == event->flags && same->call == event->call &&
+            same->hit.is_real == event->hit.is_real) {
+            if (ledger.header->last_fault == fault->slot)
+                ledger.header->last_fault = earlier->slot;
             same->count += same->count < INT32_MAX;
             ledger_release_chain(event->hit.operation);
             ledger_release(fault->slot);

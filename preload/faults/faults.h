@@ -43,6 +43,9 @@ static inline int fault_at(enum site site, const struct creation *creation)
     return fault_at_visit(&(struct visit){site, creation});
 }
 
+/* Records a step that has failed by itself, and follows its way out like that of a fault. */
+void fault_happened(enum site site, const struct creation *creation, int error);
+
 /* For a fault that takes effect after its visit: makes the current stack the place of the fault. */
 void fault_takes_effect(uint32_t slot);
 

@@ -3,7 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -15,19 +15,6 @@ enum {
     POLL_MS = 2,
     VALGRIND_SLOWDOWN = 30,
 };
-
-static int exit_status;
-
-static void note_exit_status(int status, void *unused)
-{
-    (void)unused;
-    exit_status = status;
-}
-
-void other_ranks_start(void)
-{
-    on_exit(note_exit_status, NULL);
-}
 
 static void pause_for(long milliseconds)
 {
@@ -61,7 +48,8 @@ void other_ranks_wait_for_finalize(void)
     int polls_left = FINALIZE_MS / POLL_MS;
     uint32_t local_ranks = 0;
 
-    if (exit_status == 0 || ledger.header->state != LEDGER_FINALIZED || ledger.header->size <= 1)
+    if (ledger.header->exit_status == 0 || ledger.header->state != LEDGER_FINALIZED ||
+        ledger.header->size <= 1)
         return;
     gethostname(host, sizeof host - 1);
     DIR *folder = opendir(ledger_folder());

@@ -2,8 +2,6 @@
  * gives the others time to complete their ledgers. */
 #pragma once
 
-void other_ranks_start(void);
-
 /* For a crash or an abort after a fault, which the other ranks may be about to meet too. It is safe
  * in a signal handler. */
 void other_ranks_wait_for_faults(void);

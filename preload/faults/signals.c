@@ -1,6 +1,7 @@
 #include "preload/faults/signals.h"
 
-#include <signal.h>
+#include <errno.h>
+#include <limits.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -10,10 +11,24 @@
 #include "preload/base/processor.h"
 #include "preload/faults/forked_child.h"
 #include "preload/faults/other_ranks.h"
+#include "preload/loader/symbols.h"
 #include "preload/stacks/stacks.h"
 
 static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
-static struct sigaction earlier_actions[NSIG];
+
+/* For each of those, the action that the job has chosen, and behind which ours is hidden. A new one
+ * takes the next place of the ring, so that a handler never reads half of one. */
+static const struct sigaction *chosen_actions[NSIG];
+static struct sigaction action_ring[64];
+
+/* The signal for which this thread has last run a handler of the job's. It is a crash if the
+ * process ends before that handler is left. */
+static _Thread_local struct delivery {
+    int signal_number;
+    uint32_t stack;
+    bool is_in_shim;
+    const void *return_address; /* is on the stack as long as the handler runs */
+} delivery;
 
 /* The thread that has the lock may be waiting for this one, so a handler gives up after a while. */
 static bool lock_acquire_in_handler(void)
@@ -45,56 +60,148 @@ static bool record_stack(uint32_t *field)
 
 /* Takes the lock if it can, because a change without it would break a finalized ledger's checksum.
  */
-static void record_signal(int signal_number, bool is_in_shim)
+static void record_signal(const struct delivery *crash)
 {
     bool has_lock = lock_acquire_in_handler();
 
-    ledger.header->signal = (uint32_t)signal_number;
+    ledger.header->signal_stack = crash->stack;
+    ledger.header->signal = (uint32_t)crash->signal_number;
     ledger.header->flags &= ~(uint32_t)LEDGER_SHIM_CRASHED;
-    ledger.header->flags |= is_in_shim ? LEDGER_SHIM_CRASHED : 0;
+    ledger.header->flags |= crash->is_in_shim ? LEDGER_SHIM_CRASHED : 0;
     if (has_lock)
         lock_release();
 }
 
-static bool program_handles(int signal_number)
+static bool is_inside_handler(void)
 {
-    const struct module *module = module_at(earlier_actions[signal_number].sa_handler);
+    bool is_inside = false;
+    unsigned count;
 
-    return module && module->role != MODULE_MPI;
+    if (!delivery.signal_number || !lock_acquire_in_handler())
+        return false;
+    void *const *addresses = stack_addresses(UINT_MAX, &count);
+    while (count > 0)
+        is_inside |= addresses[--count] == delivery.return_address;
+    lock_release();
+    return is_inside;
 }
 
-static void record_crash(int signal_number, const ucontext_t *context)
+static void record_crash(void)
 {
-    if (!shim.is_on || ledger.header->signal)
+    if (ledger.header->signal)
         return;
-    record_signal(signal_number,
-                  this_thread.holds_lock || address_is_in_shim(processor_instruction(context)));
-    record_stack(&ledger.header->signal_stack);
+    record_signal(&delivery);
     if (!is_forked_child())
         other_ranks_wait_for_faults();
-    else if (!program_handles(signal_number))
-        forked_child_exit(128 + signal_number); /* Open MPI's report is slow, and goes unread */
+}
+
+void signals_note_end(void)
+{
+    if (is_inside_handler())
+        record_crash();
+}
+
+/* Open MPI's handler only prints a report. Nobody reads that of a forked child, and it is slow. */
+static bool is_fatal(const struct sigaction *action)
+{
+    const struct module *module = module_at(action->sa_handler);
+
+    return action->sa_handler == SIG_DFL || (module && module->role == MODULE_MPI);
+}
+
+static void note_delivery(int signal_number, const ucontext_t *context,
+                          const struct sigaction *action)
+{
+    /* A handler often ends the process with a second signal. The first one is the crash. */
+    if (!is_inside_handler()) {
+        delivery = (struct delivery){
+            signal_number, .is_in_shim = this_thread.holds_lock ||
+                                         address_is_in_shim(processor_instruction(context))};
+        record_stack(&delivery.stack);
+    }
+    /* A sanitizer's handler ends the process by a system call, which no hook sees. */
+    if (is_fatal(action) || shim.under_sanitizer)
+        record_crash();
+    if (is_fatal(action) && is_forked_child())
+        forked_child_exit(128 + signal_number);
+}
+
+__attribute__((noinline)) static void run_handler(const struct sigaction *action, int signal_number,
+                                                  siginfo_t *info, void *context)
+{
+    delivery.return_address = __builtin_return_address(0);
+    if (action->sa_flags & SA_SIGINFO)
+        action->sa_sigaction(signal_number, info, context);
+    else
+        action->sa_handler(signal_number);
+}
+
+static const struct sigaction *chosen_action(int signal_number)
+{
+    return __atomic_load_n(&chosen_actions[signal_number], __ATOMIC_ACQUIRE);
 }
 
 static void on_crash(int signal_number, siginfo_t *info, void *context)
 {
-    const struct sigaction *earlier = &earlier_actions[signal_number];
+    const struct sigaction action = *chosen_action(signal_number);
+    int error = errno;
 
-    record_crash(signal_number, context);
-    if (earlier->sa_handler == SIG_DFL || earlier->sa_flags & SA_RESETHAND)
-        signal(signal_number, SIG_DFL);
-    if (earlier->sa_handler == SIG_DFL)
+    if (shim.is_on)
+        note_delivery(signal_number, context, &action);
+    errno = error;
+    if (action.sa_handler == SIG_DFL) {
+        NEXT(sigaction)(signal_number, &action, NULL);
         raise(signal_number);
-    else if (earlier->sa_flags & SA_SIGINFO)
-        earlier->sa_sigaction(signal_number, info, context);
-    else
-        earlier->sa_handler(signal_number);
-    /* A handler that wants the process to die restores the default action. If ours is still
-     * installed, the signal was handled, as runtimes such as Java's do, and was not a crash. */
-    struct sigaction now;
-    if (shim.is_on && sigaction(signal_number, NULL, &now) == 0 && now.sa_sigaction == on_crash &&
-        signal_number != SIGABRT)
-        record_signal(0, false);
+        return;
+    }
+    if (action.sa_flags & SA_RESETHAND)
+        signal(signal_number, SIG_DFL);
+    run_handler(&action, signal_number, info, context);
+    if (!shim.is_on)
+        return;
+    /* When the handler returns, abort ends the process in a way that no hook sees. Any other signal
+     * comes again if it is to be fatal. */
+    if (signal_number == SIGABRT)
+        record_crash();
+    else if (ledger.header->signal && !is_fatal(chosen_action(signal_number)))
+        record_signal(&(struct delivery){0});
+    delivery.signal_number = 0;
+}
+
+const struct sigaction *signals_chosen_action(int signal_number)
+{
+    return signal_number > 0 && signal_number < NSIG ? chosen_action(signal_number) : NULL;
+}
+
+bool signals_is_our_handler(const void *handler)
+{
+    return handler == on_crash;
+}
+
+static void cover_action(int signal_number)
+{
+    static unsigned ring_count;
+    struct sigaction *chosen =
+        &action_ring[__atomic_fetch_add(&ring_count, 1, __ATOMIC_RELAXED) % COUNT_OF(action_ring)];
+
+    if (NEXT(sigaction)(signal_number, NULL, chosen) != 0 || chosen->sa_sigaction == on_crash)
+        return;
+    __atomic_store_n(&chosen_actions[signal_number], chosen, __ATOMIC_RELEASE);
+    /* The job's own handler runs on the stack that it has asked for. */
+    int flags = (chosen->sa_flags & (SA_NODEFER | SA_RESTART | SA_ONSTACK)) |
+                (is_fatal(chosen) ? SA_ONSTACK : 0);
+    if (chosen->sa_handler != SIG_IGN)
+        NEXT(sigaction)
+    (signal_number,
+     &(struct sigaction){
+         .sa_sigaction = on_crash, .sa_mask = chosen->sa_mask, .sa_flags = SA_SIGINFO | flags},
+     NULL);
+}
+
+void signals_note_new_action(int signal_number)
+{
+    if (signals_chosen_action(signal_number))
+        cover_action(signal_number);
 }
 
 /* The sender kills the process next. Returning would cut a sleep short, and let the program do
@@ -129,16 +236,8 @@ void signals_start(void)
         return;
     is_started = true;
     give_thread_a_signal_stack();
-    for (size_t index = 0; index < COUNT_OF(crash_signals); index++) {
-        struct sigaction *earlier = &earlier_actions[crash_signals[index]];
-        sigaction(crash_signals[index], NULL, earlier);
-        struct sigaction ours = {.sa_sigaction = on_crash,
-                                 .sa_mask = earlier->sa_mask,
-                                 .sa_flags = SA_SIGINFO | SA_ONSTACK |
-                                             (earlier->sa_flags & (SA_NODEFER | SA_RESTART))};
-        if (earlier->sa_handler != SIG_IGN)
-            sigaction(crash_signals[index], &ours, NULL);
-    }
+    for (size_t index = 0; index < COUNT_OF(crash_signals); index++)
+        cover_action(crash_signals[index]);
     if (sigaction(LEDGER_STACK_SIGNAL, NULL, &current) == 0 && current.sa_handler == SIG_DFL)
         sigaction(LEDGER_STACK_SIGNAL,
                   &(struct sigaction){.sa_handler = on_stack_request, .sa_flags = SA_RESTART},

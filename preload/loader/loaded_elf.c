@@ -43,15 +43,13 @@ const ElfW(Phdr) *elf_segment_at(const struct loaded_elf *elf, uint32_t type, co
     return NULL;
 }
 
-static ElfW(Sym) *function_at(const struct loaded_elf *elf, uint32_t index, const char *name)
+static ElfW(Sym) *symbol_at(const struct loaded_elf *elf, uint32_t index, const char *name)
 {
     ElfW(Sym) *symbol = (ElfW(Sym) *)elf_table(elf, DT_SYMTAB) + index;
     const char *names = elf_table(elf, DT_STRTAB);
 
-    return symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
-                   strcmp(names + symbol->st_name, name) == 0
-               ? symbol
-               : NULL;
+    return symbol->st_shndx != SHN_UNDEF && strcmp(names + symbol->st_name, name) == 0 ? symbol
+                                                                                       : NULL;
 }
 
 static ElfW(Sym) *search_gnu_hash(const struct loaded_elf *elf, const void *table, const char *name)
@@ -68,7 +66,7 @@ static ElfW(Sym) *search_gnu_hash(const struct loaded_elf *elf, const void *tabl
         hash = hash * 33 + (unsigned char)*letter;
     for (uint32_t index = buckets[hash % header->bucket_count]; index; index++) {
         uint32_t other = hashes[index - header->first_symbol];
-        ElfW(Sym) *symbol = (other | 1) == (hash | 1) ? function_at(elf, index, name) : NULL;
+        ElfW(Sym) *symbol = (other | 1) == (hash | 1) ? symbol_at(elf, index, name) : NULL;
         if (symbol || other & 1)
             return symbol;
     }
@@ -88,11 +86,11 @@ static ElfW(Sym) *search_sysv_hash(const struct loaded_elf *elf, const uint32_t 
         hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
     }
     for (uint32_t index = buckets[hash % table[0]]; index && !symbol; index = chains[index])
-        symbol = function_at(elf, index, name);
+        symbol = symbol_at(elf, index, name);
     return symbol;
 }
 
-ElfW(Sym) *elf_exported_function(const struct loaded_elf *elf, const char *name)
+ElfW(Sym) *elf_exported_symbol(const struct loaded_elf *elf, const char *name)
 {
     const void *table = elf_table(elf, DT_GNU_HASH);
 
@@ -100,6 +98,13 @@ ElfW(Sym) *elf_exported_function(const struct loaded_elf *elf, const char *name)
         return search_gnu_hash(elf, table, name);
     table = elf_table(elf, DT_HASH);
     return table ? search_sysv_hash(elf, table, name) : NULL;
+}
+
+ElfW(Sym) *elf_exported_function(const struct loaded_elf *elf, const char *name)
+{
+    ElfW(Sym) *symbol = elf_exported_symbol(elf, name);
+
+    return symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ? symbol : NULL;
 }
 
 void elf_visit_relocations(const struct loaded_elf *elf, relocation_visitor *visit, void *context)

@@ -21,7 +21,8 @@ const void *elf_table(const struct loaded_elf *elf, int64_t tag);
 /* Returns the segment of this type that has the address, or NULL. */
 const ElfW(Phdr) *elf_segment_at(const struct loaded_elf *elf, uint32_t type, const void *address);
 
-/* Returns the symbol by which the module exports this function, or NULL. */
+/* These return the symbol by which the module exports this name, or NULL. */
+ElfW(Sym) *elf_exported_symbol(const struct loaded_elf *elf, const char *name);
 ElfW(Sym) *elf_exported_function(const struct loaded_elf *elf, const char *name);
 
 /* Calls the function for each relocation that asks the loader for a symbol. */

@@ -11,16 +11,21 @@ static uint32_t thread_count;
 static unsigned threads_inside;
 static uint64_t overlaps;
 
+int32_t thread_id(void)
+{
+    if (!thread_calls.id)
+        thread_calls.id = (int32_t)syscall(SYS_gettid);
+    return thread_calls.id;
+}
+
 static void enter_outermost(struct active_call *call)
 {
-    if (!thread_calls.number) {
+    if (!thread_calls.number)
         thread_calls.number = ++thread_count;
-        thread_calls.id = (int32_t)syscall(SYS_gettid);
-    }
     call->overlaps = overlaps;
     if (++threads_inside > 1)
         overlaps++;
-    ledger.header->thread = thread_calls.id;
+    ledger.header->thread = thread_id();
     ledger.header->call = ledger_call_name(call->spec);
     ledger.header->call_serial = call->serial;
     ledger.header->creation = 0;
@@ -45,7 +50,7 @@ struct active_call *call_push(const struct call_spec *spec, const void *caller,
         ledger.header->flags |= LEDGER_UNSEEN_MESSAGES;
     if (!outer)
         enter_outermost(call);
-    else if (stack_capture(caller)->called_by_mpi)
+    else if (stack_capture(caller)->serves_mpi)
         call->program_call = outer->program_call;
     return call;
 }

@@ -32,6 +32,9 @@ struct thread_calls {
 
 extern _Thread_local struct thread_calls thread_calls;
 
+/* The kernel's number for this thread. Needs no lock. */
+int32_t thread_id(void);
+
 /* These two need no lock, and return NULL outside any call. */
 static inline struct active_call *innermost_call(void)
 {

@@ -10,7 +10,7 @@ static void add_further_handle(struct object *object, const struct acquisition *
     struct object *handle = object_reserve(object_class(object));
 
     handle->variable = variable_hash(acquisition->variable);
-    handle->record->flags = stack->called_by_mpi ? FLAG_INTERNAL : 0;
+    handle->record->flags = stack->serves_mpi ? FLAG_INTERNAL : 0;
     handle->record->call = ledger_call_name(acquisition->spec);
     handle->record->stack = stack->slot;
     handle->record->serial = acquisition->serial;
@@ -50,7 +50,7 @@ void handle_acquire(struct object *object, const struct acquisition *acquisition
         add_further_handle(object, acquisition, stack);
     } else {
         object->variable = variable_hash(acquisition->variable);
-        object->record->flags |= FLAG_HAS_HANDLE | (stack->called_by_mpi ? FLAG_INTERNAL : 0);
+        object->record->flags |= FLAG_HAS_HANDLE | (stack->serves_mpi ? FLAG_INTERNAL : 0);
         birth_number_assign(object, stack);
     }
     if (object_class(object) == CLASS_COMMUNICATOR && !object_has(object, FLAG_INTERNAL)) {
@@ -65,7 +65,7 @@ handle_acquire_untracked(enum object_class class, const void *value,
 {
     const struct stack *stack = stack_capture(acquisition->caller);
 
-    if (stack->called_by_mpi)
+    if (stack->serves_mpi)
         return NULL;
     struct object *object = object_find(class, value);
     if (object && object_has(object, FLAG_DEAD)) {

@@ -57,7 +57,7 @@ bool request_cache_acquire(const struct call_spec *spec, void *const *variable, 
     if ((entry->disguised_request || entry->has_overflowed) && overflows(entry, *variable))
         return false;
     const struct stack *stack = stack_capture(caller);
-    if (stack->called_by_mpi)
+    if (stack->serves_mpi)
         return true;
     if (!entry->record)
         reserve_record(entry);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
 
 /* No function here has more arguments. They are passed on as words. */
 #define OPERATION_PARAMETERS                                                                       \
@@ -17,13 +17,6 @@ struct operation_spec {
     unsigned slot;            /* its index in the table */
     unsigned communicator;    /* which argument that is */
     bool request_is_followed; /* the next argument receives it */
-    bool has_status;          /* the next argument receives it, unless that is NULL */
-};
-
-/* MPI_Status, which is the same in every release. */
-struct ompi_status {
-    int source, tag, error, is_cancelled;
-    size_t byte_count;
 };
 
 /* A communicator's table has pairs of a function and its module, and `slot` counts pairs. */
@@ -53,7 +46,7 @@ enum {
 /* The slots count from the PML's irecv_init; see layout_message_slots. */
 static const struct operation_spec message_specs[] = {
     {"irecv", 1, 5, true},
-    {"recv", 2, 5, false, true},
+    {"recv", 2, 5, false},
     /* Timing decides whether a short send gets a request of its own, so ranks and runs would
        differ. */
     {"isend", 4, 6, false},
@@ -61,7 +54,6 @@ static const struct operation_spec message_specs[] = {
 };
 
 enum {
-    MESSAGE_PEER_ARGUMENT = 3,
     MESSAGE_TAG_ARGUMENT = 4,
     /* Under these, the leaders of two groups agree on a context id: up to 4.1, and from 5.0. */
     OLD_ALLREDUCE_TAG = -31080,
@@ -102,8 +94,8 @@ static inline bool tag_may_be_a_creations(int tag)
     X(PMIx_Info_list_convert, false)
 /* clang-format on */
 
-/* PMIx's status for one of Open MPI's errors. */
-static inline int pmix_status_for(int error)
+/* The status with which the function fails for one of Open MPI's errors. */
+static inline int pmix_status_for(const char *function, int error)
 {
     switch (error) {
     case -2: /* out of resource */
@@ -113,7 +105,8 @@ static inline int pmix_status_for(int error)
     case -8: /* not supported */
         return -47;
     case -12: /* unreachable */
-        return -25;
+        /* PMIx_Init says so only once it has set itself up as a singleton, which is no failure. */
+        return strstr(function, "PMIx_Init") ? -31 : -25;
     case -13: /* not found */
         return -46;
     case -15: /* timeout */

@@ -27,8 +27,9 @@ static const struct site_function {
 /* Every MPI library exports this, and no profiling tool does. */
 #define MPI_LIBRARY_SYMBOL "PMPI_Get_version"
 
-/* Its error handler gets the errors of MPI_File_open. */
+/* Their error handlers get the errors of MPI_File_open and of MPI_Comm_join. */
 #define NULL_FILE_SYMBOL "ompi_mpi_file_null"
+#define SELF_COMMUNICATOR_SYMBOL "ompi_mpi_comm_self"
 
 /* These list every object of a class, lost or not, so that Fortran can refer to it by a number. */
 static const char *const fortran_table_symbols[] = {
@@ -50,23 +51,26 @@ static const struct predefined_name {
     {0},
 };
 
-/* A library's role follows from the symbols that it defines or uses, because the libraries' own
- * names change between releases. Each pattern is searched for in the table of dynamic symbol names,
- * where a NUL stands before and after every name. The first match decides. Ends with a NULL. */
-static const struct role_pattern {
-    const char *bytes;
-    size_t size;
+/* Each of Open MPI's own libraries is the only one to define one of these functions. Their file
+ * names would not do, since those change between releases. Ends with a NULL name. */
+static const struct library_marker {
+    const char *function;
     enum module_role role;
-} role_patterns[] = {
-#define PATTERN(bytes, role)                                                                       \
-    {                                                                                              \
-        bytes, sizeof(bytes) - 1, role                                                             \
-    }
-    PATTERN("mpi_init_f\0", MODULE_BINDING),
-    PATTERN("_ZN3MPI20InitializeInterceptsEv\0", MODULE_BINDING),
-    PATTERN("Java_mpi_Comm_dup\0", MODULE_BINDING),
-    PATTERN("\0opal_", MODULE_MPI),
-    PATTERN("\0mca_", MODULE_MPI),
-#undef PATTERN
+} library_markers[] = {
+    {MPI_LIBRARY_SYMBOL, MODULE_MPI},
+    {"ompi_mpi_init", MODULE_MPI},
+    {"opal_class_initialize", MODULE_MPI},
+    {"opal_init", MODULE_MPI},
+    {"orte_init", MODULE_MPI},
+    {"oshmem_shmem_init", MODULE_MPI},
+    {"ompi_init_f", MODULE_BINDING},
+    {"pmpi_init_f08_", MODULE_BINDING},
+    {"_ZN3MPI20InitializeInterceptsEv", MODULE_BINDING},
+    {"Java_mpi_Comm_dup", MODULE_BINDING},
     {0},
 };
+
+/* Open MPI loads a component from the file NAME.so, and takes its description from this variable.
+ */
+#define COMPONENT_SYMBOL_FORMAT "%.*s_component"
+#define COMPONENT_FILE_PREFIX "mca_"

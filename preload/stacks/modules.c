@@ -10,7 +10,7 @@
 
 #include "preload/base/arena.h"
 #include "preload/base/ledger_writer.h"
-#include "preload/ompi/symbol_names.h"
+#include "preload/stacks/module_roles.h"
 
 enum {
     MAX_MODULES = 8192
@@ -18,20 +18,6 @@ enum {
 
 static struct module modules[MAX_MODULES];
 static unsigned module_count;
-
-/* The role is judged by the module's symbols, because library names change between versions. */
-static enum module_role role_from_symbols(struct module *module)
-{
-    const char *names = elf_table(&module->elf, DT_STRTAB);
-    size_t size = elf_number(&module->elf, DT_STRSZ);
-
-    module->names_mpi = names && memmem(names, size, "MPI_", strlen("MPI_"));
-    for (const struct role_pattern *pattern = role_patterns; names && pattern->bytes; pattern++) {
-        if (memmem(names, size, pattern->bytes, pattern->size))
-            return pattern->role;
-    }
-    return MODULE_LIBRARY;
-}
 
 static void find_build_id(struct module *module, const char *notes, size_t size)
 {
@@ -68,7 +54,10 @@ static void describe(struct module *module, const struct dl_phdr_info *info)
         }
     }
     module->is_loader = info->dlpi_addr && info->dlpi_addr == getauxval(AT_BASE);
-    module->role = role_from_symbols(module);
+    const char *names = elf_table(&module->elf, DT_STRTAB);
+    module->names_mpi =
+        names && memmem(names, elf_number(&module->elf, DT_STRSZ), "MPI_", strlen("MPI_"));
+    module->role = library_role(&module->elf, module->path);
     if (!*info->dlpi_name)
         module->role = MODULE_PROGRAM;
     else if (module_contains(module, &ledger))
@@ -107,11 +96,42 @@ struct module *modules_next(const struct module *previous)
     return index < module_count ? &modules[index] : NULL;
 }
 
-void modules_refresh(void)
+static bool is_related_to_mpi(const struct module *library,
+                              bool (*relation)(const struct loaded_elf *,
+                                               const struct loaded_elf *))
 {
+    for (const struct module *other = modules; other < modules + module_count; other++) {
+        if (other->is_loaded && other->role == MODULE_MPI && !module_contains(other, &ledger) &&
+            relation(&library->elf, &other->elf))
+            return true;
+    }
+    return false;
+}
+
+/* It runs as a callback of the loader, so that no library is unloaded meanwhile. */
+static int refresh(struct dl_phdr_info *info, size_t size, void *context)
+{
+    unsigned known = module_count;
+
+    (void)info;
+    (void)size;
+    (void)context;
     for (unsigned index = 0; index < module_count; index++)
         modules[index].is_loaded = false;
     dl_iterate_phdr(note_module, NULL);
+    /* Components share some libraries of Open MPI's own. Those call Open MPI in turn, which other
+     * libraries that it needs, such as hwloc, do not. */
+    for (struct module *module = modules + known; module < modules + module_count; module++) {
+        if (module->role == MODULE_LIBRARY && is_related_to_mpi(module, library_is_needed_by) &&
+            is_related_to_mpi(module, library_uses))
+            module->role = MODULE_MPI;
+    }
+    return 1;
+}
+
+void modules_refresh(void)
+{
+    dl_iterate_phdr(refresh, NULL);
 }
 
 struct module *module_at(const void *address)

@@ -7,6 +7,7 @@
 
 #include "inject/decide.h"
 #include "preload/base/ledger_writer.h"
+#include "preload/base/processor.h"
 #include "preload/base/spare_stack.h"
 #include "preload/stacks/function_names.h"
 #include "preload/stacks/python_frames.h"
@@ -111,8 +112,10 @@ static struct stack *new_stack(void *const *addresses, unsigned depth, const voi
         frames[frame_count++] = module_encode_frame(addresses[index]);
         const struct module *module = module_at(addresses[index]);
         stack->has_mpi_frame |= module && module->role == MODULE_MPI;
-        if (frame_count == 1)
+        if (frame_count == 1) {
             stack->called_by_mpi = stack->has_mpi_frame;
+            stack->serves_mpi = stack->called_by_mpi && processor_called_by_name(addresses[index]);
+        }
         stack->has_python |= module_runs_python(module);
         /* The interpreter takes other ways through its own code once a line has run often. */
         if (module && !(stack->has_python && script_depth))

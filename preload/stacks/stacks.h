@@ -15,8 +15,11 @@ struct stack {
     uint32_t slot;      /* in the ledger, without the shim's frames */
     bool called_by_mpi; /* the first frame outside the shim is Open MPI's own code */
     bool has_mpi_frame; /* that or any other frame is */
-    bool was_seen;      /* by an earlier stack_capture */
-    bool has_python;    /* it runs through the interpreter */
+    /* Open MPI has called the MPI function by its name, and so gets the handle. A call through a
+     * pointer went to a callback of the program's, which has left by a tail call. */
+    bool serves_mpi;
+    bool was_seen;   /* by an earlier stack_capture */
+    bool has_python; /* it runs through the interpreter */
     unsigned depth;
     struct birth_site *site;
     /* With the Python frames: the stack without them, followed by each struct script_frame. */

@@ -98,6 +98,7 @@ static void describe(Defect *defect, const GPtrArray *findings, GHashTable *scen
     defect->kind = lead->kind;
     defect->class = lead->class;
     defect->owner = lead->owner;
+    defect->is_owner_unknown = lead->is_owner_unknown;
     describe_place(defect, blame, lead);
     EACH (const Finding *, finding, findings) {
         g_ptr_array_add(defect->findings, (char *)finding->id);

@@ -17,6 +17,10 @@ void report_filters_complete(ReportFilters *filters, const ReportFilters *defaul
     if (!filters->suppressions && defaults->suppressions)
         filters->suppressions = g_ptr_array_ref(defaults->suppressions);
     filters->fails_on_warnings |= defaults->fails_on_warnings;
+    if (!filters->own_code.globs)
+        filters->own_code.globs = defaults->own_code.globs;
+    if (!filters->own_code.source_root)
+        filters->own_code.source_root = defaults->own_code.source_root;
     if (!filters->owner)
         filters->owner = defaults->owner;
     if (!filters->baseline && defaults->baseline)
@@ -25,6 +29,7 @@ void report_filters_complete(ReportFilters *filters, const ReportFilters *defaul
 
 void report_filters_apply(const ReportFilters *filters, Report *report)
 {
+    report_place_in_own_code(report, &filters->own_code);
     if (filters->suppressions)
         report_suppress(report, filters->suppressions);
     if (filters->owner)
@@ -36,6 +41,6 @@ void report_filters_apply(const ReportFilters *filters, Report *report)
     report->fails_on_warnings |= filters->fails_on_warnings;
     if (report->has_failed_test && report_exit_status(report) == EXIT_CLEAN)
         texts_add_once(report->problems,
-                       text_of("The test program failed, and no finding that counts says why."));
+                       text_of("The program failed, and no finding that counts says why."));
     report_gather_defects(report);
 }

@@ -1,13 +1,15 @@
-/* What decides which findings of a report count: the suppressions, the owner and the baseline. */
+/* What decides which findings of a report count: the suppressions, the owner and the baseline; and
+ * which code their defects are placed in. */
 #pragma once
 
-#include "reports/model/model.h"
+#include "reports/compare/own_code.h"
 
 typedef struct {
     GPtrArray *suppressions; /* or NULL */
     const char *owner;       /* one of `owner_names`, or NULL for both */
     Report *baseline;        /* or NULL */
     bool fails_on_warnings;
+    struct own_code own_code;
 } ReportFilters;
 
 void report_filters_clear(ReportFilters *filters);

@@ -84,6 +84,7 @@ static void add_finding(struct merger *merger, Scenario *scenario, const Finding
         ranks_normalize(merged->ranks);
     }
     merged->revision = MIN(merged->revision, revision);
+    merged->is_owner_unknown &= finding->is_owner_unknown;
     add_blames(merged, finding, scenario);
     g_ptr_array_add(merged->scenarios, (char *)scenario->id);
     g_ptr_array_add(scenario->findings, (char *)finding->dedup_key);

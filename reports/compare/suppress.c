@@ -27,7 +27,11 @@ static bool matches(const Suppression *entry, const Finding *finding)
     /* This comes first, because a written file has an id in each of its many entries. */
     if (!fits(entry->id, finding->id) &&
         !(finding->former_id && fits(entry->id, finding->former_id)) &&
-        !(finding->defect && entry->id == finding->defect))
+        entry->id != finding->defect && entry->id != finding->former_defect)
+        return false;
+    /* An entry for all of one owner's findings must not hide what may be the other's. */
+    if (finding->is_owner_unknown && !entry->id && !entry->frame &&
+        !fits(entry->owner, owner_names[OWNER_APPLICATION]))
         return false;
     EACH (const Frame *, frame, finding->stack) {
         has_frame |= (frame->function && fits(entry->frame, frame->function)) ||
@@ -39,7 +43,7 @@ static bool matches(const Suppression *entry, const Finding *finding)
            fits(entry->call, finding->call);
 }
 
-static void remove_from_scenario(Scenario *scenario, GHashTable *removed, const char *note)
+static void remove_from_scenario(Scenario *scenario, GHashTable *removed, enum outcome outcome)
 {
     guint before = scenario->findings->len;
 
@@ -51,14 +55,16 @@ static void remove_from_scenario(Scenario *scenario, GHashTable *removed, const 
             g_array_remove_index(scenario->most_per_rank, index);
     }
     if (before > 0 && scenario->findings->len == 0 && scenario->outcome == OUTCOME_FINDINGS) {
-        scenario->outcome = OUTCOME_CLEAN;
-        scenario->note = text_of(note);
+        scenario->outcome = outcome;
+        scenario->note = text_of(outcome == OUTCOME_SUPPRESSED
+                                     ? "All of its findings are suppressed."
+                                     : "Its findings have the other owner, and are set aside.");
     }
 }
 
 /* Moves the findings in `chosen` to another list, with those that merely follow from them. */
 static void move_findings(Report *report, GHashTable *chosen, GPtrArray *destination,
-                          const char *note)
+                          enum outcome outcome)
 {
     g_autoptr(GPtrArray) all = report->findings;
 
@@ -77,7 +83,7 @@ static void move_findings(Report *report, GHashTable *chosen, GPtrArray *destina
         g_ptr_array_add(g_hash_table_contains(chosen, finding->id) ? destination : report->findings,
                         entity_ref(finding));
     EACH (Scenario *, scenario, report->scenarios)
-        remove_from_scenario(scenario, chosen, note);
+        remove_from_scenario(scenario, chosen, outcome);
 }
 
 void report_keep_owner(Report *report, const char *owner)
@@ -86,16 +92,14 @@ void report_keep_owner(Report *report, const char *owner)
 
     report->only_owner = intern(owner);
     EACH (Finding *, finding, report->findings) {
-        if (!finding->caused_by && !g_str_equal(owner_names[finding->owner], owner))
+        if (!finding->caused_by && !finding_may_belong_to(finding, owner))
             g_hash_table_insert(others, (char *)finding->id, finding);
     }
     for (guint index = report->warnings->len; index-- > 0;) {
-        if (!g_str_equal(
-                owner_names[((Finding *)g_ptr_array_index(report->warnings, index))->owner], owner))
+        if (!finding_may_belong_to(report->warnings->pdata[index], owner))
             g_ptr_array_remove_index(report->warnings, index);
     }
-    move_findings(report, others, report->set_aside,
-                  "Its findings have the other owner, and are set aside.");
+    move_findings(report, others, report->set_aside, OUTCOME_SET_ASIDE);
 }
 
 /* Counts a use for every entry that matches, not only the first, so that an entry is called stale
@@ -125,7 +129,7 @@ void report_suppress(Report *report, const GPtrArray *suppressions)
         if (apply_entries(entries, finding))
             g_hash_table_insert(matched, (char *)finding->id, finding);
     }
-    move_findings(report, matched, report->suppressed, "All of its findings are suppressed.");
+    move_findings(report, matched, report->suppressed, OUTCOME_SUPPRESSED);
     for (guint index = report->warnings->len; index-- > 0;) {
         if (apply_entries(entries, g_ptr_array_index(report->warnings, index)))
             g_ptr_array_remove_index(report->warnings, index);

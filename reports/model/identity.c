@@ -1,5 +1,6 @@
 #include "reports/model/identity.h"
 
+#include "common/ledger_format.h"
 #include "inject/revision.h"
 #include "reports/model/frames.h"
 
@@ -99,6 +100,28 @@ static void make_key(Finding *finding, const char *stem, const Frame *program, c
     finding->id = finding->dedup_key = text_printf("%s%s", finding->fingerprint, place->str);
 }
 
+/* Any library between the program and the one that called MPI may be the code under test, in which
+ * each line is a place of its own. */
+static void add_middle_libraries(Finding *finding)
+{
+    const Frame *callee = first_frame_outside_mpi(finding->stack);
+
+    for (guint index = index_in(finding->stack, callee) + 1;
+         callee && callee->origin == ORIGIN_LIBRARY && index < finding->stack->len; index++) {
+        const Frame *frame = frame_at(finding->stack, index);
+        if (frame->origin == ORIGIN_LIBRARY && frame->module != callee->module && frame->line &&
+            !frame->is_script && !frame->is_runtime) {
+            if (!finding->former_key) {
+                finding->former_key = finding->dedup_key;
+                finding->former_fingerprint = finding->fingerprint;
+            }
+            finding->id = finding->dedup_key =
+                text_printf("%s|%s", finding->dedup_key, frame_place(frame));
+        }
+        callee = frame;
+    }
+}
+
 void finding_identify(Finding *finding, const char *discriminator, bool spans_calls)
 {
     const Frame *caller = first_frame_outside_mpi(finding->stack);
@@ -117,6 +140,8 @@ void finding_identify(Finding *finding, const char *discriminator, bool spans_ca
         finding->former_fingerprint = finding->fingerprint;
         make_key(finding, stem->str, program, script, finding->scope);
     }
+    if (finding->owner == OWNER_APPLICATION)
+        add_middle_libraries(finding);
     finding->location = program && !is_audit ? frame_place(program) : NULL;
     if (finding->owner == OWNER_APPLICATION && caller && caller != program)
         finding->library = text_of(base_name(caller->module));
@@ -199,6 +224,33 @@ static const Finding *root_cause(const Finding *finding, GHashTable *by_id)
          link++)
         finding = g_hash_table_lookup(by_id, finding->caused_by);
     return finding;
+}
+
+/* One edit mends all the ways out of one function of Open MPI. A program's function may lose many
+ * objects, each for a reason of its own, so there the line counts too. */
+const char *blame_key_of(const Blame *blame, const Finding *finding)
+{
+    const Frame *frame = frame_at(blame->stack, 0);
+    const char *name = first_function_name(blame->stack);
+    const char *detail = frame ? frame_function_key(frame) : "";
+
+    if (!frame || blame->mistake == MISTAKE_UNKNOWN)
+        return text_printf("%s\t%s", finding->fingerprint, finding->dedup_key);
+    if (finding->owner == OWNER_APPLICATION)
+        detail = text_printf("%s %010" G_GINT64_FORMAT, detail,
+                             frame->line ? frame->line : frame->offset);
+    if (finding->unit)
+        name = text_printf("%s %s", name ? name : "", finding->unit);
+    /* A function that ignores an error returns success or hangs, as its peers happen to go on. And
+     * it takes one clean-up to free all the small objects that it loses. */
+    enum mistake mistake = blame->mistake == MISTAKE_HANG && finding->owner == OWNER_MPI
+                               ? MISTAKE_ERROR_DROPPED
+                               : blame->mistake;
+    bool has_own_edit =
+        finding->owner == OWNER_APPLICATION || class_is_counted(class_from_name(finding->class));
+    return text_printf("%s %s %s %s\t%s", owner_names[finding->owner], mistake_names[mistake],
+                       has_own_edit && finding->class ? finding->class : "", name ? name : "",
+                       detail);
 }
 
 static const char *blame_key(const Finding *finding)

@@ -17,3 +17,6 @@ void findings_assign_ids(GPtrArray *findings);
 /* Gives each finding the id of its defect: that of its first blame, or of the finding that caused
  * it. A finding from an older release has no blame, and becomes a defect by itself. */
 void findings_assign_defects(GPtrArray *findings);
+
+/* Returns the key of a blame whose mistake and stack are known. */
+const char *blame_key_of(const Blame *blame, const Finding *finding);

@@ -29,7 +29,8 @@ typedef struct Frame {
     bool is_exported;
     /* Tells nameless functions apart: their offset in the module. It is not stored in JSON. */
     gint64 function_start;
-    bool is_script; /* a line of Python; its module is its file, and its offset its line */
+    bool is_runtime; /* it is in an interpreter */
+    bool is_script;  /* a line of Python; its module is its file, and its offset its line */
     /* Of a script's frame: the innermost native frame of the executable on the same stack, from
      * which former ids were made. It is not stored in JSON. */
     const struct Frame *native_program;
@@ -75,8 +76,30 @@ enum outcome {
     OUTCOME_ERROR,
     OUTCOME_CLEAN,
     OUTCOME_FINDINGS,
-    OUTCOME_NOT_REACHED
+    OUTCOME_NOT_REACHED,
+    /* It has findings, but none of them counts. */
+    OUTCOME_SUPPRESSED,
+    OUTCOME_SET_ASIDE,
 };
+
+/* The ways in which a job ends. Where its ranks differ, the latest in this list counts. */
+enum how {
+    HOW_EXIT,
+    HOW_ABORT,
+    HOW_MPI_ERROR,
+    HOW_HANG,
+    HOW_TIMEOUT,
+    HOW_SIGNAL,
+};
+
+typedef struct {
+    enum how how;
+    gint64 status; /* of the launch */
+    const char *call;
+    const char *error;
+    const char *signal;
+    GPtrArray *stack; /* empty for a rank that has finalized and exited */
+} Ending;
 
 typedef struct {
     const char *class;
@@ -137,9 +160,11 @@ enum mistake {
 /* The place that has to change for a finding to go away, as one scenario or several showed it. */
 typedef struct {
     enum mistake mistake;
-    const char *rule;   /* that chose the place; see src/judge/blame/blame.c */
-    const char *key;    /* equal within one build for findings that one edit removes */
-    GPtrArray *stack;   /* the frame to blame, and its callers */
+    const char *rule; /* that chose the place; see src/judge/blame/blame.c */
+    const char *key;  /* equal within one build for findings that one edit removes */
+    GPtrArray *stack; /* the frame to blame, and its callers */
+    /* The frames of other people's code that the rule chose first; see compare/own_code.h. */
+    GPtrArray *passed_over;
     GPtrArray *way_out; /* of Frame: the lines that it ran from the failed step to its return */
     const char *note;   /* what could not be observed */
     bool is_on_error_path;
@@ -153,6 +178,7 @@ typedef struct {
     enum kind kind;
     const char *class;
     enum owner owner;
+    bool is_owner_unknown; /* nothing shows that `owner` is right, so it counts for both */
     const char *call;
     gint64 count;
     GArray *ranks;
@@ -187,6 +213,8 @@ typedef struct {
     const char *suppressed_for;
     const char *caused_by; /* the id of the finding from which this one merely follows */
     const char *defect;    /* its id */
+    /* The id that its defect has if only the program is under test, which suppressions may use. */
+    const char *former_defect;
     /* Of Blame. The first decides the defect. There are more if the same symptom has other causes
      * in other scenarios. */
     GPtrArray *blames;
@@ -216,6 +244,8 @@ typedef struct {
     enum outcome outcome;
     GPtrArray *findings; /* ids */
     const char *replay;
+
+    Ending *ending; /* NULL if it did not run, or is still running */
 
     const char *name;   /* of its test or scope */
     GPtrArray *command; /* the words of its program */
@@ -274,6 +304,7 @@ typedef struct {
     enum kind kind;
     const char *class;
     enum owner owner;
+    bool is_owner_unknown;
     SourceLine place;
     const char *rule;
     GPtrArray *way_out;  /* of SourceLine */
@@ -330,9 +361,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finding, entity_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scenario, entity_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, entity_unref)
 
-extern const struct schema frame_schema, labelled_stack_schema, node_schema, count_change_schema,
-    blame_schema, finding_schema, source_line_schema, defect_schema, scenario_schema,
-    suppression_schema, report_schema;
+extern const struct schema frame_schema, tally_schema, labelled_stack_schema, node_schema,
+    count_change_schema, blame_schema, ending_schema, finding_schema, source_line_schema,
+    defect_schema, scenario_schema, suppression_schema, report_schema;
 
 /* Each list of names ends with NULL. */
 extern const char *const kind_names[];
@@ -377,6 +408,16 @@ static inline bool scenario_is_inconclusive(const Scenario *scenario)
 static inline bool defect_fails(const Defect *defect)
 {
     return defect->change <= CHANGE_GROWN;
+}
+
+static inline const char *defect_owner_name(const Defect *defect)
+{
+    return defect->is_owner_unknown ? "unknown" : owner_names[defect->owner];
+}
+
+static inline bool finding_may_belong_to(const Finding *finding, const char *owner)
+{
+    return finding->is_owner_unknown || g_str_equal(owner_names[finding->owner], owner);
 }
 
 /* A result is a report of one scenario. */

@@ -74,14 +74,27 @@ static const char *blamed_function(const Blame *blame, const Finding *finding)
                                             : name;
 }
 
+/* Names the library that has made the handle, unless that is the blamed code or Python's binding.
+ */
+static const char *foreign_maker(const Blame *blame, const Finding *finding)
+{
+    const Frame *maker = frame_at(finding->stack, 0);
+    const Frame *blamed = frame_at(blame->stack, 0);
+
+    if (!maker || !blamed || !maker->module || maker->origin != ORIGIN_LIBRARY ||
+        maker->module == blamed->module || maker->is_runtime || strstr(maker->module, "/mpi4py/"))
+        return "";
+    return text_printf(" in %s", base_name(maker->module));
+}
+
 static const char *not_freed(const Blame *blame, const Finding *finding, const char *class,
                              const char *call)
 {
     if (finding->owner == OWNER_APPLICATION && finding->kind == KIND_HEAP_LEAK)
         return "loses a heap block";
     if (finding->owner == OWNER_APPLICATION)
-        return text_printf("%s the %s from %s", blame->is_on_error_path ? "loses" : "never frees",
-                           class, call);
+        return text_printf("%s the %s from %s%s", blame->is_on_error_path ? "loses" : "never frees",
+                           class, call, foreign_maker(blame, finding));
     return text_printf(blame->is_on_error_path ? "returns without freeing the new %s"
                                                : "never frees the %s that it makes",
                        class);
@@ -155,4 +168,31 @@ const char *blame_title(const Blame *blame, const Finding *finding, const char *
         return text_printf("%s %s", blamed_function(blame, finding), deed);
     return text_printf("%s %s after %s fails", blamed_function(blame, finding), deed,
                        failure ? failure : "the call");
+}
+
+const char *ending_sentence(const Ending *ending)
+{
+    const Frame *frame =
+        first_script_frame(ending->stack) ?: first_frame_outside_mpi(ending->stack);
+    const char *place =
+        frame && !frame_is_in_workload(frame) ? text_printf(" at %s", frame_text(frame)) : "";
+
+    switch (ending->how) {
+    case HOW_SIGNAL:
+        return text_printf("A rank crashed%s%s%s: %s.", ending->call ? " in " : "",
+                           ending->call ?: "", place, ending->signal ?: "a signal");
+    case HOW_MPI_ERROR:
+        return text_printf("%s failed%s%s%s, and Open MPI ended the job.", ending->call ?: "A call",
+                           ending->error ? " with " : "", ending->error ?: "", place);
+    case HOW_ABORT:
+        return text_printf("The program called MPI_Abort%s.", place);
+    case HOW_HANG:
+        return text_of("The ranks waited for ever, and the job was stopped.");
+    case HOW_TIMEOUT:
+        return text_of("The job was stopped at its timeout.");
+    default:
+        return text_printf("%s exited with status %" G_GINT64_FORMAT "%s%s.",
+                           frame ? "A rank" : "The job", ending->status, place,
+                           frame ? ", without MPI_Finalize" : "");
+    }
 }

@@ -74,7 +74,7 @@ static void write_case(struct suite *suite, const Scenario *scenario, GHashTable
         open_case(suite, scenario_row(scenario), scenario->id);
     if (scenario_is_inconclusive(scenario)) {
         write_error(suite, scenario->note);
-    } else if (is_unreached || scenario->outcome == OUTCOME_ERROR) {
+    } else if (scenario->outcome != OUTCOME_CLEAN && scenario->outcome != OUTCOME_FINDINGS) {
         g_string_append_printf(suite->cases, "<skipped message=\"%s\"/>",
                                is_unreached ? "not reached" : attribute(scenario->note));
         suite->skipped++;

@@ -149,7 +149,7 @@ static void write_list_entry(const struct document *document, const void *item)
 
     g_string_append_printf(
         document->out, "1. **%s%s%s**, %s, %s: %s\n", change_names[defect->change],
-        defect->change ? " " : "", kind_names[defect->kind], owner_names[defect->owner],
+        defect->change ? " " : "", kind_names[defect->kind], defect_owner_name(defect),
         linked(document, markdown_code(short_place(&defect->place)), &defect->place),
         markdown_prose(defect->title));
 }
@@ -168,6 +168,16 @@ static void write_scenario(const struct document *document, const void *item)
     write_stacks(document, scenario->waiting);
     if (scenario->output)
         append_markdown_block(document->out, "text", scenario->output);
+}
+
+static void write_paragraph(const struct document *document, const void *text)
+{
+    g_string_append_printf(document->out, "\n%s\n", markdown_prose(text));
+}
+
+static void write_bullet(const struct document *document, const void *text)
+{
+    g_string_append_printf(document->out, "- %s\n", markdown_prose(text));
 }
 
 static void write_problem(const struct document *document, const void *problem)
@@ -277,14 +287,15 @@ void render_markdown(GString *out, const Report *report, const struct render_opt
     g_autoptr(GPtrArray) noted = g_ptr_array_new();
     g_autoptr(GHashTable) findings = findings_by_id(report->findings);
     g_autoptr(GPtrArray) failing = with_change(report->defects, CHANGE_NONE, CHANGE_GROWN);
+    g_autoptr(GPtrArray) opening = opening_lines(report);
+    g_autoptr(GPtrArray) uncounted = uncounted_findings(report);
     const char *hint = line_numbers_hint(report);
     const char *forking = forking_summary(report);
     struct document document = {out, out->len + GITHUB_LIMIT - CLOSING_ROOM, options, omissions,
                                 findings};
 
     g_string_append_printf(out, "**commfault:** %s\n", markdown_prose(report_summary(report)));
-    if (unchecked_note(report))
-        g_string_append_printf(out, "\n%s\n", markdown_prose(unchecked_note(report)));
+    write_open(&document, opening, write_paragraph, "note", out->len + NOTES_ROOM);
     if (failing->len > 0)
         g_string_append_c(out, '\n');
     write_open(&document, failing, write_list_entry, "defect", out->len + LIST_ROOM);
@@ -306,6 +317,7 @@ void render_markdown(GString *out, const Report *report, const struct render_opt
     write_open(&document, failing, write_defect, "full entry", document.limit - BASELINE_ROOM);
     write_baseline(&document, report);
     write_folded(&document, report->live, write_live_objects, "live creation site");
+    write_folded(&document, uncounted, write_bullet, "uncounted finding");
     write_folded(&document, report->suppressions, write_suppression, "suppression");
     if (omissions->len)
         g_string_append_printf(

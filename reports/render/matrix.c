@@ -122,6 +122,8 @@ const char *cell_text(const struct cell *cell)
         return text_printf("%s%s%s", cell->is_worse ? "!" : "",
                            kind_help[g_bit_nth_lsf(cell->kinds, -1)].cell,
                            cell->kinds & (cell->kinds - 1) ? "…" : "");
+    if (cell->outcomes & (1U << OUTCOME_SUPPRESSED | 1U << OUTCOME_SET_ASIDE))
+        return cell->outcomes & 1U << OUTCOME_SUPPRESSED ? "suppressed" : "set aside";
     if (cell->has_abort)
         return "aborted";
     return cell->outcomes & 1U << OUTCOME_CLEAN ? "ok" : "-";

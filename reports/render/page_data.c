@@ -115,11 +115,11 @@ static void add_defects(json_t *views, const GPtrArray *defects,
         EACH (const SourceLine *, line, defect->excerpt)
             json_object_set_new(json_array_get(json_object_get(view, "excerpt"), index_line),
                                 "is_marked", json_boolean(defect_marks_line(defect, line)));
-        json_object_update_new(view,
-                               json_pack("{ss ss* ss* ss so}", "place", short_place(&defect->place),
-                                         "full_place", full_place(&defect->place), "link",
-                                         place_link(&defect->place, options), "caption",
-                                         excerpt_caption(defect), "facts", facts_view(facts)));
+        json_object_update_new(
+            view, json_pack("{ss ss ss* ss* ss so}", "owner", defect_owner_name(defect), "place",
+                            short_place(&defect->place), "full_place", full_place(&defect->place),
+                            "link", place_link(&defect->place, options), "caption",
+                            excerpt_caption(defect), "facts", facts_view(facts)));
         json_array_append_new(views, view);
     }
 }
@@ -128,10 +128,12 @@ static json_t *scenario_view(const Scenario *scenario, const struct context *con
 {
     json_t *view = entity_to_json(scenario);
 
-    json_object_update_new(view, json_pack("{ss ss sb so}", "call", scenario_row(scenario), "site",
-                                           scenario_column(scenario), "needs_attention",
-                                           scenario_needs_attention(scenario), "waiting",
-                                           stacks_view(scenario->waiting, context)));
+    json_object_update_new(
+        view, json_pack("{ss* ss ss sb so}", "ending_text",
+                        scenario->ending ? ending_sentence(scenario->ending) : NULL, "call",
+                        scenario_row(scenario), "site", scenario_column(scenario),
+                        "needs_attention", scenario_needs_attention(scenario), "waiting",
+                        stacks_view(scenario->waiting, context)));
     return view;
 }
 
@@ -154,10 +156,12 @@ static json_t *header_view(const Report *report)
 {
     const char *status = report_exit_status(report) == EXIT_CLEAN ? "passed" : "failed";
     const char *reason = inconclusive_reason(report);
+    g_autoptr(GPtrArray) endings = ending_lines(report);
 
-    return json_pack("{ss ss* ss ss* ss ss*}", "subject", report_subject(report), "build",
-                     report->mpi_library, "status", reason ? "inconclusive" : status, "reason",
-                     reason, "tally", report_tally(report), "hint",
+    return json_pack("{ss ss ss* ss ss* ss ss*}", "endings", texts_joined(endings, " "), "subject",
+                     report_subject(report), "build", report->mpi_library, "status",
+                     reason ? "inconclusive" : status, "reason", reason, "tally",
+                     report_tally(report), "hint",
                      unchecked_note(report) ? unchecked_note(report) : line_numbers_hint(report));
 }
 
@@ -196,6 +200,9 @@ json_t *page_data(const Report *report, const struct render_options *options)
     EACH (const Finding *, warning, report->warnings)
         json_array_append_new(json_object_get(data, "warnings"),
                               finding_view(warning, warning_title(warning), &plain));
+    g_autoptr(GPtrArray) uncounted = uncounted_findings(report);
+    EACH (const char *, line, uncounted)
+        json_array_append_new(notes, json_sprintf("Does not count: %s", line));
     EACH (const Suppression *, entry, report->suppressions)
         json_array_append_new(notes, json_sprintf("Suppression %s", suppression_text(entry)));
     return data;

@@ -75,10 +75,12 @@ static void write_matrix(const struct page *page, const Matrix *matrix)
         g_string_append_c(page->out, '\n');
         write_cell(page, PLAIN, call, call_width);
         for (guint column = 0; column < matrix->sites->len; column++) {
-            const char *text = cell_text(matrix_cell(matrix, index_call, column));
-            const char *style = g_str_equal(text, "ok") ? GREEN : RED;
-            write_cell(page, g_str_equal(text, "-") || g_str_equal(text, "aborted") ? PLAIN : style,
-                       text, widths[column]);
+            const struct cell *cell = matrix_cell(matrix, index_call, column);
+            const char *text = cell_text(cell);
+            const char *style = g_str_equal(text, "ok") ? GREEN : PLAIN;
+            if (cell->kinds || cell->outcomes & 1U << OUTCOME_ERROR)
+                style = RED;
+            write_cell(page, style, text, widths[column]);
         }
     }
     g_string_append_c(page->out, '\n');
@@ -138,7 +140,7 @@ static const char *list_cell(const Defect *defect, guint index, int column)
 {
     const char *cells[LIST_COLUMNS] = {defect_fails(defect) ? text_printf("%u.", index + 1) : "",
                                        change_names[defect->change], kind_names[defect->kind],
-                                       owner_names[defect->owner], short_place(&defect->place)};
+                                       defect_owner_name(defect), short_place(&defect->place)};
 
     return cells[column];
 }
@@ -242,13 +244,15 @@ void render_text(GString *out, const Report *report, const struct render_options
 {
     struct page page = {out, options->uses_colour};
     g_autoptr(Matrix) matrix = matrix_new(report);
+    g_autoptr(GPtrArray) opening = opening_lines(report);
+    g_autoptr(GPtrArray) uncounted = uncounted_findings(report);
     const char *forking = forking_summary(report);
 
     write_styled(&page, report_exit_status(report) == EXIT_CLEAN ? GREEN : RED,
                  report_summary(report));
     g_string_append_c(out, '\n');
-    if (unchecked_note(report))
-        write_line(out, 0, unchecked_note(report));
+    EACH (const char *, line, opening)
+        write_line(out, 0, line);
     write_defect_list(&page, report);
     write_scenario_notes(&page, report);
     if (matrix)
@@ -264,6 +268,10 @@ void render_text(GString *out, const Report *report, const struct render_options
         write_heading(&page, "Limits of this result");
     EACH (const char *, limit, report->limits)
         write_line(out, 4, limit);
+    if (uncounted->len)
+        write_heading(&page, "Findings that do not count");
+    EACH (const char *, line, uncounted)
+        write_line(out, 4, line);
     if (report->suppressions->len)
         write_heading(&page, "Suppressions");
     EACH (const Suppression *, entry, report->suppressions)

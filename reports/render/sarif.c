@@ -1,6 +1,7 @@
 /* Renders a report as SARIF 2.1.0, the format that GitHub's code scanning reads. */
 #include "reports/render/describe_defect.h"
 #include "reports/render/render.h"
+#include "reports/render/summary.h"
 
 static const char *level_of(enum kind kind)
 {
@@ -137,16 +138,21 @@ static json_t *result(const Defect *defect, const Finding *first,
                      "partialFingerprints", "commfault/v1", first->id, "commfault/defect/v1",
                      defect->id, "primaryLocationLineHash", defect->id, "baselineState",
                      states[defect->change], "properties", "replay", defect->replay, "owner",
-                     owner_names[defect->owner], "findings", ids);
+                     defect_owner_name(defect), "findings", ids);
 }
 
 static json_t *notifications(const Report *report)
 {
     json_t *list = json_array();
+    g_autoptr(GPtrArray) notes = ending_lines(report);
 
     EACH (const char *, problem, report->problems)
         json_array_append_new(list,
                               json_pack("{ss so}", "level", "error", "message", message(problem)));
+    g_ptr_array_extend_and_steal(notes, uncounted_findings(report));
+    EACH (const char *, note, notes)
+        json_array_append_new(list,
+                              json_pack("{ss so}", "level", "note", "message", message(note)));
     EACH (const Scenario *, scenario, report->scenarios) {
         if (scenario_needs_attention(scenario))
             json_array_append_new(

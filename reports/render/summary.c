@@ -1,5 +1,7 @@
 #include "reports/render/summary.h"
 
+#include "reports/model/titles.h"
+
 static void append_text(GString *parts, const char *text)
 {
     g_string_append_printf(parts, "%s%s", parts->len ? ", " : "", text);
@@ -61,6 +63,8 @@ const char *report_tally(const Report *report)
                                              counted(report->findings->len, "finding"))
                                : "No findings";
 
+    if (report->findings->len == 0 && report->suppressed->len + report->set_aside->len > 0)
+        findings = "No findings that count";
     append_part(parts, report_count_outcomes(report, OUTCOME_ERROR), "in error");
     append_part(parts, not_reached, "not reached");
     append_part(parts, count_aborted(report), "aborted");
@@ -99,6 +103,70 @@ const char *unchecked_note(const Report *report)
         !report_is_inconclusive(report))
         return text_of("Plain heap memory was not checked; --valgrind does that.");
     return NULL;
+}
+
+static bool is_plain(const Ending *ending)
+{
+    return !ending || (ending->how == HOW_EXIT && !ending->status && ending->stack->len == 0);
+}
+
+static const char *endings_tally(const Report *report)
+{
+    static const char *const nouns[] = {
+        [HOW_EXIT] = "exit",       [HOW_ABORT] = "abort",     [HOW_MPI_ERROR] = "fatal MPI error",
+        [HOW_HANG] = "standstill", [HOW_TIMEOUT] = "timeout", [HOW_SIGNAL] = "fatal signal"};
+    g_autoptr(GString) parts = g_string_new(NULL);
+    guint counts[G_N_ELEMENTS(nouns)] = {0};
+
+    EACH (const Scenario *, scenario, report->scenarios)
+        counts[scenario->ending ? scenario->ending->how : 0] += scenario->ending != NULL;
+    for (size_t how = 0; how < G_N_ELEMENTS(nouns); how++) {
+        if (counts[how])
+            append_text(parts, counted(counts[how], nouns[how]));
+    }
+    return text_printf("Endings: %s.", parts->str);
+}
+
+GPtrArray *ending_lines(const Report *report)
+{
+    enum {
+        MOST_SENTENCES = 3
+    };
+    GPtrArray *lines = g_ptr_array_new();
+    bool needs_tally = false;
+
+    EACH (const Scenario *, scenario, report->scenarios) {
+        if (is_plain(scenario->ending))
+            continue;
+        if (scenario->fault_free_run || lines->len == MOST_SENTENCES)
+            needs_tally |= scenario->fault_free_run != NULL;
+        else
+            texts_add_once(lines, ending_sentence(scenario->ending));
+    }
+    if (needs_tally)
+        g_ptr_array_add(lines, (char *)endings_tally(report));
+    return lines;
+}
+
+GPtrArray *opening_lines(const Report *report)
+{
+    GPtrArray *lines = ending_lines(report);
+
+    texts_add_once(lines, unchecked_note(report));
+    return lines;
+}
+
+GPtrArray *uncounted_findings(const Report *report)
+{
+    GPtrArray *lines = g_ptr_array_new();
+
+    EACH (const Finding *, finding, report->suppressed)
+        g_ptr_array_add(
+            lines, (char *)text_printf("suppressed %s [%s]", finding_title(finding), finding->id));
+    EACH (const Finding *, finding, report->set_aside)
+        g_ptr_array_add(
+            lines, (char *)text_printf("set aside %s [%s]", finding_title(finding), finding->id));
+    return lines;
 }
 
 const char *inconclusive_reason(const Report *report)

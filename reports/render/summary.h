@@ -12,6 +12,16 @@ const char *report_summary(const Report *report);
 /* What a reader of the summary must not take as checked; or NULL. */
 const char *unchecked_note(const Report *report);
 
+/* The next three return lists of texts. This one says how the jobs ended, unless all exited with 0.
+ */
+GPtrArray *ending_lines(const Report *report);
+
+/* All that follows the summary at the top of a report. */
+GPtrArray *opening_lines(const Report *report);
+
+/* A line for each finding that is suppressed or set aside. */
+GPtrArray *uncounted_findings(const Report *report);
+
 /* NULL if the report is conclusive. */
 const char *inconclusive_reason(const Report *report);
 

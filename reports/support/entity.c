@@ -60,6 +60,8 @@ void entity_unref(void *entity)
             g_array_unref(VALUE(GArray *, entity, field));
         else if (field->type == FIELD_TEXTS || field->type == FIELD_ENTITIES)
             g_ptr_array_unref(VALUE(GPtrArray *, entity, field));
+        else if (field->type == FIELD_OBJECT)
+            entity_unref(VALUE(void *, entity, field));
     }
     g_free(head_of(entity));
 }
@@ -93,6 +95,8 @@ void *entity_copy(const void *entity)
                                NULL, NULL);
         } else if (field->type == FIELD_ENTITIES) {
             entity_append_all(VALUE(GPtrArray *, copy, field), VALUE(GPtrArray *, entity, field));
+        } else if (field->type == FIELD_OBJECT && VALUE(void *, entity, field)) {
+            entity_ref(VALUE(void *, entity, field));
         }
     }
     return copy;
@@ -131,6 +135,9 @@ static json_t *field_to_json(const void *entity, const struct field *field)
     case FIELD_CHOICE:
         return *names[VALUE(int, entity, field)] ? json_string(names[VALUE(int, entity, field)])
                                                  : json_null();
+    case FIELD_OBJECT:
+        return VALUE(void *, entity, field) ? entity_to_json(VALUE(void *, entity, field))
+                                            : json_null();
     default:
         return list_to_json(entity, field);
     }
@@ -212,6 +219,8 @@ static bool read_field(void *entity, const struct field *field, const json_t *va
         return json_is_boolean(value);
     case FIELD_CHOICE:
         return read_choice(entity, field, json_is_null(value) ? "" : json_string_value(value));
+    case FIELD_OBJECT:
+        return (VALUE(void *, entity, field) = entity_from_json(field->detail, value, error));
     default:
         return read_list(entity, field, value, error);
     }

@@ -19,6 +19,7 @@ enum field_type {
     FIELD_CHOICE,   /* an enum; `detail` lists its names, ending in NULL */
     FIELD_NUMBERS,  /* GArray of gint64 */
     FIELD_TEXTS,    /* GPtrArray of const char * */
+    FIELD_OBJECT,   /* an entity, or NULL; `detail` is its schema */
     FIELD_ENTITIES, /* GPtrArray of entities; `detail` is their schema */
 };
 

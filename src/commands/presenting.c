@@ -7,12 +7,25 @@
 #include "src/input/suppression_file.h"
 #include "src/readers/source_files.h"
 
+void report_filters_default_root(ReportFilters *filters)
+{
+    g_autofree char *current_folder = g_get_current_dir();
+
+    if (!filters->own_code.source_root)
+        filters->own_code.source_root = intern(current_folder);
+}
+
 bool report_filters_load(ReportFilters *filters, const Campaign *campaign, GError **error)
 {
     g_auto(ReportFilters) unused = {0};
 
     filters->owner = campaign->owner;
     filters->fails_on_warnings = campaign->fails_on_warnings;
+    filters->own_code =
+        (struct own_code){campaign->under_test, campaign->render_options.source_root};
+    /* Stored results keep the root that they were made with. */
+    if (campaign->mode != MODE_REPORT)
+        report_filters_default_root(filters);
     filters->suppressions = campaign->suppressions ? entity_list_new() : NULL;
     if (campaign->suppressions &&
         !suppressions_load(campaign->suppressions, filters->suppressions, error))

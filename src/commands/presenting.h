@@ -14,3 +14,6 @@ bool finish_report(const ReportFilters *filters, const Campaign *campaign, Repor
 /* Writes the report to `path`, or to standard output if that is NULL. */
 bool write_report(const Campaign *campaign, const Report *report, renderer *render,
                   const char *path, GError **error);
+
+/* Takes the current folder for the source root, if the filters have none. */
+void report_filters_default_root(ReportFilters *filters);

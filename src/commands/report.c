@@ -20,6 +20,9 @@ enum exit_status command_report(const struct command *command, char **argv, GErr
     if (!report)
         return EXIT_BAD_INPUT;
     report_filters_complete(&filters, &stored_filters);
+    /* A report.json has its defects in their places already. */
+    if (report->defects->len == 0 || campaign->under_test)
+        report_filters_default_root(&filters);
     if (finish_report(&filters, campaign, report, error))
         write_report(campaign, report, campaign->render, NULL, error);
     return report_exit_status(report);

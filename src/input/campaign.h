@@ -54,6 +54,7 @@ typedef struct {
     const char *new_suppressions;
     const char *baseline;
     const char *owner; /* one of `owner_names`, or NULL */
+    const char *under_test;
     bool fails_on_warnings;
     renderer *render;
     struct render_options render_options;

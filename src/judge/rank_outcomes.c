@@ -2,6 +2,7 @@
 
 #include "inject/calls.h"
 #include "reports/model/frames.h"
+#include "src/judge/evidence/fault_path.h"
 
 struct wait {
     const char *call;
@@ -23,6 +24,7 @@ RankOutcomes *rank_outcomes_new(void)
     RankOutcomes *outcomes = g_new0(RankOutcomes, 1);
 
     outcomes->unfinished = g_array_new(false, false, sizeof(gint64));
+    outcomes->waiting = g_array_new(false, false, sizeof(gint64));
     outcomes->faults = g_hash_table_new(NULL, NULL);
     outcomes->waits_by_stack = g_hash_table_new(NULL, NULL);
     outcomes->waits = g_ptr_array_new_with_free_func(wait_free);
@@ -32,6 +34,7 @@ RankOutcomes *rank_outcomes_new(void)
 void rank_outcomes_free(RankOutcomes *outcomes)
 {
     g_array_unref(outcomes->unfinished);
+    g_array_unref(outcomes->waiting);
     g_hash_table_unref(outcomes->faults);
     g_hash_table_unref(outcomes->waits_by_stack);
     g_ptr_array_unref(outcomes->waits);
@@ -72,7 +75,15 @@ void rank_outcomes_close(RankOutcomes *outcomes)
 static void add_faults(RankOutcomes *outcomes, const Ledger *ledger)
 {
     outcomes->fired_rules |= ledger->header.fired_rules;
+    const struct ledger_event *last = last_injected_fault(ledger);
+    if (last && last->flags & FLAG_REPORTED && last->kind != SITE_MPI_CALL &&
+        (!outcomes->failed_call || outcomes->failed_call == ledger_text(ledger, last->call))) {
+        outcomes->failed_call = ledger_text(ledger, last->call);
+        outcomes->ranks_with_error++;
+    }
     EACH_EVENT (fault, ledger, RECORD_FAULT) {
+        if (fault->hit.is_real)
+            continue;
         /* Count down the participants that did not have this fault. For a local step, such as an
          * allocation, every rank of the job counts, because any of them may be waiting for it. */
         void *key = GSIZE_TO_POINTER(fault->hit.creation);
@@ -102,6 +113,16 @@ bool fault_was_partial(const RankOutcomes *outcomes)
     return outcomes->fired_rules && outcomes->has_unfaulted_rank;
 }
 
+bool all_got_the_same_error(const RankOutcomes *outcomes)
+{
+    return outcomes->ranks_with_error == outcomes->ledger_count;
+}
+
+bool all_wait_in_one_creation(const RankOutcomes *outcomes)
+{
+    return outcomes->ranks_in_creation == outcomes->ledger_count;
+}
+
 /* Returns the index of the first frame worth showing for a waiting rank. The frames inside Open
  * MPI's polling loop are skipped, because they depend on when the rank was interrupted. */
 static guint first_frame_to_show(const GPtrArray *stack)
@@ -114,17 +135,6 @@ static guint first_frame_to_show(const GPtrArray *stack)
             return index;
     }
     return first;
-}
-
-static bool may_be_waiting(const char *call, const GPtrArray *stack)
-{
-    if (call)
-        return !g_str_equal(call, "MPI_Finalize");
-    EACH (const Frame *, frame, stack) {
-        if (frame->origin == ORIGIN_MPI)
-            return true;
-    }
-    return stack->len == 0;
 }
 
 static void add_wait(RankOutcomes *outcomes, const Ledger *ledger)
@@ -150,7 +160,14 @@ static void add_wait(RankOutcomes *outcomes, const Ledger *ledger)
         g_ptr_array_add(outcomes->waits, wait);
     }
     outcomes->has_busy_rank |= stack_runs_own_code(stack);
-    outcomes->has_waiting_rank |= may_be_waiting(call, stack);
+    outcomes->has_running_rank |= !ledger_shows_exit(ledger);
+    if (!is_in_finalize(ledger))
+        g_array_append_val(outcomes->waiting, rank);
+    if (call && ledger->header.creation &&
+        (!outcomes->creation || outcomes->creation == ledger->header.creation)) {
+        outcomes->creation = ledger->header.creation;
+        outcomes->ranks_in_creation++;
+    }
     g_array_append_val(wait->ranks, rank);
     g_array_append_val(outcomes->unfinished, rank);
 }
@@ -196,11 +213,13 @@ void rank_outcomes_add(RankOutcomes *outcomes, const Ledger *ledger)
     const struct ledger_header *header = &ledger->header;
 
     rank_outcomes_note_problem(outcomes, problem_of(ledger));
+    outcomes->ledger_count++;
     if (!outcomes->rules)
         outcomes->rules = ledger_text(ledger, header->rules);
     outcomes->has_unfaulted_rank |= !header->fired_rules;
     if (header->rank < 0) {
-        outcomes->has_unstarted = outcomes->has_waiting_rank = true;
+        outcomes->has_unstarted = outcomes->has_running_rank = true;
+        g_array_append_val(outcomes->waiting, (gint64){0});
         return;
     }
     outcomes->rank_count = MAX(outcomes->rank_count, header->size);

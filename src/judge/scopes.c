@@ -83,7 +83,7 @@ void scopes_add(Scopes *scopes, const Ledger *ledger)
     EACH_EVENT (fault, ledger, RECORD_FAULT) {
         Scenario *scenario =
             result_scenario(scope_named(scopes, ledger_scope_at(ledger, fault->serial))->part);
-        if (!scenario->path)
+        if (!scenario->path && !fault->hit.is_real)
             scenario_take_fault(scenario, ledger, fault);
     }
     if (ledger->header.state != LEDGER_FINALIZED && !(ledger->header.flags & LEDGER_SNAPSHOT))
@@ -98,6 +98,7 @@ static void take_from_job(Scenario *scenario, const Scenario *job)
     scenario->part_of = job->id;
     scenario->name = scenario->name ? scenario->name : job->name;
     scenario->replay = job->replay;
+    scenario->ending = job->ending ? entity_ref(job->ending) : NULL;
     scenario->rank_count = job->rank_count;
     scenario->is_expected_error = job->is_expected_error;
     g_ptr_array_extend(scenario->command, job->command, NULL, NULL);

@@ -3,8 +3,9 @@
 #include "common/ompi_facts.h"
 #include "inject/revision.h"
 #include "inject/sites.h"
-#include "reports/model/identity.h"
+#include "reports/model/titles.h"
 #include "src/judge/blame/blame.h"
+#include "src/judge/endings.h"
 #include "src/judge/evidence/fault_path.h"
 #include "src/judge/fault_notes.h"
 #include "src/judge/findings/consequences.h"
@@ -16,6 +17,7 @@
 #include "src/judge/limits.h"
 #include "src/judge/rank_outcomes.h"
 #include "src/judge/scopes.h"
+#include "src/judge/standstill.h"
 
 struct judgement {
     const struct evidence *evidence;
@@ -27,10 +29,7 @@ struct judgement {
     Collector *warnings;
     Collector *fault_free_losses;
     Scopes *scopes;
-    /* Prepared while the ledgers are read, and reported only if the job turns out to have hung. */
-    Finding *hang;
-    const char *hang_discriminator;
-    bool has_blamed_stuck_rank;
+    struct standstill standstill;
 };
 
 Report *result_without_run(const Scenario *planned, enum outcome outcome, const char *note)
@@ -48,46 +47,11 @@ Report *result_without_run(const Scenario *planned, enum outcome outcome, const 
 
 static void note_fault(struct judgement *judgement, const Ledger *ledger)
 {
-    const struct ledger_event *fault = last_fault(ledger);
+    const struct ledger_event *fault = last_injected_fault(ledger);
 
-    if (fault && !judgement->scenario->path) {
+    if (fault && !judgement->scenario->path)
         scenario_take_fault(judgement->scenario, ledger, fault);
-        judgement->hang_discriminator = fault_discriminator(ledger, fault);
-        if (fault->kind != SITE_KILL)
-            g_clear_pointer(&judgement->hang, entity_unref);
-    }
-    if (!judgement->hang && ledger->header.state != LEDGER_KILLED) {
-        judgement->hang =
-            finding_new(ledger, KIND_HANG,
-                        fault || ledger_is_of_workload(ledger) ? OWNER_MPI : OWNER_APPLICATION,
-                        ledger_text(ledger, fault ? fault->call : ledger->header.call),
-                        ledger_stack(ledger, fault ? fault->stack : 0));
-        judgement->hang->scope = ledger_scope_at(ledger, ledger->header.serial);
-    }
     judgement->findings->spans_calls |= fault && fault->kind == SITE_ALLOC;
-}
-
-/* The place of a hang is taken from the first rank that had the fault and has not finalized. One
- * that was not given an error comes before one that was. */
-static void explain_hang(struct judgement *judgement, const Ledger *ledger)
-{
-    const struct ledger_header *header = &ledger->header;
-    const struct ledger_event *fault = last_fault(ledger);
-    Finding *hang = judgement->hang;
-
-    if (judgement->evidence->ending != ENDING_STOPPED || header->state == LEDGER_FINALIZED ||
-        (hang->stack->len > 0 && !fault))
-        return;
-    if (hang->blames->len > 0 &&
-        (!fault || fault->flags & FLAG_REPORTED || judgement->has_blamed_stuck_rank))
-        return;
-    judgement->has_blamed_stuck_rank = fault && !(fault->flags & FLAG_REPORTED);
-    g_ptr_array_set_size(hang->blames, 0);
-    finding_identify(hang, NULL, false);
-    link_consequence(&(Observation){hang, header->call ? header->call_serial : 0,
-                                    header->call ? header->subject_serial : 0},
-                     judgement->findings->observations);
-    g_ptr_array_add(hang->blames, blame_hang(ledger, hang));
 }
 
 static void explain_rank(struct judgement *judgement, const Ledger *ledger)
@@ -95,7 +59,8 @@ static void explain_rank(struct judgement *judgement, const Ledger *ledger)
     link_consequences(judgement->findings->observations);
     blame_observations(ledger, judgement->findings->observations,
                        judgement->scenario->fault_free_run != NULL);
-    explain_hang(judgement, ledger);
+    if (judgement->evidence->ending == ENDING_STOPPED)
+        standstill_add_rank(&judgement->standstill, ledger, judgement->findings);
     collector_merge_rank(judgement->findings);
     collector_merge_rank(judgement->live);
     collector_merge_rank(judgement->warnings);
@@ -153,6 +118,9 @@ static void read_ledger(struct judgement *judgement, const char *path)
         note_fault(judgement, ledger);
         scopes_add(judgement->scopes, ledger);
         limits_add(judgement->result->limits, ledger);
+        ending_add_rank(judgement->scenario, ledger, judgement->evidence);
+        if (ledger->header.state == LEDGER_KILLED)
+            standstill_add_rank(&judgement->standstill, ledger, judgement->findings);
         if (ledger->header.flags & LEDGER_INCOMPLETE || ledger->header.state == LEDGER_KILLED)
             return;
         find_leaks(graph, judgement->findings, judgement->live);
@@ -166,58 +134,6 @@ static void read_ledger(struct judgement *judgement, const char *path)
     }
     if (error)
         rank_outcomes_note_problem(judgement->outcomes, text_printf("%s.", error->message));
-}
-
-static bool is_expected_wait(const struct judgement *judgement)
-{
-    const RankOutcomes *outcomes = judgement->outcomes;
-    const Blame *blame = finding_blame(judgement->hang);
-
-    if (!outcomes->has_reported_fault || !outcomes->has_waiting_rank)
-        return false;
-    /* Ranks whose messages have failed at different points may still need one another. */
-    if (outcomes->has_fault_between_peers && outcomes->has_stuck_rank)
-        return !blame || blame->mistake != MISTAKE_ERROR_DROPPED;
-    return (fault_was_partial(outcomes) || outcomes->has_fault_between_peers) &&
-           !outcomes->has_stuck_rank;
-}
-
-static void judge_standstill(struct judgement *judgement)
-{
-    const RankOutcomes *outcomes = judgement->outcomes;
-
-    if (judgement->evidence->has_timed_out &&
-        (judgement->evidence->was_busy || outcomes->has_busy_rank)) {
-        rank_outcomes_note_problem(judgement->outcomes,
-                                   text_of("The job timed out: it was still at work when it was "
-                                           "stopped. Give it longer with --timeout."));
-        rank_outcomes_list_waits(outcomes, judgement->scenario->waiting);
-        return;
-    }
-    if (is_expected_wait(judgement)) {
-        judgement->scenario->note = text_of(
-            "Expected wait: the fault fired on some ranks only, and the others waited for "
-            "them until the job was stopped. That comes from the fault, not from a defect.");
-        rank_outcomes_list_waits(outcomes, judgement->scenario->waiting);
-        return;
-    }
-    Finding *hang = g_steal_pointer(&judgement->hang);
-    const char *discriminator = judgement->hang_discriminator;
-    judgement->scenario->is_cut_short = true;
-    if (outcomes->unfinished->len > 0) {
-        g_array_set_size(hang->ranks, 0);
-        g_array_append_vals(hang->ranks, outcomes->unfinished->data, outcomes->unfinished->len);
-    }
-    EACH (const Frame *, frame, hang->stack) {
-        if (judgement->findings->spans_calls && !discriminator && frame->is_exported)
-            discriminator = frame->function;
-    }
-    hang->detail = judgement->evidence->ending_text;
-    rank_outcomes_list_waits(outcomes, hang->other_stacks);
-    if (hang->stack->len)
-        add_labelled_stack(hang->other_stacks, "after the fault at", hang->stack);
-    collect(judgement->findings, hang, discriminator);
-    collector_merge_rank(judgement->findings);
 }
 
 /* Whether the program has done something after which it may well fail. */
@@ -248,13 +164,22 @@ static bool has_finding_in_test(const GPtrArray *findings)
     return false;
 }
 
+/* Whether an MPI call has failed by itself, and its error handler has ended the job. */
+static bool ended_at_own_error(const struct judgement *judgement)
+{
+    const Ending *ending = judgement->scenario->ending;
+
+    return !judgement->outcomes->fired_rules && ending && ending->how == HOW_MPI_ERROR;
+}
+
 /* Returns why the scenario cannot be judged, or NULL if the job ran far enough. */
 static const char *find_problem(const struct judgement *judgement)
 {
     const RankOutcomes *outcomes = judgement->outcomes;
-    enum ending ending = judgement->evidence->ending;
+    enum launch_ending ending = judgement->evidence->ending;
     /* A spawned job that cannot start after its parent's fault ends the launch. */
-    bool is_cut_short = outcomes->has_crash || outcomes->has_exit || ending == ENDING_STOPPED ||
+    bool is_cut_short = outcomes->has_crash || outcomes->has_exit ||
+                        (ending == ENDING_STOPPED && outcomes->has_running_rank) ||
                         (outcomes->has_unstarted && outcomes->fired_rules);
     /* The audit's workload is known to be right, so its crash is a finding even without a fault. */
     bool is_explained = outcomes->fired_rules || has_misuse(judgement->result->findings) ||
@@ -266,6 +191,9 @@ static const char *find_problem(const struct judgement *judgement)
                            "the shim was not loaded, or MPI is linked statically.");
     if (outcomes->problem)
         return outcomes->problem;
+    if (judgement->evidence->has_timed_out && !outcomes->has_running_rank && !outcomes->has_crash &&
+        judgement->result->programs->len > 0)
+        return text_of("The job timed out after MPI had ended. Give it longer with --timeout.");
     /* A fault in MPI's start may end the job before the other ranks get that far. */
     if (outcomes->missing_ledger && !outcomes->has_fault_in_start)
         return outcomes->missing_ledger;
@@ -276,6 +204,15 @@ static const char *find_problem(const struct judgement *judgement)
         return NULL;
     if (outcomes->has_unstarted)
         return with_ending(judgement, "A process did not get through MPI's start.");
+    if (ended_at_own_error(judgement) && judgement->result->findings->len > 0)
+        return NULL;
+    if (outcomes->has_crash || outcomes->has_exit)
+        return text_printf(
+            "The job failed with no fault%s. %s",
+            outcomes->unfinished->len
+                ? text_printf(", and MPI was not finalized on %s", ranks_text(outcomes->unfinished))
+                : "",
+            ending_sentence(judgement->scenario->ending));
     if (outcomes->unfinished->len > 0)
         return with_ending(judgement,
                            text_printf("MPI was not finalized on %s: %s.",
@@ -305,6 +242,12 @@ static void conclude(const struct judgement *judgement)
     } else if (unfired && (scenario->must_fire || !has_fired || !has_findings)) {
         scenario->outcome = OUTCOME_NOT_REACHED;
         scenario->note = unfired;
+    } else if (ended_at_own_error(judgement)) {
+        /* Its findings may all be suppressed or known, and the job has failed all the same. */
+        judgement->result->has_failed_test = !has_misuse(judgement->result->findings);
+        scenario->is_aborted = scenario->is_cut_short = true;
+        scenario->note = text_of("The job ended at an error of its own. Only what was certainly "
+                                 "lost by then was judged.");
     } else if (!scenario->note && judgement->outcomes->has_exit &&
                !judgement->outcomes->has_crash) {
         scenario->is_aborted = true;
@@ -345,10 +288,10 @@ Report *judge_scenario(const Scenario *planned, const struct evidence *evidence)
     judgement.scenario->is_cut_short = outcomes->has_crash;
     if (!judgement.scenario->rule)
         judgement.scenario->rule = outcomes->rules;
-    if (evidence->ending == ENDING_STOPPED && judgement.hang && !outcomes->has_crash)
-        judge_standstill(&judgement);
-    entity_unref(judgement.hang);
-    EACH (const Finding *, finding, result->findings) {
+    if (evidence->ending == ENDING_STOPPED && !outcomes->has_crash)
+        standstill_judge(&judgement.standstill, evidence, outcomes, judgement.scenario, findings);
+    standstill_clear(&judgement.standstill);
+    EACH (Finding *, finding, result->findings) {
         ranks_normalize(finding->ranks);
         /* The fault may have been another rank's. */
         EACH (Blame *, blame, finding->blames)

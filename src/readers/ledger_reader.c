@@ -7,6 +7,7 @@
 #include "common/ompi_facts.h"
 #include "common/workload.h"
 #include "inject/sites.h"
+#include "reports/stored/older_ledgers.h"
 #include "src/readers/script_frames.h"
 #include "src/readers/symbolizer.h"
 
@@ -96,7 +97,8 @@ static bool is_intact(const struct ledger_header *header, const union ledger_rec
         return false;
     if (header->sealed_progress != header->progress || !header->progress)
         return header->state != LEDGER_FINALIZED || was_killed_while_sealing(header);
-    if (header->state == LEDGER_FINALIZED && (header->call_count || header->poll_count))
+    if (header->state == LEDGER_FINALIZED &&
+        (header->call_count || header->poll_count || header->test_count || header->polling_thread))
         return false;
     uint64_t sum = ledger_header_checksum(header);
     for (uint32_t slot = LEDGER_FIRST_SLOT; slot < header->slots; slot++)
@@ -154,6 +156,7 @@ Ledger *ledger_parse(GBytes *bytes, GError **error)
     *ledger = (Ledger){*(const struct ledger_header *)data, g_bytes_ref(bytes), data,
                        g_hash_table_new(NULL, NULL),
                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref)};
+    older_ledger_complete(&ledger->header, ledger->records);
     link_by_type(ledger);
     EACH_EVENT (event, ledger, RECORD_MODULE) {
         const struct ledger_module *module = ledger_module(event);
@@ -319,7 +322,7 @@ static void add_script_frames(const Ledger *ledger, uint32_t slot, GPtrArray *st
         }
         chain = chain_at(ledger, chain->next, RECORD_STACK);
     }
-    if (interpreter && script->len > 0)
+    if (interpreter)
         stack_insert_script(stack, script, ledger_text(ledger, interpreter->path));
 }
 

@@ -19,6 +19,10 @@ void stack_insert_script(GPtrArray *stack, const GPtrArray *script, const char *
     const Frame *native_program = first_program_frame(stack);
     const Frame *caller = first_frame_outside_mpi(stack);
 
+    EACH (Frame *, frame, stack)
+        frame->is_runtime |= frame->module == interpreter;
+    if (script->len == 0)
+        return;
     /* The caller of MPI stays, even if it is linked into the interpreter. */
     EACH (const Frame *, frame, stack) {
         if (frame->module == interpreter && frame != caller)

@@ -5,7 +5,8 @@
 #define BIRTH "ompi_comm_set:10 ompi_comm_dup:12 MPI_Comm_dup:70 app/main:3"
 #define STEP "ompi_comm_activate:40 " IN_DUP
 
-static void assert_blame(enum ending ending, const char *rule, const char *function, gint64 line)
+static void assert_blame(enum launch_ending ending, const char *rule, const char *function,
+                         gint64 line)
 {
     g_autoptr(Report) report = judge_run((struct evidence){.ending = ending});
 

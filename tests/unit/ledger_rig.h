@@ -6,6 +6,7 @@
 
 #include <glib/gstdio.h>
 
+#include "inject/revision.h"
 #include "inject/sites.h"
 #include "reports/compare/filters.h"
 #include "reports/compare/merge.h"
@@ -80,9 +81,9 @@ static inline void begin_rank(int rank, uint32_t size, enum ledger_state state)
         memset(rig_ledgers, 0, sizeof rig_ledgers);
     rig = &rig_ledgers[rank];
     /* A ledger that is one change ahead of its checksum is read without a check. */
-    rig->header =
-        (struct ledger_header){LEDGER_MAGIC, LEDGER_FORMAT, LEDGER_FIRST_SLOT, state,
-                               .rank = rank, .size = size,  .job = 1,          .progress = 1};
+    rig->header = (struct ledger_header){LEDGER_MAGIC, LEDGER_FORMAT, LEDGER_FIRST_SLOT,
+                                         state,        .rank = rank,  .size = size,
+                                         .job = 1,     .progress = 1, .revision = CURRENT_REVISION};
     for (enum module_role role = 0; role < G_N_ELEMENTS(rig_modules); role++)
         add_record((union ledger_record){
             .module = {RECORD_MODULE, role, role + 1, text(rig_modules[role])}});
@@ -94,8 +95,9 @@ static inline uint32_t add_fault(enum site site, const char *frames, uint16_t fl
 {
     rig->header.fired_rules = 1;
     rig->header.fault_serial = 5;
-    return ADD(RECORD_FAULT, site, flags, text("MPI_Comm_dup"), stack(frames), .count = 1,
-               .serial = 5, .hit = {7, rig->header.size, .error = OUT_OF_RESOURCE});
+    return rig->header.last_fault =
+               ADD(RECORD_FAULT, site, flags, text("MPI_Comm_dup"), stack(frames), .count = 1,
+                   .serial = 5, .hit = {7, rig->header.size, .error = OUT_OF_RESOURCE});
 }
 
 /* The function with this frame on the fault's stack got `received` from its callee. */

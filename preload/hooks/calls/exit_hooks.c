@@ -1,19 +1,25 @@
 /* Hooks the ways in which a call or the job can end without returning through a wrapper: error
- * handlers, aborts and process exit. */
-#include "preload/base/lock.h"
+ * handlers, aborts and _exit. */
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "preload/checks/memcheck.h"
+#include "preload/faults/ending.h"
 #include "preload/faults/forked_child.h"
 #include "preload/faults/other_ranks.h"
+#include "preload/faults/signals.h"
 #include "preload/faults/way_out.h"
 #include "preload/hooks/calls/object_calls.h"
 #include "preload/hooks/calls/request_calls.h"
-#include "preload/hooks/process/job_identity.h"
 #include "preload/loader/interposition.h"
-#include "preload/model/birth_numbers.h"
+#include "preload/loader/symbols.h"
+#include "preload/model/active_calls.h"
 #include "preload/ompi/functions.h"
+#include "preload/stacks/modules.h"
 
 static _Thread_local struct {
     int error;
+    const char *function;
     bool has_ended_call;
 } being_handled;
 
@@ -23,25 +29,15 @@ int ompi_errhandler_invoke(void *handler, void *object, void *type, int error, c
     if (shim.is_on)
         way_out_at_error_handler();
     being_handled.error = error;
+    being_handled.function = function;
     being_handled.has_ended_call =
         shim.is_on && error != 0 && function && object_call_fail_early(function, error);
     if (shim.is_on && function)
         completion_fail_early(function, error);
     int result = REAL(ompi_errhandler_invoke)(handler, object, type, error, function);
     being_handled.error = 0;
+    being_handled.function = NULL;
     return result;
-}
-
-static void end_as(enum ledger_state state)
-{
-    lock_acquire();
-    if (ledger.header->state == LEDGER_RUNNING ||
-        (ledger.header->state == LEDGER_STARTING && ledger.header->fired_rules))
-        ledger.header->state = state;
-    ledger.header->exit_status = job_exit_status();
-    birth_numbers_record();
-    ledger_seal();
-    lock_release();
 }
 
 HOOK(ompi_mpi_abort);
@@ -55,8 +51,8 @@ int ompi_mpi_abort(void *communicator, int error)
         if (being_handled.error)
             object_call_abort(being_handled.error);
         memcheck_find_leaks();
+        ending_record_abort(being_handled.function, being_handled.error, error);
         shim.is_on = false;
-        end_as(LEDGER_ABORTED);
         if (is_forked_child())
             forked_child_exit(error);
         other_ranks_wait_for_faults();
@@ -64,13 +60,25 @@ int ompi_mpi_abort(void *communicator, int error)
     return REAL(ompi_mpi_abort)(communicator, error);
 }
 
-/* Priority 101 makes this run as late as possible, because other libraries may finalize MPI from
- * their own destructors. */
-__attribute__((destructor(101))) static void at_exit(void)
+/* Open MPI calls _exit too, when another rank has ended the job. That is not this rank's doing. */
+static void note_immediate_exit(int status, const void *caller)
 {
-    if (!shim.is_on || this_thread.holds_lock)
+    if (!shim.is_on || this_thread.holds_lock || getpid() != ledger.header->pid ||
+        address_is_in_shim(caller))
         return;
-    end_as(LEDGER_EXITED);
-    if (!is_forked_child())
-        other_ranks_wait_for_finalize();
+    const struct module *module = module_at(caller);
+    if (thread_calls.number && !innermost_call() && (!module || module->role != MODULE_MPI))
+        ending_record_exit(status);
+    else
+        signals_note_end();
 }
+
+#define FOLLOW_EXIT(function)                                                                      \
+    EXPORT void function(int status)                                                               \
+    {                                                                                              \
+        note_immediate_exit(status, __builtin_return_address(0));                                  \
+        NEXT(function)(status);                                                                    \
+        __builtin_unreachable();                                                                   \
+    }
+FOLLOW_EXIT(_exit)
+FOLLOW_EXIT(_Exit)

@@ -56,7 +56,7 @@ static void end_innermost_call(int result, bool is_nonblocking)
     if ((shim.sites_are_on || call->spec->class != CLASS_GROUP) && call->program_call == call &&
         shim.phase == PHASE_RUNNING && call_ran_alone(call))
         lost_objects_at_call_end(call->spec, call->serial);
-    if (shim.sites_are_on && call->program_call == call && !is_nonblocking)
+    if (faults_await_result() && call->program_call == call && !is_nonblocking)
         faults_record_result(call->serial, result);
     call_pop();
 }

@@ -3,6 +3,7 @@
  * so they are passed on as words. */
 #include "preload/checks/dead_handles.h"
 #include "preload/checks/snapshot.h"
+#include "preload/faults/ending.h"
 #include "preload/hooks/calls/handle_calls.h"
 #include "preload/hooks/calls/object_calls.h"
 #include "preload/hooks/calls/request_calls.h"
@@ -54,14 +55,17 @@ static inline void *real_function(enum call_id id)
  * blocking send or receive pays. */
 INLINE bool is_suspect(struct call_spec row, void *const *arguments)
 {
-    bool may_be_dead =
-        row.traits & (INPUT_IS_POINTER | INPUT_IS_ARRAY | RECEIVES_MESSAGE | SETS_ATTRIBUTE);
+    bool may_be_dead = row.traits & (INPUT_IS_POINTER | INPUT_IS_ARRAY | RECEIVES_MESSAGE |
+                                     SETS_ATTRIBUTE | ABORTS);
 
     if (!shim.is_on)
         return false;
     if (shim.phase == PHASE_FINALIZED)
         return true;
-    ledger.header->call_count++;
+    if (row.traits & TESTS)
+        ledger.header->test_count++;
+    else
+        ledger.header->call_count++;
     if (row.role == ROLE_FREES && !(row.traits & HANDLE_BY_VALUE))
         may_be_dead |= handle_may_be_dead(handle_in(row.class, arguments[row.handle]));
 #pragma GCC unroll 13
@@ -112,6 +116,8 @@ INLINE int end(const struct interception *interception, struct call_spec row, in
             dead_handles_check(&call_specs[CALL_##name], ARGUMENT_ARRAY(count));                   \
         if (row_##name.traits & SETS_ATTRIBUTE && shim.is_on)                                      \
             snapshot_note_attribute(ARGUMENT_ARRAY(count));                                        \
+        if (row_##name.traits & ABORTS)                                                            \
+            ending_note_abort();                                                                   \
         return real(ARGUMENTS_##count);                                                            \
     }                                                                                              \
     INLINE int read_##name(PARAMETERS_##count)                                                     \

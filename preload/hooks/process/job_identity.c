@@ -12,8 +12,6 @@
 #include "preload/base/ledger_writer.h"
 #include "preload/ompi/launcher.h"
 
-static int exit_status;
-
 static bool append_file(int record, const char *path)
 {
     char buffer[4096];
@@ -90,12 +88,6 @@ static void record_command(void)
     ledger.header->command = ledger_add_text(words);
 }
 
-static void note_exit(int status, void *unused)
-{
-    (void)unused;
-    exit_status = status & 0xff;
-}
-
 void job_identity_record(void)
 {
     const char *name = variable_value(VARIABLE_NAME);
@@ -106,10 +98,4 @@ void job_identity_record(void)
     ledger.header->launch = job ? strtoull(job, NULL, 16) : 0;
     ledger.header->name = ledger_add_text(name ? name : "");
     record_command();
-    on_exit(note_exit, NULL);
-}
-
-int job_exit_status(void)
-{
-    return exit_status;
 }

@@ -15,9 +15,9 @@
 #include "preload/checks/quarantine.h"
 #include "preload/checks/refcount_check.h"
 #include "preload/checks/refcount_history.h"
+#include "preload/faults/ending.h"
 #include "preload/faults/faults.h"
 #include "preload/faults/fork_server.h"
-#include "preload/faults/other_ranks.h"
 #include "preload/faults/signals.h"
 #include "preload/faults/way_out.h"
 #include "preload/hooks/objects/heap_hooks.h"
@@ -98,7 +98,7 @@ static void start(void)
         /* Valgrind and the sanitizers keep freed memory from reuse themselves. */
         quarantine_start(!shim.under_valgrind && heap_hooks_see_blocks());
         way_out_start();
-        other_ranks_start();
+        ending_start();
         bound_calls_redirect();
         python_start();
         birth_numbers_start();
@@ -176,8 +176,10 @@ static void name_predefined_objects(void)
 /* Lets the command tell a rank that waits in MPI from one that runs the program's own code. */
 static int count_poll(void)
 {
-    if (shim.is_on && shim.phase != PHASE_FINALIZED)
+    if (shim.is_on && shim.phase != PHASE_FINALIZED) {
         ledger.header->poll_count++;
+        ledger.header->polling_thread = thread_id();
+    }
     return 0;
 }
 

@@ -13,6 +13,7 @@
 #include "preload/stacks/function_names.h"
 
 static const void *null_file;
+static const void *self_communicator;
 static const void *default_communicator;
 
 /* An object with an error handler, and that handler. */
@@ -44,13 +45,35 @@ static size_t count_requests(const struct call_spec *spec, void *const *argument
     return spec->role == ROLE_COMPLETES && arguments[spec->handle] && count > 0 ? (size_t)count : 0;
 }
 
+/* For the calls whose errors do not go to the handler of an argument. */
+static struct error_target special_target(const struct call_spec *spec, void *const *arguments)
+{
+    if (spec->traits & RECEIVES_MESSAGE && arguments[spec->input]) {
+        const struct object *message =
+            object_find(CLASS_MESSAGE, handle_in(CLASS_MESSAGE, arguments[spec->input]));
+        uint32_t communicator = message ? message->record->object.edges[EDGE_PARENT] : 0;
+        return target_at(communicator ? object_address(object_at(communicator)) : NULL);
+    }
+    switch (call_id(spec)) {
+    case CALL_MPI_File_open:
+    case CALL_MPI_File_delete:
+        return target_at(null_file);
+    case CALL_MPI_Comm_join:
+        return target_at(self_communicator);
+    case CALL_MPI_Comm_create_from_group:
+    case CALL_MPI_Intercomm_create_from_groups:
+        return (struct error_target){(void *)layout_null_communicator(), CLASS_COMMUNICATOR,
+                                     arguments[strchr(spec->types, 'e') - spec->types]};
+    default:
+        return (struct error_target){0};
+    }
+}
+
 /* MPI raises an error on the object that the call works on, and on a default if there is none. */
 static struct error_target find_target(const struct call_spec *spec, void *const *arguments)
 {
-    struct error_target target = {0};
+    struct error_target target = special_target(spec, arguments);
 
-    if (call_id(spec) == CALL_MPI_File_open)
-        target = target_at(null_file);
     if (spec->role == ROLE_FREES && errhandler_type_for(spec->class))
         target = target_at(handle_to_free(spec, arguments));
     for (size_t index = 0; !target.object && spec->types[index]; index++) {
@@ -139,6 +162,7 @@ void mpi_call_site_start(void)
     if (!faults_need_visits(SITE_MPI_CALL))
         return;
     null_file = symbol_variable(NULL_FILE_SYMBOL);
+    self_communicator = symbol_variable(SELF_COMMUNICATOR_SYMBOL);
     default_communicator = layout_default_error_communicator();
     real_functions_divert(fail_if_due);
 }

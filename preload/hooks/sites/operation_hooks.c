@@ -65,17 +65,6 @@ static bool find_owner(struct operation *operation)
     return has_owner;
 }
 
-/* A receive that really fails still fills its status. Callers that ignore the error read it. */
-static void fill_status(const struct operation *operation, int error)
-{
-    void *const *arguments = operation->arguments;
-    struct ompi_status *status = arguments[operation->hook->spec->communicator + 1];
-
-    if (status)
-        *status = (struct ompi_status){integer_argument(arguments[MESSAGE_PEER_ARGUMENT]),
-                                       integer_argument(arguments[MESSAGE_TAG_ARGUMENT]), error};
-}
-
 __attribute__((noinline)) static int run_operation(OPERATION_PARAMETERS, const struct hook *hook)
 {
     if (!shim.is_on || !operation_may_have_owner())
@@ -91,8 +80,6 @@ __attribute__((noinline)) static int run_operation(OPERATION_PARAMETERS, const s
     lock_release();
     if (result == 0)
         result = hook->real(OPERATION_ARGUMENTS);
-    else if (spec->has_status)
-        fill_status(&operation, result);
     enclosing = outer;
     if (result == 0 && has_owner && spec->request_is_followed && shim.is_on) {
         lock_acquire();

@@ -30,7 +30,7 @@ __attribute__((noinline)) static int run_request(OPERATION_PARAMETERS, const str
     int error = visit(hook->name, is_optional, caller);
 
     if (error)
-        return pmix_status_for(error);
+        return pmix_status_for(hook->name, error);
     is_in_pmix = true;
     int status = real(OPERATION_ARGUMENTS);
     is_in_pmix = was_in_pmix;

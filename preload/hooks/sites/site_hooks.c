@@ -47,6 +47,18 @@ static int fault_on(enum site site, const void *communicator)
     return error;
 }
 
+/* Passes on what the real function of a step has returned. */
+static int after_step(enum site site, const void *communicator, int result)
+{
+    if (result == 0 || !shim.is_on)
+        return result;
+    lock_acquire();
+    const struct object *object = live_communicator(communicator);
+    fault_happened(site, object ? object->creation : NULL, result);
+    lock_release();
+    return result;
+}
+
 static int fault_unless_counted(enum site site, const void *communicator)
 {
     return blocking_subject[site] == communicator ? 0 : fault_on(site, communicator);
@@ -61,7 +73,8 @@ int ompi_comm_nextcid(void *communicator, STEP_PARAMETERS)
     if (result)
         return result;
     blocking_subject[SITE_NEXTCID] = communicator;
-    result = REAL(ompi_comm_nextcid)(communicator, STEP_ARGUMENTS);
+    result = after_step(SITE_NEXTCID, communicator,
+                        REAL(ompi_comm_nextcid)(communicator, STEP_ARGUMENTS));
     blocking_subject[SITE_NEXTCID] = outer;
     /* ompi_comm_fill_rest is static and cannot be hooked. ompi_comm_enable calls it right after
      * nextcid, so failing here leaves the same state as failing on its entry. */
@@ -87,7 +100,8 @@ int ompi_comm_activate(void **communicator, STEP_PARAMETERS)
     if (result)
         return result;
     blocking_subject[SITE_ACTIVATE] = *communicator;
-    result = REAL(ompi_comm_activate)(communicator, STEP_ARGUMENTS);
+    result =
+        after_step(SITE_ACTIVATE, NULL, REAL(ompi_comm_activate)(communicator, STEP_ARGUMENTS));
     blocking_subject[SITE_ACTIVATE] = outer;
     return result;
 }
@@ -150,7 +164,7 @@ int ompi_comm_set(SET_PARAMETERS)
 
     blocking_subject[SITE_COMM_SET] = new_communicator;
     if (!result)
-        result = REAL(ompi_comm_set)(SET_ARGUMENTS);
+        result = after_step(SITE_COMM_SET, NULL, REAL(ompi_comm_set)(SET_ARGUMENTS));
     blocking_subject[SITE_COMM_SET] = outer;
     return end_set(result);
 }
@@ -171,7 +185,8 @@ int ompi_attr_copy_all(void *type, void *from, void *to, void *a3, void *a4)
 {
     int error = fault_on(SITE_ATTR_COPY, to);
 
-    return error ? error : REAL(ompi_attr_copy_all)(type, from, to, a3, a4);
+    return error ? error
+                 : after_step(SITE_ATTR_COPY, to, REAL(ompi_attr_copy_all)(type, from, to, a3, a4));
 }
 
 static int add_comm(void *communicator)
@@ -261,7 +276,8 @@ int mca_coll_base_comm_select(void *communicator)
     int result = fault_on(SITE_COLL_SELECT, communicator);
 
     if (!result)
-        result = REAL(mca_coll_base_comm_select)(communicator);
+        result = after_step(SITE_COLL_SELECT, communicator,
+                            REAL(mca_coll_base_comm_select)(communicator));
     if (!result && shim.is_on) {
         lock_acquire();
         struct object *object = live_communicator(communicator);
@@ -306,7 +322,7 @@ int ompi_comm_free(void **communicator)
         error = begin_free(*communicator, real);
         lock_release();
     }
-    return error ? error : real(communicator);
+    return error ? error : after_step(SITE_FREE, NULL, real(communicator));
 }
 
 HOOK(ompi_proc_lookup);

@@ -34,7 +34,8 @@ export function buildHeader() {
   fill(byId("verdict"),
     html("p", { id: "status" }, html("strong", { class: report.status }, STATUS_WORDS[report.status]), " ",
       report.reason || report.tally),
-    report.reason && html("p", {}, report.tally));
+    report.reason && html("p", {}, report.tally),
+    report.endings && html("p", { id: "endings" }, report.endings));
   fill(byId("totals"), FACETS.map(totals));
   byId("search").addEventListener("input", search);
   byId("skip").addEventListener("click", () => byId("results").focus());

@@ -44,6 +44,7 @@ function cellOf(id, scenarios) {
   const scenario =
     scenarios.find(({ outcome }) => outcome === "error") ||
     scenarios.find((each) => findings.length > 0 && each.findings.includes(findings[0].id)) ||
+    scenarios.find(({ outcome }) => ["suppressed", "set-aside"].includes(outcome)) ||
     scenarios.find(({ aborted }) => aborted) ||
     scenarios.find(({ outcome }) => outcome === "clean") ||
     scenarios[0];

@@ -15,7 +15,8 @@ function body(name, scenario) {
   const findings = worstFindingsOf([scenario]);
   return [
     heading(`${name}: ${resultWords(scenario)}`),
-    facts([["scenario", scenario.id], ["rule", scenario.rule], ["path", scenario.path], ["note", scenario.note]]),
+    facts([["scenario", scenario.id], ["rule", scenario.rule], ["path", scenario.path],
+      ["ending", scenario.ending_text], ["note", scenario.note]]),
     replay(scenario.replay),
     stackList(scenario.waiting),
     scenario.output && [html("h3", {}, "The job's output"), html("pre", {}, scenario.output)],

@@ -2,9 +2,10 @@
 import { html } from "dom.js";
 import { report } from "report.js";
 
-const OWNERS = { mpi: "Open MPI", application: "the program" };
+const OWNERS = { mpi: "Open MPI", application: "the program", unknown: "either" };
 const OUTCOMES = {
   clean: "clean", aborted: "aborted", findings: "has findings", error: "not judged", "not-reached": "not reached",
+  suppressed: "suppressed", "set-aside": "set aside",
 };
 
 // A job that ended at the error has not shown that the program's clean-up is right.

@@ -10,6 +10,7 @@
 #include "src/engine/store/output_folder.h"
 #include "src/engine/watch/hang_watch.h"
 #include "src/engine/watch/processes.h"
+#include "src/engine/watch/unobserved.h"
 #include "src/readers/ledger_reader.h"
 
 enum {
@@ -34,6 +35,7 @@ struct launch {
     gint64 next_look;
     struct hang_watch watch;
     SharedMemory *memory;
+    GHashTable *observed;   /* see find_unobserved_program */
     guint ticks_since_stop; /* 0 until the launch is told to stop */
     guint ticks_since_exit; /* 0 until the launcher has exited */
 };
@@ -68,6 +70,7 @@ static void finish(struct launch *launch)
     g_ptr_array_remove(pool->running, launch);
     g_clear_object(&launch->process);
     hang_watch_clear(&launch->watch);
+    g_hash_table_unref(launch->observed);
     launch_records_remove(launch->end.folder);
     g_strfreev(launch->end.environment);
     g_free((char *)launch->end.folder);
@@ -115,6 +118,10 @@ static void check_launch(struct launch *launch)
     gint64 now = g_get_monotonic_time();
 
     hang_watch_tick(&launch->watch);
+    if (launch->pool->campaign->mode == MODE_RUN && launch->processes.launcher &&
+        !launch->end.unobserved)
+        launch->end.unobserved =
+            find_unobserved_program(launch->processes.launcher, launch->observed);
     if (launch->ticks_since_exit) {
         wait_for_leftovers(launch);
     } else if (launch->ticks_since_stop) {
@@ -235,7 +242,8 @@ static void start(struct pool *pool, Task *task, bool shares_machine)
                               .end = {task, launch_folder(campaign->output, task->scenario->id),
                                       .ending = ENDING_FAILURE, .exit_status = -1},
                               .processes.token = g_uuid_string_random(),
-                              .memory = shared_memory_new()};
+                              .memory = shared_memory_new(),
+                              .observed = g_hash_table_new(NULL, NULL)};
     launch->watch =
         hang_watch_new(task, campaign->uses_valgrind, &launch->processes, launch->memory);
     g_ptr_array_add(pool->running, launch);
@@ -302,10 +310,10 @@ bool launch_all(const Campaign *campaign, const GPtrArray *tasks, launch_callbac
 Report *launch_judge(const Campaign *campaign, const struct launch_end *end)
 {
     const Scenario *planned = end->task->scenario;
-    Report *result =
-        judge_scenario(planned, &(struct evidence){end->ledger_paths, end->ending, end->ending_text,
-                                                   campaign->uses_valgrind ? end->folder : NULL,
-                                                   end->has_timed_out, end->was_busy});
+    Report *result = judge_scenario(
+        planned, &(struct evidence){end->ledger_paths, end->ending, end->ending_text,
+                                    campaign->uses_valgrind ? end->folder : NULL,
+                                    end->has_timed_out, end->was_busy, MAX(end->exit_status, 0)});
     Scenario *scenario = result_scenario(result);
 
     if (campaign->mode == MODE_AUDIT && end->exit_status == WORKLOAD_UNAVAILABLE) {

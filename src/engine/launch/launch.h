@@ -9,14 +9,15 @@ struct launch_end {
     Task *task;
     const char *folder; /* NULL for a forked job */
     const GPtrArray *ledger_paths;
-    enum ending ending;
+    enum launch_ending ending;
     const char *ending_text;
     int exit_status; /* -1 unless the launcher exited by itself */
     int exit_signal; /* of which it died, unless commfault sent that */
     bool has_timed_out;
     bool was_busy; /* its ranks were still making MPI calls then */
     double seconds;
-    GStrv environment; /* that the launch command was given */
+    const char *unobserved; /* an MPI program that ran without the shim */
+    GStrv environment;      /* that the launch command was given */
 };
 
 /* Called when a launch has ended. Returns false to stop the campaign, for example because results

@@ -76,7 +76,8 @@ static void forward_shim(struct builder *builder)
 static const char *judge_command(const Campaign *campaign)
 {
     const char *const files[][2] = {{"--suppressions", campaign->suppressions},
-                                    {"--baseline", campaign->baseline}};
+                                    {"--baseline", campaign->baseline},
+                                    {"--source-root", campaign->render_options.source_root ?: "."}};
     g_autoptr(json_t) words = json_pack("[ss]", text_of(installed_command()), "report");
     g_autoptr(GString) text = g_string_new(NULL);
 
@@ -88,6 +89,9 @@ static const char *judge_command(const Campaign *campaign)
     }
     if (campaign->owner)
         json_array_append_new(words, json_sprintf("--owner=%s", campaign->owner));
+    if (campaign->under_test)
+        json_array_append_new(words,
+                              json_sprintf("--under-test=%s", text_of(campaign->under_test)));
     append_json(text, words, JSON_COMPACT | JSON_ENSURE_ASCII);
     return text_of(g_strchomp(text->str));
 }

@@ -71,6 +71,9 @@ static bool read_filters(ReportFilters *filters, const json_t *line, GError **er
     filters->suppressions = entity_list_new();
     filters->owner = text_of(json_string_value(json_object_get(line, "owner")));
     filters->fails_on_warnings = json_is_true(json_object_get(line, "fails_on_warnings"));
+    filters->own_code =
+        (struct own_code){text_of(json_string_value(json_object_get(line, "under_test"))),
+                          text_of(json_string_value(json_object_get(line, "source_root")))};
     if (filters->owner && !g_strv_contains(owner_names, filters->owner))
         return refuse_input(error, "'owner' has a bad value");
     return read_entities(filters->suppressions, &suppression_schema,
@@ -100,6 +103,7 @@ static bool read_start(Journal *journal, json_t *line, GError **error)
     json_object_del(filters, "campaign");
     json_object_del(filters, "programs");
     json_object_del(filters, "shard");
+    json_object_del(filters, "source_root");
     g_autoptr(GString) text = g_string_new(NULL);
     append_json(text, filters, JSON_COMPACT);
     journal->filters_hash = short_hash(text->str);
@@ -306,11 +310,13 @@ Journal *journal_begin(Campaign *campaign, const char *identity, const char *pro
     journal->shard = campaign->shard;
     journal->shard_count = campaign->shard_count;
     append(journal,
-           json_pack("{si ss ss s[ii] so ss* sb so*}", "journal", JOURNAL_FORMAT, "campaign",
-                     identity, "programs", programs, "shard", campaign->shard,
+           json_pack("{si ss ss s[ii] so ss* sb ss* ss* so*}", "journal", JOURNAL_FORMAT,
+                     "campaign", identity, "programs", programs, "shard", campaign->shard,
                      campaign->shard_count, "suppressions", entities_to_json(filters->suppressions),
                      "owner", filters->owner, "fails_on_warnings", filters->fails_on_warnings,
-                     "baseline", filters->baseline ? report_to_json(filters->baseline) : NULL));
+                     "under_test", text_of(filters->own_code.globs), "source_root",
+                     text_of(filters->own_code.source_root), "baseline",
+                     filters->baseline ? report_to_json(filters->baseline) : NULL));
     return journal;
 }
 

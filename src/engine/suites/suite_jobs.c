@@ -96,6 +96,7 @@ static struct evidence evidence_of(const struct run *run, const GPtrArray *paths
                              run->campaign->uses_valgrind ? end->folder : NULL,
                              end->has_timed_out,
                              end->was_busy,
+                             MAX(end->exit_status, 0),
                              .splits_scopes = true};
 }
 
@@ -107,6 +108,7 @@ static struct evidence evidence_of_one(const struct run *run, const struct job *
     if (evidence.ending == ENDING_STOPPED && job->has_unfinished_rank && !job->has_exit &&
         !job->has_crash)
         return evidence;
+    evidence.exit_status = job->exit_status;
     bool has_failed = job->has_unfinished_rank || job->exit_status;
     evidence.ending =
         has_failed && evidence.ending == ENDING_FAILURE ? ENDING_FAILURE : ENDING_UNKNOWN;
@@ -127,7 +129,9 @@ static Scenario *plan_job(const struct run *run, const struct job *job)
     if (!job)
         return scenario;
     scenario->name = job->record ? test_name_of(job->record, run->test_names) : NULL;
-    scenario->is_expected_error = is_driver_content && job->has_exit && !job->has_crash;
+    /* A driver may expect a test to fail. One that exits with 0 only seems to have passed. */
+    scenario->is_expected_error =
+        is_driver_content && job->has_exit && job->exit_status && !job->has_crash;
     if (run->jobs->len == 1)
         return scenario;
     g_autoptr(Ledger) ledger = ledger_load(job->paths->pdata[0], NULL);
@@ -185,7 +189,7 @@ static Report *judge_several(const struct run *run)
         if (scenario_is_inconclusive(result_scenario(part)))
             result_scenario(whole)->outcome = OUTCOME_ERROR;
     }
-    enum ending ending = evidence_of(run, NULL).ending;
+    enum launch_ending ending = evidence_of(run, NULL).ending;
     if (ending == ENDING_STOPPED)
         texts_add_once(
             whole->problems,
@@ -209,7 +213,7 @@ Report *judge_jobs(const Campaign *campaign, const struct launch_end *end, GHash
 
     if (jobs->len > 1) {
         result = judge_several(&run);
-    } else if (jobs->len == 0 && !unseen && campaign->acts_as_test &&
+    } else if (jobs->len == 0 && !unseen && !end->unobserved && campaign->acts_as_test &&
                (end->exit_status >= 0 || end->exit_signal)) {
         result =
             result_without_run(end->task->scenario, OUTCOME_NOT_REACHED, "It started no MPI job.");
@@ -222,5 +226,10 @@ Report *judge_jobs(const Campaign *campaign, const struct launch_end *end, GHash
     result_scenario(result)->exit_status = MAX(end->exit_status, 0);
     result_scenario(result)->exit_signal = end->exit_signal;
     texts_add_once(result->limits, jobs->len ? unseen : NULL);
+    if (end->unobserved)
+        texts_add_once(result->problems,
+                       text_printf("The MPI program %s ran without the shim, and was not judged. "
+                                   "Whatever starts it has to pass its environment on.",
+                                   end->unobserved));
     return result;
 }

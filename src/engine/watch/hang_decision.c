@@ -43,17 +43,13 @@ static bool only_unfaulted_ranks_wait(const GArray *headers)
     return has_unfaulted_rank;
 }
 
+/* When only the launcher is left, the workload's results are complete, and it can be stopped. */
 static bool may_be_deadlock(const struct hang_facts *facts)
 {
     bool someone_is_active = facts->only_calls_mpi;
 
-    EACH_HEADER (header, facts->headers) {
-        /* While one thread waits, another may be computing what it waits for. */
-        if (rank_is_active(header) && header->flags & LEDGER_THREAD_MULTIPLE && !header->call &&
-            !facts->only_calls_mpi)
-            return false;
+    EACH_HEADER (header, facts->headers)
         someone_is_active |= rank_is_active(header);
-    }
     return someone_is_active;
 }
 

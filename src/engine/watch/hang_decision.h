@@ -8,7 +8,7 @@
 struct hang_facts {
     GArray *headers; /* of the ranks' ledgers */
     bool is_idle;    /* idle_probe.h has proved that nothing can wake a rank */
-    /* How long no rank has made a call or run the program's own code, since a fault. */
+    /* How long, since a fault, the ranks were free to run and did nothing but wait. */
     double quiet_seconds;
     double age;      /* in seconds */
     double timeout;  /* 0: none */

@@ -14,9 +14,11 @@ struct hang_watch {
     struct idle_probe probe;
     gint64 last_tick; /* by the system's clock */
     guint64 progress;
+    guint64 tests;
+    guint64 memory_checksum;
     double last_call;    /* when a rank last made an MPI call, or a step of one */
-    double last_work;    /* likewise, or might have been running the program's own code */
-    GHashTable *polling; /* by rank: when its count of polls last rose */
+    double window_start; /* since when the quiet time has not been brought up to date */
+    GHashTable *ranks;
 };
 
 /* `launch` is NULL for forked ranks, whose `memory` must have their segments already. */

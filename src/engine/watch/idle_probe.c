@@ -35,7 +35,10 @@ static GHashTable *polling_threads(const struct idle_probe *probe, const GArray 
     const struct ledger_header *earlier = (const void *)probe->earlier->data;
 
     EACH_HEADER (header, headers) {
-        guint32 polls = header->poll_count - earlier++->poll_count;
+        guint32 polls = header->poll_count - earlier->poll_count;
+        /* Between its tests, a program may be doing anything. */
+        if (header->test_count != earlier++->test_count)
+            return NULL;
         if (polls >= POLLS_IN_ROUND)
             g_hash_table_add(threads, GINT_TO_POINTER(header->thread));
         else if (rank_is_active(header) && !(polls == 0 && probe->only_calls_mpi && probe->launch))

@@ -154,3 +154,15 @@ char thread_state(pid_t thread, guint64 *sleeps)
     *sleeps = g_ascii_strtoull(field_of(status, "\nvoluntary_ctxt_switches:"), NULL, 10);
     return *field_of(status, "\nState:\t");
 }
+
+bool process_has_waking_thread(pid_t process)
+{
+    g_autoptr(GArray) threads = threads_of(process);
+
+    for (guint index = 0; index < threads->len; index++) {
+        char state = thread_state(g_array_index(threads, pid_t, index), &(guint64){0});
+        if (state && strchr("RDT", state))
+            return true;
+    }
+    return false;
+}

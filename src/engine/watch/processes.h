@@ -31,3 +31,6 @@ GArray *threads_of(pid_t process);
 /* Returns the kernel's letter, such as R for running and S for sleeping, or 0 if the thread is
  * gone. `sleeps` receives how often it has gone to sleep. */
 char thread_state(pid_t thread, guint64 *sleeps);
+
+/* Whether any of its threads is running, waiting to run, or stopped. */
+bool process_has_waking_thread(pid_t process);

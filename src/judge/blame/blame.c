@@ -1,5 +1,6 @@
 #include "src/judge/blame/blame.h"
 
+#include "inject/sites.h"
 #include "reports/model/frames.h"
 #include "src/judge/blame/rules.h"
 #include "src/judge/findings/other_class_leaks.h"
@@ -50,6 +51,7 @@ static const struct blame_rule {
     {"wrong-answer",        WRONG_RESULTS,         MPI,     NULL,                      at_answering_function},
     {"swallowed-error",     SWALLOWED,             ANYONE,  NULL,                      at_dropped_error},
     {"ends-process",        CRASHES,               ANYONE,  ended_without_signal,      at_ending_step},
+    {"crash-under-call",    CRASHES,               MPI,     follows_failed_mpi_call,   at_call_that_crashed},
     {"crash-site",          CRASHES,               ANYONE,  crashed_by_itself,         at_crash},
     {"program-waits",       HANGS,                 PROGRAM, NULL,                      at_programs_wait},
     {"dropped-error",       CRASHES | HANGS,       MPI,     error_was_dropped,         at_dropped_error},
@@ -66,15 +68,15 @@ static FaultPath fault_behind_leak(const Ledger *ledger, const Observation *obse
 {
     const Finding *finding = observation->finding;
     const struct ledger_event *object = observation->object;
+    const struct ledger_event *injected = last_injected_fault(ledger);
     bool is_block = finding->kind == KIND_HEAP_LEAK;
 
     /* The program's clean-up comes after the failed call, so its leak has no serial to go by. */
     if (finding->owner == OWNER_APPLICATION)
-        return knows_success_path || is_block ? last_fault_path(ledger)
-                                              : fault_path_in_call(ledger, 0);
+        return fault_path_of(ledger, knows_success_path || is_block ? injected : NULL);
     if (is_block)
-        return observation->serial == ledger->header.fault_serial ? last_fault_path(ledger)
-                                                                  : fault_path_in_call(ledger, 0);
+        return fault_path_of(ledger,
+                             observation->serial == ledger->header.fault_serial ? injected : NULL);
     return fault_path_in_call(
         ledger, object->type == RECORD_LOST_OBJECT ? lost_object_serial(object) : object->serial);
 }
@@ -89,9 +91,12 @@ static FaultPath fault_behind(const Ledger *ledger, const Observation *observati
     if (kind == KIND_OVER_RELEASE)
         return fault_path_in_call(ledger, observation->serial);
     if (kind == KIND_SWALLOWED_ERROR)
-        return (FaultPath){ledger, observation->event,
-                           ledger_stack(ledger, observation->event->stack)};
-    return last_fault_path(ledger);
+        return fault_path_of(ledger, observation->event);
+    /* A step that failed by itself says nothing about what the program does wrong later. */
+    if (observation->finding->owner == OWNER_APPLICATION)
+        return fault_path_of(ledger, last_injected_fault(ledger));
+    return fault_path_of(ledger,
+                         kind == KIND_CRASH ? fault_before_end(ledger) : last_fault(ledger));
 }
 
 static Blame *blame_by_rules(const struct symptom *symptom)
@@ -105,6 +110,11 @@ static Blame *blame_by_rules(const struct symptom *symptom)
     struct suspect suspect = rule->place(symptom);
     Blame *blame = suspect_to_blame(&suspect, symptom->finding);
     blame->rule = text_of(rule->name);
+    if (!blame->note && suspect.path.fault && suspect.path.fault->hit.is_real)
+        blame->note =
+            text_printf("No fault was injected: the step %s failed by itself in %s.",
+                        site_specs[suspect.path.fault->kind].name,
+                        ledger_text(symptom->ledger, suspect.path.fault->call) ?: "a call");
     return blame;
 }
 
@@ -131,5 +141,7 @@ void blame_observations(const Ledger *ledger, const GPtrArray *observations,
 Blame *blame_hang(const Ledger *ledger, const Finding *hang)
 {
     return blame_by_rules(
-        &(struct symptom){.ledger = ledger, .finding = hang, .path = last_fault_path(ledger)});
+        &(struct symptom){.ledger = ledger,
+                          .finding = hang,
+                          .path = fault_path_of(ledger, fault_before_end(ledger))});
 }

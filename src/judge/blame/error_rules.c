@@ -94,6 +94,20 @@ struct suspect at_ending_step(const struct symptom *symptom)
     return at_step(MISTAKE_ENDS_PROCESS, &symptom->path);
 }
 
+/* That fault runs none of Open MPI's code, so only the program can have reacted badly to it. */
+bool follows_failed_mpi_call(const struct symptom *symptom)
+{
+    return symptom->path.fault && symptom->path.fault->kind == SITE_MPI_CALL;
+}
+
+struct suspect at_call_that_crashed(const struct symptom *symptom)
+{
+    struct suspect suspect = suspect_in_program(MISTAKE_CRASH, symptom->finding->stack);
+
+    suspect.path = symptom->path;
+    return suspect;
+}
+
 /* After a failed allocation, the function that uses the null pointer lacks the check. */
 bool crashed_by_itself(const struct symptom *symptom)
 {

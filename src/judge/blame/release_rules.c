@@ -165,7 +165,7 @@ struct suspect at_use_that_followed(const struct symptom *symptom)
 {
     const Observation *effect = later_use(symptom);
     struct symptom use = {symptom->ledger, effect, effect->finding, symptom->neighbours,
-                          last_fault_path(symptom->ledger)};
+                          fault_path_of(symptom->ledger, last_fault(symptom->ledger))};
     struct suspect suspect =
         error_path_released_first(&use) ? at_earlier_release(&use) : at_later_use(&use);
 

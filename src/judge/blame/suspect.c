@@ -1,6 +1,7 @@
 #include "src/judge/blame/suspect.h"
 
 #include "common/ompi_facts.h"
+#include "reports/model/identity.h"
 #include "src/judge/evidence/stack_overlap.h"
 
 struct suspect suspect_maker(const GPtrArray *birth, const char *class)
@@ -46,33 +47,6 @@ guint skip_freeing_functions(const GPtrArray *stack, guint index)
     return index;
 }
 
-/* One edit mends all the ways out of one function of Open MPI. A program's function may lose many
- * objects, each for a reason of its own, so there the line counts too. */
-static const char *key_of(const Blame *blame, const Finding *finding)
-{
-    const Frame *frame = frame_at(blame->stack, 0);
-    const char *name = first_function_name(blame->stack);
-    const char *detail = frame ? frame_function_key(frame) : "";
-
-    if (!frame || blame->mistake == MISTAKE_UNKNOWN)
-        return text_printf("%s\t%s", finding->fingerprint, finding->dedup_key);
-    if (finding->owner == OWNER_APPLICATION)
-        detail = text_printf("%s %010" G_GINT64_FORMAT, detail,
-                             frame->line ? frame->line : frame->offset);
-    if (finding->unit)
-        name = text_printf("%s %s", name ? name : "", finding->unit);
-    /* A function that ignores an error returns success or hangs, as its peers happen to go on. And
-     * it takes one clean-up to free all the small objects that it loses. */
-    enum mistake mistake = blame->mistake == MISTAKE_HANG && finding->owner == OWNER_MPI
-                               ? MISTAKE_ERROR_DROPPED
-                               : blame->mistake;
-    bool has_own_edit =
-        finding->owner == OWNER_APPLICATION || class_is_counted(class_from_name(finding->class));
-    return text_printf("%s %s %s %s\t%s", owner_names[finding->owner], mistake_names[mistake],
-                       has_own_edit && finding->class ? finding->class : "", name ? name : "",
-                       detail);
-}
-
 static void add_way_out(Blame *blame, const struct suspect *suspect)
 {
     struct overlap overlap = stack_overlap(blame->stack, suspect->path.stack);
@@ -100,6 +74,7 @@ Blame *suspect_to_blame(const struct suspect *suspect, const Finding *finding)
     /* A tail call may leave no frame of Open MPI's. The caller is not to blame for that. */
     bool is_usable =
         blamed && (finding->owner == OWNER_APPLICATION || blamed->origin == ORIGIN_MPI ||
+                   (finding->is_owner_unknown && suspect->mistake == MISTAKE_CRASH) ||
                    (blamed->origin == ORIGIN_LIBRARY && !frame_is_in_workload(blamed) &&
                     finding_is_fatal(finding)));
 
@@ -109,7 +84,7 @@ Blame *suspect_to_blame(const struct suspect *suspect, const Finding *finding)
     blame->note = text_of(suspect->note);
     blame->needs_replay = suspect->needs_replay;
     blame->is_on_error_path = suspect->path.fault != NULL;
-    blame->key = key_of(blame, finding);
+    blame->key = blame_key_of(blame, finding);
     if (suspect->path.fault)
         add_way_out(blame, suspect);
     return blame;

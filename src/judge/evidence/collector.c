@@ -64,6 +64,7 @@ static void absorb(Finding *into, const Finding *other)
         into->caused_by = other->caused_by;
     EACH (const Blame *, blame, other->blames)
         finding_add_blame(into, blame);
+    into->is_owner_unknown &= other->is_owner_unknown;
     into->is_growing |= other->is_growing;
     g_array_append_vals(into->ranks, other->ranks->data, other->ranks->len);
     EACH (const Tally *, tally, other->holds)

@@ -19,16 +19,41 @@ bool fault_must_be_reported(const Ledger *ledger, const struct ledger_event *fau
 
 const struct ledger_event *last_fault(const Ledger *ledger)
 {
-    const struct ledger_event *last = NULL;
+    const struct ledger_event *fault =
+        ledger_event(ledger, ledger->header.last_fault, RECORD_FAULT);
 
-    EACH_EVENT (fault, ledger, RECORD_FAULT) {
-        if (!last || fault->serial > last->serial)
-            last = fault;
-    }
-    return last;
+    return fault && fault->kind < SITE_COUNT ? fault : NULL;
 }
 
-static FaultPath path_of(const Ledger *ledger, const struct ledger_event *fault)
+const struct ledger_event *last_injected_fault(const Ledger *ledger)
+{
+    return last_fault(ledger) && !last_fault(ledger)->hit.is_real ? last_fault(ledger) : NULL;
+}
+
+bool is_in_finalize(const Ledger *ledger)
+{
+    return ledger_text(ledger, ledger->header.call) == intern("MPI_Finalize");
+}
+
+bool is_at_work_on_objects(const Ledger *ledger)
+{
+    return ledger->header.call && (ledger->header.subject_serial || is_in_finalize(ledger));
+}
+
+bool ends_on_error_path(const Ledger *ledger)
+{
+    const struct ledger_event *fault = last_fault(ledger);
+
+    return fault && fault->kind != SITE_MPI_CALL &&
+           (!(fault->flags & FLAG_REPORTED) || is_at_work_on_objects(ledger));
+}
+
+const struct ledger_event *fault_before_end(const Ledger *ledger)
+{
+    return ends_on_error_path(ledger) ? last_fault(ledger) : last_injected_fault(ledger);
+}
+
+FaultPath fault_path_of(const Ledger *ledger, const struct ledger_event *fault)
 {
     return (FaultPath){ledger, fault, ledger_stack(ledger, fault ? fault->stack : 0)};
 }
@@ -37,14 +62,9 @@ FaultPath fault_path_in_call(const Ledger *ledger, guint64 serial)
 {
     EACH_EVENT (fault, ledger, RECORD_FAULT) {
         if (serial && fault->serial == serial)
-            return path_of(ledger, fault);
+            return fault_path_of(ledger, fault);
     }
-    return path_of(ledger, NULL);
-}
-
-FaultPath last_fault_path(const Ledger *ledger)
-{
-    return path_of(ledger, last_fault(ledger));
+    return fault_path_of(ledger, NULL);
 }
 
 static bool are_at_same_address(const Frame *one, const Frame *other)

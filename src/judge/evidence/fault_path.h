@@ -9,8 +9,24 @@ typedef struct {
     const GPtrArray *stack;
 } FaultPath;
 
-/* Returns the rank's most recent fault, or NULL. */
+/* These return the rank's most recent fault, or NULL. The first counts a step that failed by itself
+ * too. */
 const struct ledger_event *last_fault(const Ledger *ledger);
+const struct ledger_event *last_injected_fault(const Ledger *ledger);
+
+/* The next four are about the moment at which the rank crashed or was stopped. */
+bool is_in_finalize(const Ledger *ledger);
+
+/* Whether Open MPI was making or freeing objects, from valid handles. Unlike a send or a receive,
+ * that touches none of the program's buffers. */
+bool is_at_work_on_objects(const Ledger *ledger);
+
+/* Whether an error path of Open MPI's has run, and the rank is still in it, has not been told of
+ * the error, or is at work on the objects that the path has left behind. */
+bool ends_on_error_path(const Ledger *ledger);
+
+/* The fault from which a crash or a hang may follow, or NULL. */
+const struct ledger_event *fault_before_end(const Ledger *ledger);
 
 /* Whether a call that succeeds in spite of this fault has swallowed an error. */
 bool fault_must_be_reported(const Ledger *ledger, const struct ledger_event *fault);
@@ -18,8 +34,8 @@ bool fault_must_be_reported(const Ledger *ledger, const struct ledger_event *fau
 /* The fault that fired in the call with this serial number. */
 FaultPath fault_path_in_call(const Ledger *ledger, guint64 serial);
 
-/* The rank's most recent fault. */
-FaultPath last_fault_path(const Ledger *ledger);
+/* `fault` may be NULL. */
+FaultPath fault_path_of(const Ledger *ledger, const struct ledger_event *fault);
 
 /* Whether the shim followed the function at this index of the stack. */
 bool fault_path_was_followed(const FaultPath *path, guint index);

@@ -146,26 +146,26 @@ const char *fault_discriminator(const Ledger *ledger, const struct ledger_event 
     return text_printf("%s %s", site_specs[fault->kind].name, operation ? operation : "");
 }
 
-static bool is_finalizing(const Ledger *ledger)
-{
-    return ledger_text(ledger, ledger->header.call) == intern("MPI_Finalize");
-}
-
 static void report_crash(const Ledger *ledger, Collector *findings)
 {
     const struct ledger_header *header = &ledger->header;
-    const struct ledger_event *fault = last_fault(ledger);
-    bool ended_in_call = ledger_shows_exit(ledger) && fault && !fault_is_resolved(fault);
+    const GPtrArray *stack = ledger_stack(ledger, header->signal_stack);
+    bool is_own = header->signal && stack_runs_own_code(stack);
+    const struct ledger_event *fault =
+        is_own ? last_injected_fault(ledger) : fault_before_end(ledger);
+    bool ended_in_call = ledger_shows_exit(ledger) && fault && !fault_is_resolved(fault) &&
+                         (header->ending != LEDGER_ENDED_BY_ABORT || !fault->hit.is_real);
 
     if ((!header->signal && !ended_in_call) || header->flags & LEDGER_SHIM_CRASHED)
         return;
-    Finding *finding = finding_new(
-        ledger, KIND_CRASH, OWNER_MPI, ledger_text(ledger, fault ? fault->call : header->call),
-        ledger_stack(ledger, header->signal ? header->signal_stack : fault->stack));
-    if (stack_runs_own_code(finding->stack))
-        finding->owner = OWNER_APPLICATION;
+    Finding *finding = finding_new(ledger, KIND_CRASH, OWNER_MPI,
+                                   ledger_text(ledger, fault ? fault->call : header->call),
+                                   header->signal ? stack : ledger_stack(ledger, fault->stack));
+    finding->owner = is_own ? OWNER_APPLICATION : OWNER_MPI;
+    finding->is_owner_unknown =
+        !is_own && !ends_on_error_path(ledger) && !ledger_is_of_workload(ledger);
     /* MPI_Finalize works on whatever the failed call has left behind. */
-    bool follows_fault = fault && finding->owner == OWNER_MPI && is_finalizing(ledger);
+    bool follows_fault = fault && !is_own && is_in_finalize(ledger);
     finding->scope = ledger_scope_at(ledger, follows_fault ? fault->serial : header->serial);
     finding->detail = header->signal
                           ? text_printf("%s.", g_strsignal((int)MIN(header->signal, NSIG)))
@@ -199,6 +199,7 @@ void find_errors(const ObjectGraph *graph, Collector *findings)
         if (fault->flags & FLAG_SWALLOWED && fault_must_be_reported(ledger, fault)) {
             Finding *finding = finding_for(ledger, KIND_SWALLOWED_ERROR, fault);
             finding->count = MAX(fault->count, 1);
+            finding->revision = fault->hit.is_real ? 3 : 0;
             collect_event(findings, finding, fault_discriminator(ledger, fault), fault);
         }
     }

@@ -2,6 +2,7 @@
 
 #include "inject/calls.h"
 #include "reports/model/frames.h"
+#include "src/judge/evidence/fault_path.h"
 #include "src/readers/memcheck_log.h"
 
 struct search {
@@ -13,7 +14,7 @@ struct search {
 static bool call_was_failed(const Ledger *ledger, const char *call)
 {
     EACH_EVENT (fault, ledger, RECORD_FAULT) {
-        if (call && ledger_text(ledger, fault->call) == call)
+        if (call && !fault->hit.is_real && ledger_text(ledger, fault->call) == call)
             return true;
     }
     return false;
@@ -141,8 +142,13 @@ static void judge_error(const struct memcheck_error *error, void *context)
     } else if ((g_str_has_prefix(error->kind, "Invalid") ||
                 g_str_equal(error->kind, "MismatchedFree")) &&
                (error->is_after_fault || (error->call && !starts_mpi(error->call)))) {
-        collect_error(search, search->findings,
-                      finding_for(search, error, KIND_MEMORY_ERROR, OWNER_MPI, error->call), error);
+        const Ledger *ledger = search->graph->ledger;
+        Finding *finding = finding_for(search, error, KIND_MEMORY_ERROR, OWNER_MPI, error->call);
+        bool follows_error_path = error->is_after_fault && last_fault(ledger) &&
+                                  last_fault(ledger)->kind != SITE_MPI_CALL;
+        finding->is_owner_unknown =
+            !ledger_is_of_workload(ledger) && (!follows_error_path || stack_runs_own_code(stack));
+        collect_error(search, search->findings, finding, error);
     }
 }
 

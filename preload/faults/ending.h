@@ -1,0 +1,14 @@
+/* Records how the process ends, if it is not by a signal. Call these without the lock. */
+#pragma once
+
+void ending_start(void);
+
+/* The program has called MPI_Abort in this thread. */
+void ending_note_abort(void);
+
+/* Open MPI is about to end the job. `call` and `error` are those that the error handler was given;
+ * they are NULL and 0 if none is running. */
+void ending_record_abort(const char *call, int error, int status);
+
+/* For _exit, which skips the handlers that see every other exit. */
+void ending_record_exit(int status);
