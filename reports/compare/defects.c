@@ -7,15 +7,18 @@
 #define NO_LINES_NOTE "There are no line numbers, so a static function near this one may be meant."
 
 /* Open MPI's developers think in steps, and a program's authors in MPI calls. */
-static const char *failure_text(const GPtrArray *scenario_ids, enum owner owner,
+static const char *failure_text(const GPtrArray *scenario_ids, const Finding *finding,
                                 GHashTable *scenarios)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
+    enum owner owner = finding->owner;
 
     EACH (const char *, id, scenario_ids) {
         const Scenario *scenario = g_hash_table_lookup(scenarios, id);
         if (scenario && scenario->site)
-            texts_add_once(names, owner == OWNER_APPLICATION ? scenario->call : scenario->site);
+            texts_add_once(names, owner == OWNER_APPLICATION || scenario->site == intern("mpi_call")
+                                      ? scenario->call
+                                      : scenario->site);
     }
     if (names->len > 2)
         return owner == OWNER_APPLICATION ? "an MPI call" : "a step";
@@ -67,7 +70,7 @@ static void add_other_causes(Defect *defect, const Finding *finding, GHashTable 
         SourceLine *cause = entity_append_new(defect->other_causes, &source_line_schema);
         *cause = place_of(blame, finding);
         cause->title =
-            blame_title(blame, finding, failure_text(blame->scenarios, finding->owner, scenarios));
+            blame_title(blame, finding, failure_text(blame->scenarios, finding, scenarios));
     }
 }
 
@@ -115,7 +118,7 @@ static void describe(Defect *defect, const GPtrArray *findings, GHashTable *scen
         const Scenario *scenario = g_hash_table_lookup(scenarios, id);
         texts_add_once(defect->sites, scenario ? scenario->site : NULL);
     }
-    defect->title = blame_title(blame, lead, failure_text(scenario_ids, lead->owner, scenarios));
+    defect->title = blame_title(blame, lead, failure_text(scenario_ids, lead, scenarios));
     entity_unref(blame);
 }
 

@@ -45,15 +45,23 @@ static size_t count_requests(const struct call_spec *spec, void *const *argument
     return spec->role == ROLE_COMPLETES && arguments[spec->handle] && count > 0 ? (size_t)count : 0;
 }
 
+/* A message points at one communicator, the one on which it has arrived. */
+static struct error_target target_of_message(void *const *message)
+{
+    size_t words = message ? layout_class_of(message)->size / sizeof *message : 0;
+
+    for (size_t index = 0; index < words; index++) {
+        if (object_find_exact(CLASS_COMMUNICATOR, message[index]))
+            return target_at(message[index]);
+    }
+    return (struct error_target){0};
+}
+
 /* For the calls whose errors do not go to the handler of an argument. */
 static struct error_target special_target(const struct call_spec *spec, void *const *arguments)
 {
-    if (spec->traits & RECEIVES_MESSAGE && arguments[spec->input]) {
-        const struct object *message =
-            object_find(CLASS_MESSAGE, handle_in(CLASS_MESSAGE, arguments[spec->input]));
-        uint32_t communicator = message ? message->record->object.edges[EDGE_PARENT] : 0;
-        return target_at(communicator ? object_address(object_at(communicator)) : NULL);
-    }
+    if (spec->traits & RECEIVES_MESSAGE && arguments[spec->input])
+        return target_of_message(handle_in(CLASS_MESSAGE, arguments[spec->input]));
     switch (call_id(spec)) {
     case CALL_MPI_File_open:
     case CALL_MPI_File_delete:

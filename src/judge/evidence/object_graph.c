@@ -126,6 +126,23 @@ bool object_is_lost(const ObjectGraph *graph, const struct ledger_event *object)
     return is_unreachable(graph, object) && (!reachability->holders || has_own_surplus);
 }
 
+/* Components keep communicators in fields that the shim cannot see. Windows and files keep groups
+ * there, and so does a call that is under way. */
+bool is_final_at_exit(const Ledger *ledger, const struct ledger_event *object)
+{
+    if (!ledger_shows_exit(ledger) || ledger->header.call ||
+        (object->kind != CLASS_GROUP && object->kind != CLASS_TOPOLOGY))
+        return false;
+    EACH_EVENT (other, ledger, RECORD_OBJECT) {
+        bool may_hold = other->kind == CLASS_WINDOW || other->kind == CLASS_FILE ||
+                        (other->kind == CLASS_COMMUNICATOR && !(other->flags & FLAG_ACTIVATED));
+        if (may_hold && !(other->flags & (FLAG_DEAD | FLAG_PREDEFINED)) &&
+            (object->kind == CLASS_GROUP || other->kind == CLASS_COMMUNICATOR))
+            return false;
+    }
+    return true;
+}
+
 const char *object_name(const Ledger *ledger, const struct ledger_event *object)
 {
     if (object->kind == CLASS_PROC)

@@ -42,3 +42,7 @@ void object_add_holds(const ObjectGraph *graph, const struct ledger_event *objec
 /* Appends the object and what it holds to a list of Node. */
 void object_append_nodes(const ObjectGraph *graph, const struct ledger_event *object,
                          GPtrArray *nodes);
+
+/* Whether the rank has ended without finalizing, and a reference to this object that no holder
+ * accounts for could not have been dropped later. */
+bool is_final_at_exit(const Ledger *ledger, const struct ledger_event *object);

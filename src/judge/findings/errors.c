@@ -41,7 +41,7 @@ static bool is_worth_reporting(const ObjectGraph *graph, const struct ledger_eve
      * holders, and is then reported as a leak. */
     if (object->kind == CLASS_COMMUNICATOR && !(object->flags & FLAG_PREDEFINED))
         return false;
-    return is_final && !object_is_lost(graph, object);
+    return (is_final || is_final_at_exit(graph->ledger, object)) && !object_is_lost(graph, object);
 }
 
 static void report_imbalance(const Ledger *ledger, const struct ledger_event *imbalance,
@@ -57,6 +57,8 @@ static void report_imbalance(const Ledger *ledger, const struct ledger_event *im
 
     finding->class = class_name(imbalance->kind);
     finding->count = ABS(excess);
+    if (excess > 0 && ledger_shows_exit(ledger) && !(imbalance->flags & FLAG_FAULTED))
+        finding->revision = 3;
     finding->expected = imbalance->imbalance.expected;
     finding->actual = imbalance->imbalance.actual;
     finding->subject_ordinal = object->object.ordinal;

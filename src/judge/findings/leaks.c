@@ -163,20 +163,6 @@ static void count_handle(const struct search *search, const struct ledger_event 
     add_ordinal(search, count_leak(search, &key, object, handle->serial), handle);
 }
 
-/* Whether an object that seems lost would have stayed so, had the job gone on. Components keep
- * communicators in fields that the shim cannot see, and windows and files keep groups there. */
-static bool has_no_hidden_holder(const Ledger *ledger, const struct ledger_event *object)
-{
-    if (object->kind != CLASS_GROUP)
-        return object->kind == CLASS_TOPOLOGY;
-    EACH_EVENT (other, ledger, RECORD_OBJECT) {
-        if ((other->kind == CLASS_WINDOW || other->kind == CLASS_FILE) &&
-            !(other->flags & (FLAG_DEAD | FLAG_PREDEFINED)))
-            return false;
-    }
-    return true;
-}
-
 static void count_loss(const struct search *search, const struct ledger_event *object)
 {
     const Ledger *ledger = search->graph->ledger;
@@ -185,8 +171,7 @@ static void count_loss(const struct search *search, const struct ledger_event *o
                      RECORD_IMBALANCE);
     const struct ledger_event *blamed = surplus ? surplus : object;
     bool is_known = ledger->header.state == LEDGER_FINALIZED || blamed->flags & FLAG_FAULTED;
-    bool is_certain =
-        is_known || (ledger_shows_exit(ledger) && has_no_hidden_holder(ledger, object));
+    bool is_certain = is_known || is_final_at_exit(ledger, object);
     Finding *finding = count_leak(search,
                                   &(struct group_key){ledger_scope_at(ledger, blamed->serial),
                                                       blamed->call, object->stack, object->kind,
