@@ -33,8 +33,11 @@ static const char *const options[] = {
 };
 
 /* Each rank restarts itself under Valgrind. The command cannot insert Valgrind for it, because only
- * the launcher knows where in its command line each program starts. */
-__attribute__((constructor)) static void restart_under_valgrind(int argc, char **argv)
+ * the launcher knows where in its command line each program starts.
+ *
+ * No other constructor may have this priority. Link-time optimisation would merge them, and this
+ * one would lose its arguments. */
+__attribute__((constructor(102))) static void restart_under_valgrind(int argc, char **argv)
 {
     const char *valgrind = variable_value(VARIABLE_VALGRIND);
     char program[PATH_MAX];

@@ -143,7 +143,8 @@ GPtrArray *ending_lines(const Report *report)
         else
             texts_add_once(lines, ending_sentence(scenario->ending));
     }
-    if (needs_tally)
+    /* In an audit, every crash and hang is a defect in the list that follows. */
+    if (needs_tally && report->programs->len > 0)
         g_ptr_array_add(lines, (char *)endings_tally(report));
     return lines;
 }

@@ -291,7 +291,7 @@ const struct setting settings[] = {
     {"format", 0, 1 << MODE_REPORT, "NAME", "text, json, markdown, sarif, junit or html", set_format, 0},
     {"baseline", 0, REPORTS, "DIR_OR_JSON", "Fail only on findings that are new or have grown", set_text, AT(baseline)},
     {"owner", 0, REPORTS, "WHO", "Count only the findings of this owner: application or mpi", set_owner, 0},
-    {"under-test", 0, REPORTS, "GLOB,GLOB", "The modules or source paths that are your own code (default: the program, and sources under --source-root)", set_text, AT(under_test)},
+    {"under-test", 0, REPORTS, "GLOB,GLOB", "The modules or source paths that are your own code (default: the program, and all under the source root)", set_text, AT(under_test)},
     {"fail-on-warnings", 0, REPORTS, NULL, "Exit with 1 for warnings too", set_switch, AT(fails_on_warnings)},
     {"suppressions", 0, REPORTS, "FILE", "Set aside the findings that this file matches", set_text, AT(suppressions)},
     {"write-suppressions", 0, REPORTS, "FILE", "Write a new file that matches the current findings", set_text, AT(new_suppressions)},

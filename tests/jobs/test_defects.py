@@ -178,6 +178,7 @@ def test_what_an_old_baseline_folded_into_another_finding_is_not_new(user, progr
     user.write("current.json", json.dumps(baseline))
     for field in ["blames", "defect"]:
         del cause[field]
+    del baseline["revision"]
     user.write("old.json", json.dumps(baseline))
     # Under a finding that is no longer taken for its cause, only the label tells.
     cause["id"] = baseline["scenarios"][0]["findings"][0] = "0" * 16

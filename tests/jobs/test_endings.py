@@ -44,7 +44,7 @@ def test_a_wait_is_expected_only_if_a_rank_was_given_an_error(user, program):
 def test_a_program_may_handle_the_error_and_exit_with_1(user, program):
     job = mpirun(4, program("unhurried.c"), "exits_with_an_error", 1)
     result = user.commfault("sweep", "--sites", "comm_set,coll_select", "--owner", "application", "--", *job)
-    assert result.status == 0 and {s["outcome"] for s in result.scenarios.values()} <= {"clean", "findings"}
+    assert result.status == 0 and {s["outcome"] for s in result.scenarios.values()} == {"clean", "set-aside"}
     assert "leak:opal_hash_table_t" in summary(result.report["set_aside"]), result
     assert {finding["kind"] for finding in result.report["set_aside"]} == {"leak"}, result
 

@@ -62,8 +62,6 @@ static void record_launch(void)
     setenv(variable_name(VARIABLE_JOB), text, 1);
 }
 
-/* Link-time optimisation merges the constructors of one priority, and they then lose their
- * arguments. The one in checks/memcheck.c needs those. */
 __attribute__((constructor(101))) static void record_launcher(void)
 {
     int error = errno;
