@@ -319,7 +319,10 @@ struct ledger_event {
         } late_free;
         struct {
             uint64_t creation; /* equal on all ranks of one collective step; 0 for a local one */
-            uint32_t participants;
+            union {
+                uint32_t participants;
+                uint32_t stack_hash; /* of an allocation: what a rule's `stack` selects it by */
+            };
             uint32_t nth;  /* among this rank's hits of the site in this MPI function */
             uint32_t step; /* which communicator, or allocation, of the call */
             int32_t error;

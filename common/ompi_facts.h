@@ -224,6 +224,14 @@ static inline bool ompi_waits_for_caller(const char *function)
                                    "ompi_comm_activate*", NULL});
 }
 
+/* Functions that allocate, or not, as messages happen to arrive. */
+static inline bool ompi_allocates_by_timing(const char *function)
+{
+    return ompi_function_is_among(function,
+                                  (const char *[]){OMPI_PROGRESS_FUNCTION, "opal_free_list_*",
+                                                   "mca_pml_*", "mca_bml_*", "mca_btl_*", NULL});
+}
+
 /* Functions that call the program back: for an attribute, an error, a request or a reduction. */
 static inline bool ompi_runs_callbacks(const char *function)
 {

@@ -13,7 +13,8 @@ static bool matches(const struct rule *rule, const struct site_visit *site_visit
 {
     return rule->site == site_visit->site && rule_covers_rank(rule, site_visit->rank) &&
            glob_selects_call(rule->call, site_visit->call) &&
-           (!*rule->caller || site_visit->has_caller(rule->caller));
+           (!*rule->caller || site_visit->has_caller(rule->caller)) &&
+           (!rule->stack || site_visit->stack_hash() == rule->stack);
 }
 
 /* Returns a number in [0, 1). It is a hash and not the output of a random number generator, so that

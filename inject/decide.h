@@ -11,6 +11,7 @@ struct site_visit {
     uint32_t rank;
     uint64_t creation; /* equal on all ranks of the call; 0 for a step that is local */
     bool (*has_caller)(const char *glob);
+    uint32_t (*stack_hash)(void);
 };
 
 struct rule_progress {

@@ -143,6 +143,16 @@ static bool parse_seed(struct rule *rule, char *value, char *message)
     return true;
 }
 
+static bool parse_stack(struct rule *rule, char *value, char *message)
+{
+    uint64_t hash;
+
+    if (!read_number(value, 1, UINT32_MAX, &hash))
+        return refuse(message, "bad stack '%.60s'; copy it from a report's replay", value);
+    rule->stack = (uint32_t)hash;
+    return true;
+}
+
 static char *after_prefix(char *text, const char *prefix)
 {
     return strncasecmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : text;
@@ -180,8 +190,9 @@ static const struct {
     const char *name;
     bool (*parse)(struct rule *rule, char *value, char *message);
 } keys[] = {
-    {"call", parse_call},   {"caller", parse_caller}, {"nth", parse_nth},   {"times", parse_times},
-    {"ranks", parse_ranks}, {"prob", parse_prob},     {"seed", parse_seed}, {"error", parse_error},
+    {"call", parse_call},   {"caller", parse_caller}, {"nth", parse_nth},
+    {"times", parse_times}, {"ranks", parse_ranks},   {"prob", parse_prob},
+    {"seed", parse_seed},   {"error", parse_error},   {"stack", parse_stack},
 };
 
 static bool parse_setting(struct rule *rule, char *setting, unsigned *seen, char *message)

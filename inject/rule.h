@@ -25,6 +25,7 @@ struct rule {
     enum site site;
     char call[MAX_GLOB];   /* empty: any */
     char caller[MAX_GLOB]; /* empty: any */
+    uint32_t stack;        /* a hash of the whole call stack, which holds for one build; 0: any */
     uint32_t nth;
     uint32_t times;
     double probability; /* 1 unless `prob` is given */

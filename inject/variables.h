@@ -22,11 +22,12 @@ enum variable {
     VARIABLE_VALGRIND, /* the Valgrind under which each rank restarts itself */
     VARIABLE_HOST,     /* set by the shim, so that Valgrind can put the host in its log's name */
     VARIABLE_NAME,     /* the user's name for the job */
-    VARIABLE_JOB,   /* see common/launch_record.h; mpirun passes on names that begin with OMPI_ */
-    VARIABLE_BREAK, /* RANK:SITE:NUMBER, as numbers: stop at this birth */
-    VARIABLE_JUDGE, /* for the pytest plugin: the command that reports on a snapshot */
-    VARIABLE_TEST,  /* for the pytest plugin: the only test to run */
-    VARIABLE_CTEST, /* from the CMake package: CTest's configuration, a colon, and CTest's PATH */
+    VARIABLE_JOB,    /* see common/launch_record.h; mpirun passes on names that begin with OMPI_ */
+    VARIABLE_BREAK,  /* RANK:SITE:NUMBER, as numbers: stop at this birth */
+    VARIABLE_JUDGE,  /* for the pytest plugin: the command that reports on a snapshot */
+    VARIABLE_TEST,   /* for the pytest plugin: the only test to run */
+    VARIABLE_CTEST,  /* from the CMake package: CTest's configuration, a colon, and CTest's PATH */
+    VARIABLE_PROBES, /* the folder of common/probe_format.h */
     VARIABLE_COUNT,
 };
 
@@ -42,6 +43,7 @@ static inline const char *variable_name(enum variable variable)
         [VARIABLE_NAME] = "COMMFAULT_NAME",       [VARIABLE_JOB] = "OMPI_COMMFAULT_JOB",
         [VARIABLE_BREAK] = "COMMFAULT_BREAK",     [VARIABLE_JUDGE] = "COMMFAULT_JUDGE",
         [VARIABLE_TEST] = "COMMFAULT_TEST",       [VARIABLE_CTEST] = "COMMFAULT_CTEST",
+        [VARIABLE_PROBES] = "COMMFAULT_PROBES",
     };
 
     return names[variable];

@@ -60,6 +60,7 @@ shim_hook_sources = files(
   'faults/nonblocking.c',
   'faults/operation_owner.c',
   'faults/other_ranks.c',
+  'faults/probes.c',
   'faults/signals.c',
   'faults/stepper.c',
   'faults/way_out.c',

@@ -1,4 +1,4 @@
-foreach name : ['rules', 'ledger', 'campaign', 'suppressions', 'report', 'journal']
+foreach name : ['rules', 'ledger', 'campaign', 'suppressions', 'report', 'journal', 'diff']
   source = 'fuzz' / name + '.c'
   if get_option('fuzzers')
     executable('fuzz-' + name, source, dependencies: core, link_args: '-fsanitize=fuzzer')

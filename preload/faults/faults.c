@@ -163,6 +163,11 @@ static bool has_caller(const char *glob)
     return stack_matches(stack_capture(NULL), glob);
 }
 
+static uint32_t stack_hash(void)
+{
+    return MAX((uint32_t)stack_capture(NULL)->site->hash, 1);
+}
+
 static void trace(const struct ledger_event *hit)
 {
     static unsigned traced_hits;
@@ -286,11 +291,13 @@ static int visit_site(struct visit *visit)
     hit.call = ledger_call_name(spec);
     number_visit(&hit, visit, spec);
     unsigned firing = firing_rules(&(struct site_visit){site, spec, (uint32_t)ledger.header->rank,
-                                                        hit.hit.creation, has_caller});
+                                                        hit.hit.creation, has_caller, stack_hash});
     if (!firing && !is_traced[site])
         return 0;
     const struct stack *stack = stack_capture(NULL);
     hit.stack = stack->slot;
+    if (site == SITE_ALLOC)
+        hit.hit.stack_hash = stack_hash();
     if (is_traced[site])
         trace(&hit);
     if (!firing)

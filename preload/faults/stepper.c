@@ -7,6 +7,7 @@
 #include "preload/base/lock.h"
 #include "preload/base/processor.h"
 #include "preload/base/traps.h"
+#include "preload/faults/probes.h"
 #include "preload/ompi/layout.h"
 
 enum {
@@ -42,6 +43,7 @@ static _Thread_local bool is_followed_thread;
 
 static bool set_breakpoint(const void *address, void *const *stack_pointer, bool is_in_next_frame)
 {
+    probe_lift(address);
     stepper.breakpoint.address = address;
     stepper.breakpoint.original = *stepper.breakpoint.address;
     stepper.breakpoint.stack_pointer = stack_pointer;
@@ -94,6 +96,7 @@ static void enter_next_frame(const struct registers *now)
 
 static void step(const struct registers *now, ucontext_t *context)
 {
+    probe_pass(now->instruction);
     /* A system call may block SIGTRAP or start a thread, and a step after either would be fatal. */
     if (++stepper.steps > MAX_STEPS_IN_FUNCTION || processor_is_at_system_call(now)) {
         run_to(next_return_address(), true, context);

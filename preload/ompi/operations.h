@@ -17,6 +17,13 @@ struct operation_spec {
     unsigned slot;            /* its index in the table */
     unsigned communicator;    /* which argument that is */
     bool request_is_followed; /* the next argument receives it */
+    bool has_status;          /* the next argument receives it, unless that is NULL */
+};
+
+/* MPI_Status, which is the same in every release. */
+struct ompi_status {
+    int source, tag, error, is_cancelled;
+    size_t byte_count;
 };
 
 /* A communicator's table has pairs of a function and its module, and `slot` counts pairs. */
@@ -46,7 +53,7 @@ enum {
 /* The slots count from the PML's irecv_init; see layout_message_slots. */
 static const struct operation_spec message_specs[] = {
     {"irecv", 1, 5, true},
-    {"recv", 2, 5, false},
+    {"recv", 2, 5, false, true},
     /* Timing decides whether a short send gets a request of its own, so ranks and runs would
        differ. */
     {"isend", 4, 6, false},

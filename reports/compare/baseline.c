@@ -1,133 +1,208 @@
 #include "reports/compare/baseline.h"
 
-#include "inject/revision.h"
-#include "reports/stored/first_release.h"
+#include "reports/compare/occurrences.h"
+#include "reports/compare/split.h"
+#include "reports/model/identity.h"
+#include "reports/stored/older_baselines.h"
 
-struct side {
-    const Report *report;
-    GHashTable *scenarios;
-    GHashTable *findings;
-    GHashTable
-        *places; /* for a finding's id: its index among the findings of each Scenario that has it */
-};
-
-static void side_clear(struct side *side)
+static GPtrArray *causes_in(const Report *report)
 {
-    g_hash_table_unref(side->scenarios);
-    g_hash_table_unref(side->findings);
-    g_hash_table_unref(side->places);
+    g_autoptr(GPtrArray) findings = g_ptr_array_new();
+
+    g_ptr_array_extend(findings, report->findings, NULL, NULL);
+    g_ptr_array_extend(findings, report->suppressed, NULL, NULL);
+    g_ptr_array_extend(findings, report->set_aside, NULL, NULL);
+    return causes_of(report, findings);
 }
 
-static struct side side_of(const Report *report)
+static GHashTable *blames_by_place(const GPtrArray *causes)
 {
-    struct side side = {
-        report, g_hash_table_new(NULL, NULL), findings_by_id(report->findings),
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref)};
+    GHashTable *places = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 
-    EACH (Scenario *, scenario, report->scenarios) {
-        g_hash_table_insert(side.scenarios, (char *)scenario->id, scenario);
-        EACH (char *, id, scenario->findings) {
-            if (!g_hash_table_contains(side.places, id))
-                g_hash_table_insert(side.places, id, g_hash_table_new(NULL, NULL));
-            g_hash_table_insert(g_hash_table_lookup(side.places, id), scenario,
-                                GUINT_TO_POINTER(index_id));
+    EACH (const Cause *, cause, causes) {
+        EACH (const Finding *, finding, cause->findings) {
+            EACH (Blame *, blame, finding->blames) {
+                char *place = (char *)lasting_place(blame);
+                if (!g_hash_table_contains(places, place))
+                    g_hash_table_insert(places, place, g_ptr_array_new());
+                g_ptr_array_add(g_hash_table_lookup(places, place), blame);
+            }
         }
     }
-    return side;
+    return places;
 }
 
-/* Returns the side's scenario that stands for one of the other side, or NULL. A job that was run
- * alone is called "run", and so is a whole test suite in an older baseline. */
-static const Scenario *counterpart(const struct side *side, const Scenario *scenario)
+/* Returns the scenarios with these ids. */
+static GPtrArray *scenarios_among(const Cause *cause, const GPtrArray *ids)
 {
-    const Scenario *found = g_hash_table_lookup(side->scenarios, scenario->id);
+    g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
+    GPtrArray *scenarios = g_ptr_array_new();
+    GHashTableIter each;
 
-    if (!found && scenario->id == intern(RUN_ID))
-        found = g_hash_table_lookup(side->scenarios, scenario_label(scenario));
-    return found || !scenario->part_of ? found
-                                       : g_hash_table_lookup(side->scenarios, intern(RUN_ID));
-}
-
-/* Returns the scenario if it ran far enough to be able to show the finding, and NULL otherwise. */
-static const Scenario *if_it_could_show(const Scenario *scenario, const Finding *finding)
-{
-    if (!scenario || scenario->outcome == OUTCOME_ERROR || scenario->outcome == OUTCOME_NOT_REACHED)
-        return NULL;
-    if (scenario->is_aborted && finding->owner == OWNER_APPLICATION && finding->kind >= KIND_LEAK)
-        return NULL;
-    return finding_is_fatal(finding) || !scenario->is_cut_short ? scenario : NULL;
-}
-
-static gint64 most_per_rank(const struct side *side, const Scenario *scenario,
-                            const Finding *finding)
-{
-    GHashTable *places = g_hash_table_lookup(side->places, finding->id);
-    void *place;
-
-    if (!places || !g_hash_table_lookup_extended(places, scenario, NULL, &place))
-        return 0;
-    guint index = GPOINTER_TO_UINT(place);
-    return index < scenario->most_per_rank->len
-               ? g_array_index(scenario->most_per_rank, gint64, index)
-               : G_MAXINT64;
-}
-
-/* Compares the highest count on any one rank, not the total, so that a job with more ranks does not
- * look like a larger leak. */
-static bool has_grown(const Finding *finding, const struct side *now, const struct side *before)
-{
-    EACH (const char *, id, finding->scenarios) {
-        const Scenario *current = g_hash_table_lookup(now->scenarios, id);
-        const Scenario *earlier =
-            current ? if_it_could_show(counterpart(before, current), finding) : NULL;
-        if (!earlier || first_release_overlooked(before->report, finding, current))
-            continue;
-        /* A scenario with a fault does not list the findings that its run without a fault already
-         * had, so the baseline's count may be in either of the two. */
-        gint64 earlier_count = MAX(
-            most_per_rank(before, earlier, finding),
-            most_per_rank(before, g_hash_table_lookup(before->scenarios, earlier->fault_free_run),
-                          finding));
-        bool scales_with_ranks =
-            g_strcmp0(finding->class, "proc") == 0 || finding->kind == KIND_HEAP_LEAK;
-        if (scales_with_ranks && earlier_count && current->rank_count != earlier->rank_count)
-            continue;
-        if (most_per_rank(now, current, finding) > earlier_count)
-            return true;
+    EACH (char *, id, ids)
+        g_hash_table_add(wanted, id);
+    g_hash_table_iter_init(&each, cause->counts);
+    for (void *scenario; g_hash_table_iter_next(&each, &scenario, NULL);) {
+        if (g_hash_table_contains(wanted, ((const Scenario *)scenario)->id))
+            g_ptr_array_add(scenarios, scenario);
     }
-    return false;
+    return scenarios;
 }
 
-static bool was_run_again(const Scenario *earlier, const struct side *now, const Finding *finding)
+/* The worst change among those scenarios. */
+static enum change change_in(const struct comparison *comparison, const Cause *cause,
+                             const Finding *finding, const GPtrArray *ids)
 {
-    const Scenario *current = g_hash_table_lookup(now->scenarios, earlier->id);
-    const Scenario *alone = g_hash_table_lookup(now->scenarios, intern(RUN_ID));
-    bool has_parts = false;
+    g_autoptr(GPtrArray) scenarios = scenarios_among(cause, ids);
+    enum change change = cause->match ? CHANGE_UNCHANGED : CHANGE_NOT_COMPARED;
 
-    if (!current && alone && earlier->part_of && scenario_label(alone) == earlier->id)
-        current = alone;
-    if (current)
-        return if_it_could_show(current, finding);
-    EACH (const Scenario *, part, now->report->scenarios) {
-        if (!part->part_of || (part->part_of != earlier->id && earlier->id != intern(RUN_ID)))
+    EACH (const Scenario *, scenario, scenarios)
+        change = MIN(change, occurrence_change(comparison, cause, finding, scenario));
+    return change;
+}
+
+static bool is_new_place(const struct comparison *comparison, const Blame *blame)
+{
+    return blame && !older_baseline_lacks_places(comparison->baseline) &&
+           !g_hash_table_contains(comparison->known_defects, lasting_place(blame));
+}
+
+/* A known symptom that a new place has made worse is a defect of its own, at that place. */
+static void split_off_new_places(const struct comparison *comparison, Report *report,
+                                 const Cause *cause, Finding *finding)
+{
+    for (guint index = finding->blames->len; index-- > 1 && index < finding->blames->len;) {
+        const Blame *blame = finding->blames->pdata[index];
+        if (lasting_place(blame) != lasting_place(finding_blame(finding)) &&
+            is_new_place(comparison, blame) &&
+            change_in(comparison, cause, finding, blame->scenarios) == CHANGE_GROWN)
+            finding_split_off(report, finding, blame->key)->change = CHANGE_NEW;
+    }
+}
+
+static void compare_cause(const struct comparison *comparison, Report *report, const Cause *cause,
+                          GHashTable *counting)
+{
+    gint64 earlier_count = 0;
+
+    for (guint index = 0; cause->match && index < cause->match->findings->len; index++)
+        earlier_count += ((const Finding *)cause->match->findings->pdata[index])->count;
+    EACH (Finding *, finding, cause->findings) {
+        if (!g_hash_table_contains(counting, finding->id))
             continue;
-        if (!if_it_could_show(part, finding))
-            return false;
-        has_parts = true;
+        if (cause->match && finding->owner == OWNER_MPI)
+            split_off_new_places(comparison, report, cause, finding);
+        finding->change = change_in(comparison, cause, finding, finding->scenarios);
+        bool is_new = !cause->match || (finding->owner == OWNER_MPI && !finding->caused_by &&
+                                        is_new_place(comparison, finding_blame(finding)));
+        if (finding->change == CHANGE_GROWN && is_new)
+            finding->change = CHANGE_NEW;
+        finding->baseline_count = is_new ? 0 : earlier_count;
+        earlier_count -= finding->baseline_count;
     }
-    return has_parts;
 }
 
-static bool is_fixed(const Finding *finding, const struct side *before, const struct side *now)
+/* Whether a corrupted Open MPI goes on to crash is a matter of chance. */
+static void excuse_consequences(const Report *report, const Report *baseline)
 {
-    GHashTable *places = g_hash_table_lookup(before->places, finding->id);
-    g_autoptr(GList) scenarios = places ? g_hash_table_get_keys(places) : NULL;
+    g_autoptr(GHashTable) findings = findings_by_id(report->findings);
 
-    for (const GList *earlier = scenarios; earlier; earlier = earlier->next) {
-        if (!was_run_again(earlier->data, now, finding))
-            return false;
+    EACH (Finding *, finding, report->findings) {
+        const Finding *cause = g_hash_table_lookup(findings, finding->caused_by);
+        if (cause && !finding_fails(cause) && finding_fails(finding) &&
+            (cause->owner == OWNER_MPI || older_baseline_lacks_places(baseline)))
+            finding->change = cause->change;
     }
-    return scenarios != NULL;
+}
+
+static void add_gone(Report *report, const Finding *earlier, bool is_fixed)
+{
+    Finding *gone = entity_copy(earlier);
+
+    gone->change = is_fixed ? CHANGE_FIXED : CHANGE_NOT_COMPARED;
+    g_ptr_array_add(report->gone, gone);
+}
+
+/* One of a symptom's places may have been fixed while another still causes it. */
+static bool has_lost_its_place(const struct comparison *comparison, const Cause *cause,
+                               const Finding *earlier, GHashTable *todays_places)
+{
+    const Blame *blame = finding_blame(earlier);
+
+    if (earlier->owner != OWNER_MPI || !blame || earlier->caused_by ||
+        g_hash_table_contains(todays_places, lasting_place(blame)))
+        return false;
+    g_autoptr(GPtrArray) scenarios = scenarios_among(cause, blame->scenarios);
+    return occurrences_are_gone(comparison, earlier, scenarios, cause->match);
+}
+
+static void find_gone(const struct comparison *comparison, Report *report, const GPtrArray *earlier,
+                      const GPtrArray *current)
+{
+    g_autoptr(GHashTable) counting = findings_by_id(comparison->baseline->findings);
+    g_autoptr(GHashTable) todays_places = blames_by_place(current);
+
+    EACH (const Cause *, cause, earlier) {
+        EACH (const Finding *, finding, cause->findings) {
+            if (!g_hash_table_contains(counting, finding->id) ||
+                (report->only_owner && !finding_may_belong_to(finding, report->only_owner)))
+                continue;
+            g_autoptr(GPtrArray) scenarios = scenarios_among(cause, finding->scenarios);
+            if (!cause->match)
+                add_gone(report, finding,
+                         occurrences_are_gone(comparison, finding, scenarios, NULL));
+            else if (has_lost_its_place(comparison, cause, finding, todays_places))
+                add_gone(report, finding, true);
+        }
+    }
+}
+
+/* Ids are only names, and today's report may have given a gone one to something else. A defect that
+ * lives on in some of its findings takes today's id. */
+static void rename_gone(const Report *report, const GPtrArray *earlier)
+{
+    g_autoptr(GHashTable) survivors = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) gone = findings_by_id(report->gone);
+    g_autoptr(GHashTable) taken = findings_by_id(report->findings);
+
+    EACH (Finding *, finding, report->findings)
+        g_hash_table_insert(taken, (char *)finding_defect_id(finding), finding);
+    EACH (const Cause *, cause, earlier) {
+        EACH (const Finding *, finding, cause->findings) {
+            const Finding *heir = cause->match ? cause_finding(cause->match) : NULL;
+            if (heir && !g_hash_table_contains(gone, finding->id) &&
+                g_hash_table_contains(taken, heir->id) &&
+                (finding->owner == OWNER_APPLICATION ||
+                 !g_hash_table_contains(taken, finding->defect)))
+                g_hash_table_insert(survivors, (char *)finding->defect, (char *)heir->defect);
+        }
+    }
+    EACH (Finding *, finding, report->gone) {
+        const char *defect = finding_defect_id(finding);
+        if (g_hash_table_lookup(survivors, defect))
+            finding->defect = g_hash_table_lookup(survivors, defect);
+        else if (finding->owner == OWNER_APPLICATION && g_hash_table_contains(taken, defect))
+            finding->defect = short_hash(text_printf("%s/gone", defect));
+        if (g_hash_table_contains(taken, finding->id))
+            finding->id = short_hash(text_printf("%s/gone", finding->id));
+    }
+}
+
+static void compare_warnings(const Report *report, const Report *baseline,
+                             const struct todays_code *code)
+{
+    g_autoptr(GPtrArray) earlier = causes_of(baseline, baseline->warnings);
+    g_autoptr(GPtrArray) current = causes_of(report, report->warnings);
+
+    causes_match(earlier, current, code);
+    EACH (const Cause *, cause, current) {
+        EACH (Finding *, warning, cause->findings) {
+            bool was_looked_for = warning->revision <= MAX(baseline->revision, 1);
+            warning->change = cause->match     ? CHANGE_UNCHANGED
+                              : was_looked_for ? CHANGE_NEW
+                                               : CHANGE_NOT_COMPARED;
+        }
+    }
 }
 
 static int by_change(const void *left, const void *right)
@@ -135,74 +210,57 @@ static int by_change(const void *left, const void *right)
     return (int)(*(Finding *const *)left)->change - (int)(*(Finding *const *)right)->change;
 }
 
-/* A defect's id changes when its function is renamed, or when a build gets or loses its symbols. So
- * a defect is recognised by its findings: maps the baseline's ids of defects to today's. */
-static GHashTable *surviving_defects(const Report *baseline, const struct side *now)
+/* An older baseline may know several of today's causes as one finding. */
+static void match_by_former_ids(const Report *baseline, const GPtrArray *earlier,
+                                const GPtrArray *current)
 {
-    GHashTable *ids = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
 
-    EACH (const Finding *, earlier, baseline->findings) {
-        const Finding *current = g_hash_table_lookup(now->findings, earlier->id);
-        if (current && earlier->defect)
-            g_hash_table_insert(ids, (char *)earlier->defect, (char *)current->defect);
+    EACH (Cause *, cause, earlier) {
+        EACH (const Finding *, finding, cause->findings)
+            g_hash_table_insert(by_id, (char *)finding->id, cause);
     }
-    return ids;
+    EACH (Cause *, cause, current) {
+        const Finding *finding = cause_finding(cause);
+        Cause *whole = g_hash_table_lookup(by_id, id_in_older_baseline(baseline, finding));
+        gint64 count =
+            (gint64)GPOINTER_TO_SIZE(g_hash_table_lookup(taken, whole)) + finding->most_per_rank;
+        /* What goes beyond the earlier count is a further leak. */
+        if (!whole || cause->match ||
+            (!finding->split_from && whole->match && count > cause_finding(whole)->most_per_rank))
+            continue;
+        g_hash_table_insert(taken, whole, GSIZE_TO_POINTER(count));
+        cause->match = whole;
+        whole->match = whole->match ?: cause;
+    }
 }
 
-static enum change change_of_unknown(const Finding *finding, const Report *baseline)
+void report_compare(Report *report, const Report *baseline, const struct todays_code *code,
+                    bool is_one_test)
 {
-    return finding->revision > MAX(baseline->revision, FIRST_REVISION) ? CHANGE_NOT_COMPARED
-                                                                       : CHANGE_NEW;
-}
-
-static void compare_warnings(const Report *report, const Report *baseline)
-{
-    g_autoptr(GHashTable) known = findings_by_id(baseline->warnings);
-
-    EACH (Finding *, warning, report->warnings)
-        warning->change = g_hash_table_contains(known, warning->id)
-                              ? CHANGE_UNCHANGED
-                              : change_of_unknown(warning, baseline);
-}
-
-void report_compare(Report *report, const Report *baseline)
-{
-    __attribute__((cleanup(side_clear))) struct side now = side_of(report);
-    __attribute__((cleanup(side_clear))) struct side before = side_of(baseline);
-    g_autoptr(GHashTable) suppressed = findings_by_id(report->suppressed);
-    g_autoptr(GHashTable) was_suppressed = findings_by_id(baseline->suppressed);
-    g_autoptr(GHashTable) set_aside = findings_by_id(report->set_aside);
-    g_autoptr(GHashTable) was_set_aside = findings_by_id(baseline->set_aside);
-    g_autoptr(GHashTable) survivors = surviving_defects(baseline, &now);
+    bool uses_points =
+        !older_baseline_lacks_points(baseline) && !older_baseline_lacks_points(report);
+    g_autoptr(PointIndex) now = point_index_new(report, uses_points);
+    g_autoptr(PointIndex) before = point_index_new(baseline, uses_points);
+    g_autoptr(GPtrArray) earlier = causes_in(baseline);
+    g_autoptr(GPtrArray) current = causes_in(report);
+    g_autoptr(GHashTable) known_defects = blames_by_place(earlier);
+    g_autoptr(GHashTable) counting = findings_by_id(report->findings);
+    struct comparison comparison = {report, baseline, now, before, known_defects, is_one_test};
 
     report->has_baseline = true;
     g_ptr_array_set_size(report->gone, 0);
-    EACH (Finding *, finding, report->findings) {
-        const Finding *earlier = g_hash_table_lookup(before.findings, finding->id);
-        bool was_known =
-            g_hash_table_contains(was_suppressed, finding->id) ||
-            g_hash_table_contains(was_set_aside, finding->id) ||
-            first_release_may_have_omitted(
-                baseline, finding, g_hash_table_lookup(before.findings, finding->caused_by));
-        finding->baseline_count = earlier ? earlier->count : 0;
-        if (earlier)
-            finding->change = has_grown(finding, &now, &before) ? CHANGE_GROWN : CHANGE_UNCHANGED;
-        else
-            finding->change = was_known ? CHANGE_UNCHANGED : change_of_unknown(finding, baseline);
-    }
-    EACH (const Finding *, earlier, baseline->findings) {
-        if (g_hash_table_contains(now.findings, earlier->id) ||
-            g_hash_table_contains(suppressed, earlier->id) ||
-            g_hash_table_contains(set_aside, earlier->id) ||
-            (report->only_owner && report->only_owner != intern(owner_names[earlier->owner])))
-            continue;
-        Finding *gone = entity_copy(earlier);
-        gone->change = is_fixed(earlier, &before, &now) ? CHANGE_FIXED : CHANGE_NOT_COMPARED;
-        if (g_hash_table_contains(survivors, earlier->defect))
-            gone->defect = g_hash_table_lookup(survivors, earlier->defect);
-        g_ptr_array_add(report->gone, gone);
-    }
-    compare_warnings(report, baseline);
+    causes_match(earlier, current, code);
+    match_by_former_ids(baseline, earlier, current);
+    find_gone(&comparison, report, earlier, current);
+    EACH (const Cause *, cause, current)
+        compare_cause(&comparison, report, cause, counting);
+    if (report->findings->len > g_hash_table_size(counting))
+        findings_assign_defects(report->findings);
+    excuse_consequences(report, baseline);
+    rename_gone(report, earlier);
+    compare_warnings(report, baseline, code);
     g_ptr_array_sort(report->findings, by_change);
     g_ptr_array_sort(report->gone, by_change);
 }

@@ -2,7 +2,7 @@
 
 #include "reports/model/frames.h"
 #include "reports/model/titles.h"
-#include "reports/stored/first_release.h"
+#include "reports/stored/older_baselines.h"
 
 #define NO_LINES_NOTE "There are no line numbers, so a static function near this one may be meant."
 
@@ -112,6 +112,10 @@ static void describe(Defect *defect, const GPtrArray *findings, GHashTable *scen
         defect->baseline_count += finding->baseline_count;
         texts_add_once(defect->calls, finding->call);
         g_ptr_array_extend(scenario_ids, own->scenarios, NULL, NULL);
+        EACH (const Blame *, other, finding->blames) {
+            if (other != own && other->key == own->key)
+                g_ptr_array_extend(scenario_ids, other->scenarios, NULL, NULL);
+        }
         add_other_causes(defect, finding, known_keys, scenarios);
     }
     EACH (const char *, id, scenario_ids) {
@@ -130,16 +134,16 @@ static enum change shared_change(const GPtrArray *findings, enum change mixed)
     return count_changes(findings, first) == findings->len ? first : mixed;
 }
 
-/* A finding that the baseline did not look for says nothing about its defect. */
+/* A finding that could not be compared says nothing about its defect. */
 static enum change change_of_present(const GPtrArray *findings)
 {
-    g_autoptr(GPtrArray) compared = g_ptr_array_new();
+    enum change worst = CHANGE_NOT_COMPARED;
 
-    EACH (Finding *, finding, findings) {
-        if (finding->change != CHANGE_NOT_COMPARED)
-            g_ptr_array_add(compared, finding);
-    }
-    return compared->len ? shared_change(compared, CHANGE_GROWN) : CHANGE_NOT_COMPARED;
+    EACH (const Finding *, finding, findings)
+        worst = MIN(worst, finding->change);
+    bool was_known =
+        count_changes(findings, CHANGE_GROWN) + count_changes(findings, CHANGE_UNCHANGED) > 0;
+    return worst == CHANGE_NEW && was_known ? CHANGE_GROWN : worst;
 }
 
 static int severity(const Defect *defect)

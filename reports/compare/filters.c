@@ -3,7 +3,7 @@
 #include "reports/compare/baseline.h"
 #include "reports/compare/defects.h"
 #include "reports/compare/suppress.h"
-#include "reports/stored/former_ids.h"
+#include "reports/stored/older_baselines.h"
 
 void report_filters_clear(ReportFilters *filters)
 {
@@ -23,8 +23,10 @@ void report_filters_complete(ReportFilters *filters, const ReportFilters *defaul
         filters->own_code.source_root = defaults->own_code.source_root;
     if (!filters->owner)
         filters->owner = defaults->owner;
-    if (!filters->baseline && defaults->baseline)
+    if (!filters->baseline && defaults->baseline) {
         filters->baseline = entity_ref(defaults->baseline);
+        filters->baseline_file = defaults->baseline_file;
+    }
 }
 
 void report_filters_apply(const ReportFilters *filters, Report *report)
@@ -35,8 +37,10 @@ void report_filters_apply(const ReportFilters *filters, Report *report)
     if (filters->owner)
         report_keep_owner(report, filters->owner);
     if (filters->baseline) {
-        g_autoptr(Report) baseline = baseline_with_ids_of(filters->baseline, report);
-        report_compare(report, baseline);
+        older_baseline_complete(filters->baseline);
+        if (older_baseline_lacks_points(filters->baseline) || filters->own_code.globs)
+            baseline_place_like(filters->baseline, report, &filters->own_code);
+        report_compare(report, filters->baseline, &filters->code, filters->is_one_test);
     }
     report->fails_on_warnings |= filters->fails_on_warnings;
     if (report->has_failed_test && report_exit_status(report) == EXIT_CLEAN)

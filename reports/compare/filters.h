@@ -3,6 +3,7 @@
 #pragma once
 
 #include "reports/compare/own_code.h"
+#include "reports/compare/same_place.h"
 
 typedef struct {
     GPtrArray *suppressions; /* or NULL */
@@ -10,6 +11,9 @@ typedef struct {
     Report *baseline;        /* or NULL */
     bool fails_on_warnings;
     struct own_code own_code;
+    const char *baseline_file; /* its path as the user gave it, unless it is a folder */
+    struct todays_code code;
+    bool is_one_test; /* see report_compare */
 } ReportFilters;
 
 void report_filters_clear(ReportFilters *filters);

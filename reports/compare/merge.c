@@ -57,6 +57,8 @@ static void add_blames(Finding *merged, const Finding *finding, const Scenario *
     EACH (const Blame *, blame, finding->blames) {
         Blame *seen = entity_copy(blame);
         seen->replay = scenario->replay;
+        seen->count = finding->count;
+        g_array_append_vals(seen->ranks, finding->ranks->data, finding->ranks->len);
         g_ptr_array_add(seen->scenarios, (char *)scenario->id);
         finding_add_blame(merged, seen);
         entity_unref(seen);

@@ -40,7 +40,10 @@ static bool is_own_by_default(const Frame *frame, const struct own_code *own)
 {
     if (frame->origin == ORIGIN_PROGRAM)
         return true;
-    return !frame->is_script && frame->line && below_root(frame->file, own->source_root);
+    return !frame->is_script && frame->line &&
+           (below_root(frame->file, own->source_root) ||
+            (own->file_names &&
+             g_hash_table_contains(own->file_names, intern(base_name(frame->file)))));
 }
 
 /* The C++ library is compiled into the program, from headers. */
@@ -102,14 +105,27 @@ static bool place(Blame *blame, const Finding *finding, const struct own_code *o
     return true;
 }
 
+/* Where only the call is known, the judge keeps the findings of different tests apart. */
+static bool join_scopes(Blame *blame, const Finding *finding)
+{
+    const char *key = text_printf("%s\t%s", finding->former_fingerprint, finding->former_key);
+    bool is_apart = finding->former_key && finding->former_fingerprint &&
+                    blame->key == text_printf("%s\t%s", finding->fingerprint, finding->dedup_key);
+
+    blame->key = is_apart ? key : blame->key;
+    return is_apart;
+}
+
 void report_place_in_own_code(Report *report, const struct own_code *own)
 {
+    const GPtrArray *lists[] = {report->findings, report->suppressed, report->set_aside};
     bool has_moved = false;
 
-    EACH (const Finding *, finding, report->findings) {
-        EACH (Blame *, blame, finding->blames) {
-            if (own->source_root && finding->owner == OWNER_APPLICATION)
-                has_moved |= place(blame, finding, own);
+    for (size_t list = 0; own->source_root && list < G_N_ELEMENTS(lists); list++) {
+        EACH (const Finding *, finding, lists[list]) {
+            EACH (Blame *, blame, finding->blames)
+                has_moved |= finding->owner == OWNER_APPLICATION ? place(blame, finding, own)
+                                                                 : join_scopes(blame, finding);
         }
     }
     if (!has_moved)
@@ -121,4 +137,17 @@ void report_place_in_own_code(Report *report, const struct own_code *own)
         if (finding->former_defect == finding->defect)
             finding->former_defect = NULL;
     }
+}
+
+void baseline_place_like(Report *baseline, const Report *report, const struct own_code *own)
+{
+    g_autoptr(GHashTable) file_names = g_hash_table_new(NULL, NULL);
+    struct own_code elsewhere = {own->globs, own->source_root ?: "/", file_names};
+
+    EACH (const Finding *, finding, report->findings) {
+        const Frame *frame = blamed_frame(finding);
+        if (frame && frame->file)
+            g_hash_table_add(file_names, (char *)intern(base_name(frame->file)));
+    }
+    report_place_in_own_code(baseline, &elsewhere);
 }

@@ -7,8 +7,12 @@
 struct own_code {
     const char *globs;       /* the value of --under-test, or NULL */
     const char *source_root; /* NULL leaves every place as it is */
+    GHashTable *file_names;  /* of further sources, without their folders; or NULL */
 };
 
 /* Moves each such blame to the innermost frame of that code, and gives the findings their defects
  * again. */
 void report_place_in_own_code(Report *report, const struct own_code *own);
+
+/* The same for a baseline that has not been placed, and may be from another checkout. */
+void baseline_place_like(Report *baseline, const Report *report, const struct own_code *own);

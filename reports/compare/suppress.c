@@ -27,6 +27,7 @@ static bool matches(const Suppression *entry, const Finding *finding)
     /* This comes first, because a written file has an id in each of its many entries. */
     if (!fits(entry->id, finding->id) &&
         !(finding->former_id && fits(entry->id, finding->former_id)) &&
+        !(finding->split_from && fits(entry->id, finding->split_from)) &&
         entry->id != finding->defect && entry->id != finding->former_defect)
         return false;
     /* An entry for all of one owner's findings must not hide what may be the other's. */
@@ -150,6 +151,6 @@ Suppression *suppression_for(const Finding *finding)
     entry->library = script ? NULL : finding->library; /* its name has Python's version */
     entry->frame = finding->owner == OWNER_APPLICATION && caller ? caller->function : NULL;
     /* Without the id, the entry could also match leaks that are introduced later. */
-    entry->id = finding->id;
+    entry->id = finding->split_from ?: finding->id;
     return entry;
 }

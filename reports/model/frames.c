@@ -138,3 +138,21 @@ const char *mpi_call_on(const GPtrArray *stack)
     }
     return call;
 }
+
+const Frame *first_exported_frame(const GPtrArray *stack)
+{
+    EACH (const Frame *, frame, stack) {
+        if (frame->origin == ORIGIN_MPI && frame->is_exported)
+            return frame;
+    }
+    return NULL;
+}
+
+const Frame *blamed_frame(const Finding *finding)
+{
+    const Blame *blame = finding_blame(finding);
+
+    if (blame && (blame->stack->len > 0 || finding->owner == OWNER_MPI))
+        return frame_at(blame->stack, 0);
+    return first_program_frame(finding->stack) ?: frame_at(finding->stack, 0);
+}

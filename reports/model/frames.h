@@ -59,3 +59,9 @@ guint first_outside_polling(const GPtrArray *stack);
 
 /* The MPI function that the program called on this stack, by its symbol; or NULL. */
 const char *mpi_call_on(const GPtrArray *stack);
+
+/* The innermost frame in a function that Open MPI exports, or NULL. */
+const Frame *first_exported_frame(const GPtrArray *stack);
+
+/* The frame that has to change for the finding, as far as that is known; or NULL. */
+const Frame *blamed_frame(const Finding *finding);

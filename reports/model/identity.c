@@ -32,12 +32,10 @@ static void append_caller(GString *fingerprint, GString *place, const Frame *fra
  * information, and the fingerprint must not depend on that. */
 static void append_mpi_function(GString *fingerprint, const GPtrArray *stack)
 {
-    EACH (const Frame *, frame, stack) {
-        if (frame->origin == ORIGIN_MPI && frame->is_exported) {
-            append_stem(fingerprint, frame->function);
-            return;
-        }
-    }
+    const Frame *frame = first_exported_frame(stack);
+
+    if (frame)
+        append_stem(fingerprint, frame->function);
 }
 
 /* Functions of different programs may have the same name. A static library that many programs link

@@ -192,11 +192,15 @@ const char *why_no_history(const Finding *finding)
     return NULL;
 }
 
+static gint64 blamed_line(const Blame *blame)
+{
+    return blame->stack->len ? ((const Frame *)blame->stack->pdata[0])->line : 0;
+}
+
 void finding_add_blame(Finding *finding, const Blame *blame)
 {
     EACH (Blame *, known, finding->blames) {
-        /* The program's findings are told apart by their lines already. */
-        if (known->key == blame->key || finding->owner == OWNER_APPLICATION) {
+        if (known->key == blame->key && blamed_line(known) == blamed_line(blame)) {
             g_ptr_array_extend(known->scenarios, blame->scenarios, NULL, NULL);
             return;
         }
@@ -213,6 +217,9 @@ void finding_revise_blame(Finding *finding, const Blame *replayed)
     Blame *revised = entity_copy(replayed);
     revised->needs_replay = false;
     revised->replay = provisional->replay;
+    revised->count = provisional->count;
+    g_array_set_size(revised->ranks, 0);
+    g_array_append_vals(revised->ranks, provisional->ranks->data, provisional->ranks->len);
     revised->is_on_error_path = provisional->is_on_error_path;
     g_ptr_array_set_size(revised->scenarios, 0);
     g_ptr_array_extend(revised->scenarios, provisional->scenarios, NULL, NULL);

@@ -31,6 +31,9 @@ typedef struct Frame {
     gint64 function_start;
     bool is_runtime; /* it is in an interpreter */
     bool is_script;  /* a line of Python; its module is its file, and its offset its line */
+    /* Of a frame that may be a defect's place: what its line said. See model/line_evidence.h. */
+    const char *text;
+    const char *context;
     /* Of a script's frame: the innermost native frame of the executable on the same stack, from
      * which former ids were made. It is not stored in JSON. */
     const struct Frame *native_program;
@@ -61,6 +64,7 @@ enum change {
     CHANGE_NEW,
     CHANGE_GROWN,
     CHANGE_UNCHANGED,
+    CHANGE_UNCOVERED, /* the baseline's scenario crashed or hung before it could show */
     CHANGE_FIXED,
     CHANGE_NOT_COMPARED,
 };
@@ -170,7 +174,10 @@ typedef struct {
     bool is_on_error_path;
     bool needs_replay;    /* a replay can tell more */
     GPtrArray *scenarios; /* ids */
+    /* The next three are those of the first of these scenarios. */
     const char *replay;
+    gint64 count;
+    GArray *ranks;
 } Blame;
 
 typedef struct {
@@ -227,6 +234,7 @@ typedef struct {
     /* The id without the unit, the scope and Python's frames, as older baselines and suppressions
      * have it. Several findings may share one. */
     const char *former_id;
+    const char *split_from; /* the id of the finding that has the same symptom for another cause */
     /* The dedup key and the fingerprint without the scope and Python's frames, if it has either. */
     const char *former_key;
     const char *former_fingerprint;
@@ -262,6 +270,13 @@ typedef struct {
     gint64 rank_count;
     /* The id of the matching run without a fault, whose findings are not repeated here. */
     const char *fault_free_run;
+    const char *point;       /* of a sweep's or an audit's fault; see compare/points.h */
+    bool depends_on_timing;  /* another run of the same build may not have this point */
+    bool is_on_changed_line; /* the failed allocation is one that --diff has added */
+    /* Of a run without a fault: the sites that were searched for points, and each point that was
+     * found and not run. */
+    GPtrArray *searched_sites;
+    GPtrArray *skipped_points;
     gint64 revision; /* in which its site or its case came; see inject/revision.h */
     bool must_fire;
     bool is_cut_short; /* a crash or a hang ended the job before leaks could show */
@@ -296,6 +311,16 @@ typedef struct {
     const char *text;  /* the source code of the line */
     const char *title; /* only in a defect's other causes */
 } SourceLine;
+
+/* A line of --diff that has code. */
+typedef struct {
+    const char *file;
+    gint64 line;
+    bool has_run;
+    const char *function;
+    const char *text;
+    bool stands_for_deletion; /* the line is unchanged, and the deleted ones were beside it */
+} ChangedLine;
 
 /* One place that has to change, and the findings that go away when it does. */
 typedef struct {
@@ -347,6 +372,9 @@ typedef struct {
     GPtrArray *problems;
     GPtrArray *limits; /* sentences on what made commfault look less than it usually does */
     bool has_baseline;
+    const char *renewal; /* the command that renews the baseline, if that is a file */
+    bool has_diff;
+    GPtrArray *changed_lines;
     GPtrArray *gone; /* the baseline's findings that are fixed or were not compared */
     GPtrArray *suppressed;
     GPtrArray *suppressions;
@@ -363,7 +391,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, entity_unref)
 
 extern const struct schema frame_schema, tally_schema, labelled_stack_schema, node_schema,
     count_change_schema, blame_schema, ending_schema, finding_schema, source_line_schema,
-    defect_schema, scenario_schema, suppression_schema, report_schema;
+    changed_line_schema, defect_schema, scenario_schema, suppression_schema, report_schema;
 
 /* Each list of names ends with NULL. */
 extern const char *const kind_names[];
@@ -445,7 +473,7 @@ static inline const char *finding_defect_id(const Finding *finding)
 /* Says why no replay can give a history of the finding's object, or returns NULL if one can. */
 const char *why_no_history(const Finding *finding);
 
-/* Adds the blame, or its scenarios to the one with the same key. */
+/* Adds the blame, or its scenarios to the one with the same key and line. */
 void finding_add_blame(Finding *finding, const Blame *blame);
 
 /* Replaces the finding's first blame by what a replay showed, if it was waiting for one. */

@@ -5,7 +5,8 @@ const char *const kind_names[] = {
     "wrong-result",    "use-after-free", "memory-error", "crash",     "hang", "over-release",
     "swallowed-error", "leak",           "ref-leak",     "heap-leak", NULL};
 const char *const owner_names[] = {"mpi", "application", NULL};
-const char *const change_names[] = {"", "new", "grown", "unchanged", "fixed", "not-compared", NULL};
+const char *const change_names[] = {"",          "new",   "grown",        "unchanged",
+                                    "uncovered", "fixed", "not-compared", NULL};
 const char *const outcome_names[] = {"error",      "clean",     "findings", "not-reached",
                                      "suppressed", "set-aside", NULL};
 static const char *const how_names[] = {"exit",    "abort",  "mpi-error", "hang",
@@ -54,7 +55,9 @@ const struct schema frame_schema = SCHEMA(
     OPTIONAL(origin, CHOICE, origin_names),
     FLAG(exported),
     FLAG(runtime),
-    FLAG(script));
+    FLAG(script),
+    OPTIONAL(text, TEXT, NULL),
+    OPTIONAL(context, TEXT, NULL));
 #undef ENTITY
 
 #define ENTITY Tally
@@ -97,7 +100,9 @@ const struct schema blame_schema = SCHEMA(
     FLAG(on_error_path),
     OPTIONAL(needs_replay, FLAG, NULL),
     OPTIONAL(scenarios, TEXTS, NULL),
-    OPTIONAL(replay, TEXT, NULL));
+    OPTIONAL(replay, TEXT, NULL),
+    OPTIONAL(count, NUMBER, NULL),
+    OPTIONAL(ranks, NUMBERS, NULL));
 #undef ENTITY
 
 #define ENTITY Finding
@@ -144,6 +149,7 @@ const struct schema finding_schema = SCHEMA(
     OPTIONAL(fingerprint, TEXT, NULL),
     OPTIONAL(unit, TEXT, NULL),
     OPTIONAL(former_id, TEXT, NULL),
+    OPTIONAL(split_from, TEXT, NULL),
     OPTIONAL(former_key, TEXT, NULL),
     OPTIONAL(former_fingerprint, TEXT, NULL),
     OPTIONAL(subject_rank, NUMBER, NULL),
@@ -160,6 +166,16 @@ const struct schema source_line_schema = SCHEMA(
     OPTIONAL(offset, NUMBER, NULL),
     OPTIONAL(text, TEXT, NULL),
     OPTIONAL(title, TEXT, NULL));
+#undef ENTITY
+
+#define ENTITY ChangedLine
+const struct schema changed_line_schema = SCHEMA(
+    REQUIRED(file, TEXT, NULL),
+    REQUIRED(line, NUMBER, NULL),
+    NAMED("ran", has_run, FLAG, true, NULL),
+    OPTIONAL(function, TEXT, NULL),
+    OPTIONAL(text, TEXT, NULL),
+    NAMED("deletion", stands_for_deletion, FLAG, false, NULL));
 #undef ENTITY
 
 #define ENTITY Defect
@@ -222,6 +238,11 @@ const struct schema scenario_schema = SCHEMA(
     OPTIONAL(rank_count, NUMBER, NULL),
     NAMED("unharmed", fault_free_run, TEXT, false, NULL),
     OPTIONAL(revision, NUMBER, NULL),
+    OPTIONAL(point, TEXT, NULL),
+    OPTIONAL(depends_on_timing, FLAG, NULL),
+    FLAG(on_changed_line),
+    OPTIONAL(searched_sites, TEXTS, NULL),
+    OPTIONAL(skipped_points, TEXTS, NULL),
     OPTIONAL(must_fire, FLAG, NULL),
     FLAG(cut_short),
     FLAG(aborted),
@@ -266,6 +287,9 @@ const struct schema report_schema = SCHEMA(
     OPTIONAL(problems, TEXTS, NULL),
     OPTIONAL(limits, TEXTS, NULL),
     OPTIONAL(has_baseline, FLAG, NULL),
+    OPTIONAL(renewal, TEXT, NULL),
+    OPTIONAL(has_diff, FLAG, NULL),
+    OPTIONAL(changed_lines, ENTITIES, &changed_line_schema),
     OPTIONAL(gone, ENTITIES, &finding_schema),
     OPTIONAL(gone_defects, ENTITIES, &defect_schema),
     OPTIONAL(only_owner, TEXT, NULL),

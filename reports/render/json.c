@@ -23,5 +23,7 @@ void render_json(GString *out, const Report *report, const struct render_options
         json_object_set_new(json, "defects", json_array());
     if (report->warnings->len == 0)
         json_object_set_new(json, "warnings", json_array());
+    if (report->has_diff && report->changed_lines->len == 0)
+        json_object_set_new(json, "changed_lines", json_array());
     append_json(out, json, JSON_INDENT(1));
 }

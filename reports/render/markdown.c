@@ -180,6 +180,16 @@ static void write_bullet(const struct document *document, const void *text)
     g_string_append_printf(document->out, "- %s\n", markdown_prose(text));
 }
 
+static void write_changed_line(const struct document *document, const void *item)
+{
+    const ChangedLine *line = item;
+
+    g_string_append_printf(document->out, "- never ran: %s %s\n",
+                           linked(document, markdown_code(changed_line_place(line)),
+                                  &(SourceLine){.file = line->file, .line = line->line}),
+                           line->text && *line->text ? markdown_code(line->text) : "");
+}
+
 static void write_problem(const struct document *document, const void *problem)
 {
     g_string_append_printf(document->out, "\n**Problem:** %s\n", markdown_prose(problem));
@@ -264,6 +274,8 @@ static void write_baseline(const struct document *document, const Report *report
 {
     g_autoptr(GPtrArray) unchanged =
         with_change(report->defects, CHANGE_UNCHANGED, CHANGE_UNCHANGED);
+    g_autoptr(GPtrArray) uncovered =
+        with_change(report->defects, CHANGE_UNCOVERED, CHANGE_UNCOVERED);
     g_autoptr(GPtrArray) fixed = with_change(report->gone_defects, CHANGE_FIXED, CHANGE_FIXED);
     g_autoptr(GPtrArray) uncompared =
         with_change(report->gone_defects, CHANGE_NOT_COMPARED, CHANGE_NOT_COMPARED);
@@ -271,6 +283,7 @@ static void write_baseline(const struct document *document, const Report *report
     g_ptr_array_extend_and_steal(
         uncompared, with_change(report->defects, CHANGE_NOT_COMPARED, CHANGE_NOT_COMPARED));
     write_folded(document, fixed, write_list_entry, "fixed defect");
+    write_folded(document, uncovered, write_list_entry, "uncovered defect");
     write_folded(document, uncompared, write_list_entry, "uncompared defect");
     write_folded(document, unchanged, write_list_entry, "unchanged defect");
     write_folded(document, report->gone, write_gone_finding, "absent finding");
@@ -289,6 +302,7 @@ void render_markdown(GString *out, const Report *report, const struct render_opt
     g_autoptr(GPtrArray) failing = with_change(report->defects, CHANGE_NONE, CHANGE_GROWN);
     g_autoptr(GPtrArray) opening = opening_lines(report);
     g_autoptr(GPtrArray) uncounted = uncounted_findings(report);
+    g_autoptr(GPtrArray) not_run = lines_not_run(report);
     const char *hint = line_numbers_hint(report);
     const char *forking = forking_summary(report);
     struct document document = {out, out->len + GITHUB_LIMIT - CLOSING_ROOM, options, omissions,
@@ -299,6 +313,9 @@ void render_markdown(GString *out, const Report *report, const struct render_opt
     if (failing->len > 0)
         g_string_append_c(out, '\n');
     write_open(&document, failing, write_list_entry, "defect", out->len + LIST_ROOM);
+    if (not_run->len > 0)
+        g_string_append_c(out, '\n');
+    write_open(&document, not_run, write_changed_line, "changed line", out->len + NOTES_ROOM);
     if (hint)
         g_string_append_printf(out, "\n%s\n", hint);
     if (forking)

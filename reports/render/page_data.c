@@ -156,9 +156,11 @@ static json_t *header_view(const Report *report)
 {
     const char *status = report_exit_status(report) == EXIT_CLEAN ? "passed" : "failed";
     const char *reason = inconclusive_reason(report);
-    g_autoptr(GPtrArray) endings = ending_lines(report);
+    g_autoptr(GPtrArray) opening = ending_lines(report);
 
-    return json_pack("{ss ss ss* ss ss* ss ss*}", "endings", texts_joined(endings, " "), "subject",
+    texts_add_once(opening, coverage_summary(report));
+    texts_add_once(opening, renewal_advice(report));
+    return json_pack("{ss ss ss* ss ss* ss ss*}", "opening", texts_joined(opening, " "), "subject",
                      report_subject(report), "build", report->mpi_library, "status",
                      reason ? "inconclusive" : status, "reason", reason, "tally",
                      report_tally(report), "hint",
@@ -200,6 +202,10 @@ json_t *page_data(const Report *report, const struct render_options *options)
     EACH (const Finding *, warning, report->warnings)
         json_array_append_new(json_object_get(data, "warnings"),
                               finding_view(warning, warning_title(warning), &plain));
+    g_autoptr(GPtrArray) not_run = lines_not_run(report);
+    EACH (const ChangedLine *, line, not_run)
+        json_array_append_new(notes, json_sprintf("This changed line never ran: %s  %s",
+                                                  changed_line_place(line), line->text ?: ""));
     g_autoptr(GPtrArray) uncounted = uncounted_findings(report);
     EACH (const char *, line, uncounted)
         json_array_append_new(notes, json_sprintf("Does not count: %s", line));

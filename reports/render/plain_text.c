@@ -175,6 +175,17 @@ static const char *finding_entry(const Finding *finding)
     return text_printf("%s [%s]", finding_heading(finding), finding->id);
 }
 
+static void write_findings_with(const struct page *page, const Report *report, enum change change,
+                                const char *heading)
+{
+    if (count_changes(report->findings, change))
+        write_heading(page, heading);
+    EACH (const Finding *, finding, report->findings) {
+        if (finding->change == change)
+            write_line(page->out, 4, finding_entry(finding));
+    }
+}
+
 static void write_defects(const struct page *page, const Report *report)
 {
     g_autoptr(GHashTable) findings = findings_by_id(report->findings);
@@ -200,12 +211,20 @@ static void write_defects(const struct page *page, const Report *report)
         if (finding->change == CHANGE_UNCHANGED)
             write_line(page->out, 4, finding_entry(finding));
     }
-    if (count_changes(report->findings, CHANGE_NOT_COMPARED))
-        write_heading(page, "Findings that the baseline did not look for");
-    EACH (const Finding *, finding, report->findings) {
-        if (finding->change == CHANGE_NOT_COMPARED)
-            write_line(page->out, 4, finding_entry(finding));
-    }
+    write_findings_with(page, report, CHANGE_UNCOVERED,
+                        "Findings that a crash or a hang has hidden in the baseline");
+    write_findings_with(page, report, CHANGE_NOT_COMPARED,
+                        "Findings that the baseline did not look for");
+}
+
+static void write_lines_not_run(const struct page *page, const Report *report)
+{
+    g_autoptr(GPtrArray) lines = lines_not_run(report);
+
+    if (lines->len)
+        write_heading(page, "Changed lines that never ran");
+    EACH (const ChangedLine *, line, lines)
+        write_line(page->out, 4, text_printf("%s  %s", changed_line_place(line), line->text ?: ""));
 }
 
 static void write_scenario_notes(const struct page *page, const Report *report)
@@ -254,6 +273,7 @@ void render_text(GString *out, const Report *report, const struct render_options
     EACH (const char *, line, opening)
         write_line(out, 0, line);
     write_defect_list(&page, report);
+    write_lines_not_run(&page, report);
     write_scenario_notes(&page, report);
     if (matrix)
         write_matrix(&page, matrix);

@@ -116,8 +116,10 @@ static void append_facts(GString *text, const GArray *facts)
 static json_t *result(const Defect *defect, const Finding *first,
                       const struct render_options *options)
 {
-    static const char *const states[CHANGE_NOT_COMPARED + 1] = {
-        [CHANGE_NEW] = "new", [CHANGE_GROWN] = "updated", [CHANGE_UNCHANGED] = "unchanged"};
+    static const char *const states[CHANGE_NOT_COMPARED + 1] = {[CHANGE_NEW] = "new",
+                                                                [CHANGE_GROWN] = "updated",
+                                                                [CHANGE_UNCHANGED] = "unchanged",
+                                                                [CHANGE_UNCOVERED] = "unchanged"};
     g_autoptr(GString) text = g_string_new(defect->title);
     g_autoptr(GArray) facts = defect_facts(defect);
     g_autoptr(GArray) first_facts = finding_facts(first);
@@ -132,7 +134,7 @@ static json_t *result(const Defect *defect, const Finding *first,
         json_array_append_new(ids, json_string(id));
     return json_pack("{ss si ss so s[o] so s{ss ss ss} ss* s{ss* ss so}}", "ruleId",
                      kind_names[defect->kind], "ruleIndex", defect->kind, "level",
-                     defect->change == CHANGE_NOT_COMPARED ? "note" : level_of(defect->kind),
+                     defect->change >= CHANGE_UNCOVERED ? "note" : level_of(defect->kind),
                      "message", message(text->str), "locations",
                      location(&defect->place, defect->title), "codeFlows", flows,
                      "partialFingerprints", "commfault/v1", first->id, "commfault/defect/v1",
@@ -145,11 +147,21 @@ static json_t *notifications(const Report *report)
 {
     json_t *list = json_array();
     g_autoptr(GPtrArray) notes = ending_lines(report);
+    g_autoptr(GPtrArray) not_run = lines_not_run(report);
 
     EACH (const char *, problem, report->problems)
         json_array_append_new(list,
                               json_pack("{ss so}", "level", "error", "message", message(problem)));
     g_ptr_array_extend_and_steal(notes, uncounted_findings(report));
+    texts_add_once(notes, coverage_summary(report));
+    EACH (const ChangedLine *, line, not_run) {
+        const char *text = text_printf("This changed line never ran: %s  %s",
+                                       changed_line_place(line), line->text ?: "");
+        json_array_append_new(
+            list,
+            json_pack("{ss so s[o]}", "level", "warning", "message", message(text), "locations",
+                      location(&(SourceLine){.file = line->file, .line = line->line}, text)));
+    }
     EACH (const char *, note, notes)
         json_array_append_new(list,
                               json_pack("{ss so}", "level", "note", "message", message(note)));

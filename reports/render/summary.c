@@ -42,6 +42,7 @@ static const char *comparison(const Report *report)
     append_part(parts, grown, "grown");
     append_part(parts, fixed, "fixed");
     append_part(parts, count_defects(report->defects, CHANGE_UNCHANGED), "unchanged");
+    append_part(parts, count_defects(report->defects, CHANGE_UNCOVERED), "uncovered");
     append_part(parts,
                 count_defects(report->defects, CHANGE_NOT_COMPARED) +
                     count_defects(report->gone_defects, CHANGE_NOT_COMPARED),
@@ -95,9 +96,10 @@ const char *unchecked_note(const Report *report)
     guint uncompared = count_changes(report->findings, CHANGE_NOT_COMPARED);
 
     if (uncompared)
-        return text_printf("Not compared: %s from checks that the baseline's release did not have. "
-                           "Renew the baseline to compare them.",
-                           counted(uncompared, "finding"));
+        return text_printf(
+            "Not compared: %s from scenarios or checks that the baseline did not have. "
+            "Renew the baseline to compare them.",
+            counted(uncompared, "finding"));
     /* Older reports do not say whether Valgrind ran. */
     if (report->findings->len == 0 && report->revision && !report->has_checked_heap &&
         !report_is_inconclusive(report))
@@ -149,10 +151,56 @@ GPtrArray *ending_lines(const Report *report)
     return lines;
 }
 
+const char *renewal_advice(const Report *report)
+{
+    guint fixed = count_defects(report->gone_defects, CHANGE_FIXED);
+
+    return report->renewal
+               ? text_printf("Fixed since the baseline: %s. To keep it that way, renew the "
+                             "baseline with: %s",
+                             fixed ? counted(fixed, "defect")
+                                   : counted(count_changes(report->gone, CHANGE_FIXED), "finding"),
+                             report->renewal)
+               : NULL;
+}
+
+GPtrArray *lines_not_run(const Report *report)
+{
+    GPtrArray *lines = g_ptr_array_new();
+
+    EACH (ChangedLine *, line, report->changed_lines) {
+        if (!line->has_run)
+            g_ptr_array_add(lines, line);
+    }
+    return lines;
+}
+
+const char *changed_line_place(const ChangedLine *line)
+{
+    return text_printf("%s:%" G_GINT64_FORMAT "%s", line->file ?: "?", line->line,
+                       line->stands_for_deletion ? " (beside a deletion)" : "");
+}
+
+const char *coverage_summary(const Report *report)
+{
+    g_autoptr(GPtrArray) missed = lines_not_run(report);
+    guint total = report->changed_lines->len;
+
+    if (!report->has_diff)
+        return NULL;
+    if (total == 0)
+        return text_of("No changed line has code that was loaded, so this result says nothing "
+                       "about the change.");
+    return text_printf("%u of %s ran.%s", total - missed->len, counted(total, "changed line"),
+                       missed->len ? " This result says nothing about the others." : "");
+}
+
 GPtrArray *opening_lines(const Report *report)
 {
     GPtrArray *lines = ending_lines(report);
 
+    texts_add_once(lines, coverage_summary(report));
+    texts_add_once(lines, renewal_advice(report));
     texts_add_once(lines, unchecked_note(report));
     return lines;
 }

@@ -31,3 +31,13 @@ const char *report_subject(const Report *report);
 /* How many scenarios were forked, and why the others were not. NULL if the campaign did not fork.
  */
 const char *forking_summary(const Report *report);
+
+/* NULL unless defects of a baseline file have been fixed. */
+const char *renewal_advice(const Report *report);
+
+/* How many lines of --diff ran; NULL without one. */
+const char *coverage_summary(const Report *report);
+
+/* Returns a list of ChangedLine. */
+GPtrArray *lines_not_run(const Report *report);
+const char *changed_line_place(const ChangedLine *line);

@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #include "inject/variables.h"
+#include "reports/render/summary.h"
 #include "src/commands/presenting.h"
 
 /* CMake's package fails a test that prints this, even one that is judged by its output. */
@@ -93,6 +94,8 @@ int as_test_finish(const Campaign *campaign, const Scenario *own, const Report *
     bool objects = has_failures || (is_unjudged && !own_status && !own_signal);
     if (objects && write_report(campaign, report, render_text, NULL, error))
         puts(TEST_FAILURE_LINE);
+    if (!objects && renewal_advice(report))
+        printf("commfault: %s\n", renewal_advice(report));
     if (own_signal && (is_under_ctest || !has_failures))
         die_of(own_signal);
     return has_failures ? EXIT_FINDINGS : objects ? EXIT_INCONCLUSIVE : own_status;

@@ -3,10 +3,12 @@
 #include "src/commands/as_test.h"
 #include "src/commands/flags.h"
 #include "src/commands/presenting.h"
+#include "src/engine/base/task.h"
 #include "src/engine/breakpoint.h"
 #include "src/engine/engine.h"
 #include "src/engine/store/results.h"
 #include "src/input/campaign_file.h"
+#include "src/input/diff_file.h"
 
 static bool keeps_baseline_intact(const Campaign *campaign, GError **error)
 {
@@ -20,13 +22,31 @@ static bool keeps_baseline_intact(const Campaign *campaign, GError **error)
     return true;
 }
 
+static bool load_diff(Campaign *campaign, GError **error)
+{
+    return !campaign->diff_file ||
+           (campaign->diff =
+                diff_file_load(campaign->diff_file, campaign_source_root(campaign), error));
+}
+
+/* A test's baseline is that of its suite, whose tests have their folders side by side. */
+static const char *folders_of_results(const Campaign *campaign)
+{
+    g_autofree char *parent = g_path_get_dirname(campaign->output);
+
+    return campaign->acts_as_test && campaign->is_output_given && variable_value(VARIABLE_NAME)
+               ? text_printf("%s/*", shell_word(parent))
+               : shell_word(campaign->output);
+}
+
 static enum exit_status execute(Campaign *campaign, GError **error)
 {
     g_auto(ReportFilters) filters = {0};
-    g_autoptr(Journal) journal =
-        keeps_baseline_intact(campaign, error) && report_filters_load(&filters, campaign, error)
-            ? campaign_execute(campaign, &filters, error)
-            : NULL;
+    g_autoptr(Journal) journal = keeps_baseline_intact(campaign, error) &&
+                                         load_diff(campaign, error) &&
+                                         report_filters_load(&filters, campaign, error)
+                                     ? campaign_execute(campaign, &filters, error)
+                                     : NULL;
 
     if (!journal)
         return EXIT_INCONCLUSIVE;
@@ -35,7 +55,7 @@ static enum exit_status execute(Campaign *campaign, GError **error)
     g_autofree char *markdown = g_build_filename(campaign->output, "report.md", NULL);
     /* Write the files first: a reader such as `head` may close standard output early, and the
      * SIGPIPE would end this process. */
-    if (!finish_report(&filters, campaign, report, error) ||
+    if (!finish_report(&filters, campaign, report, folders_of_results(campaign), error) ||
         !write_report(campaign, report, render_json, json, error) ||
         !write_report(campaign, report, render_markdown, markdown, error) ||
         (campaign->break_id && !replay_to_break(campaign, report, error)))

@@ -8,12 +8,12 @@
 /* Call it before anything is launched, so that a mistake in a file shows at once. */
 bool report_filters_load(ReportFilters *filters, const Campaign *campaign, GError **error);
 
-bool finish_report(const ReportFilters *filters, const Campaign *campaign, Report *report,
-                   GError **error);
+/* `folders` are those from which `commfault report` would make the same report, as words of a
+ * shell.
+ */
+bool finish_report(ReportFilters *filters, const Campaign *campaign, Report *report,
+                   const char *folders, GError **error);
 
 /* Writes the report to `path`, or to standard output if that is NULL. */
 bool write_report(const Campaign *campaign, const Report *report, renderer *render,
                   const char *path, GError **error);
-
-/* Takes the current folder for the source root, if the filters have none. */
-void report_filters_default_root(ReportFilters *filters);

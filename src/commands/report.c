@@ -1,6 +1,7 @@
 /* `commfault report`: prints the report of stored results or ledgers, and launches nothing. */
 #include "src/commands/flags.h"
 #include "src/commands/presenting.h"
+#include "src/engine/base/task.h"
 #include "src/engine/store/results.h"
 
 enum exit_status command_report(const struct command *command, char **argv, GError **error)
@@ -22,8 +23,12 @@ enum exit_status command_report(const struct command *command, char **argv, GErr
     report_filters_complete(&filters, &stored_filters);
     /* A report.json has its defects in their places already. */
     if (report->defects->len == 0 || campaign->under_test)
-        report_filters_default_root(&filters);
-    if (finish_report(&filters, campaign, report, error))
+        filters.own_code.source_root =
+            filters.own_code.source_root ?: campaign_source_root(campaign);
+    g_autoptr(GPtrArray) folders = g_ptr_array_new();
+    for (char **folder = flags->operands; *folder; folder++)
+        g_ptr_array_add(folders, (char *)shell_word(*folder));
+    if (finish_report(&filters, campaign, report, texts_joined(folders, " "), error))
         write_report(campaign, report, campaign->render, NULL, error);
     return report_exit_status(report);
 }

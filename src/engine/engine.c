@@ -1,5 +1,6 @@
 #include "src/engine/engine.h"
 
+#include "src/engine/coverage.h"
 #include "src/engine/fork/fork_pool.h"
 #include "src/engine/launch/launch.h"
 #include "src/engine/launch/preloading.h"
@@ -12,12 +13,15 @@
 #include "src/engine/suites/suite_jobs.h"
 #include "src/engine/suites/test_names.h"
 #include "src/readers/ledger_reader.h"
+#include "src/readers/source_files.h"
 
 struct engine {
     const Campaign *campaign;
     Journal *journal;
     Progress *progress;
     GHashTable *test_names;
+    Sources *sources;
+    Coverage *coverage; /* NULL without --diff */
 };
 
 static bool store(const struct launch_end *end, const Report *result, void *data)
@@ -28,6 +32,9 @@ static bool store(const struct launch_end *end, const Report *result, void *data
         g_autoptr(GPtrArray) files = files_of_launch(end->task, end->ledger_paths);
         journal_add_files(engine->journal, files);
     }
+    sources_add_line_texts(engine->sources, result);
+    if (engine->coverage)
+        coverage_store(engine->coverage);
     journal_add_result(engine->journal, result, end->seconds);
     progress_advance(engine->progress, result);
     return !engine->journal->write_error;
@@ -114,6 +121,7 @@ static bool plan_all_faults(const struct engine *engine, const GPtrArray *first_
                             GPtrArray *faults, GPtrArray *whole_plan, GError **error)
 {
     g_autoptr(GHashTable) failed_places = g_hash_table_new(NULL, NULL);
+    struct plan_context context = {failed_places, engine->journal->changed_lines};
 
     EACH (Task *, task, first_runs) {
         const Scenario *outcome = finished_scenario(engine->journal, task);
@@ -124,7 +132,7 @@ static bool plan_all_faults(const struct engine *engine, const GPtrArray *first_
         g_ptr_array_add(whole_plan, task);
         if (outcome && outcome->outcome != OUTCOME_NOT_REACHED &&
             !(task->audit_case && outcome->is_cut_short) &&
-            !plan_faults(engine->campaign, task, outcome, seconds, failed_places, faults, error))
+            !plan_faults(engine->campaign, task, outcome, seconds, &context, faults, error))
             return false;
         while (known < faults->len)
             g_ptr_array_add(whole_plan, g_ptr_array_index(faults, known++));
@@ -162,7 +170,8 @@ static bool run_all_stages(struct engine *engine, const GPtrArray *first_runs, G
     EACH (Task *, task, whole_plan)
         g_hash_table_insert(by_id, (char *)task->scenario->id, task);
     if (run_stage(engine, "Faults", faults))
-        replay_findings(engine->campaign, by_id, engine->journal, engine->progress);
+        replay_findings(engine->campaign, by_id, engine->journal, engine->progress,
+                        engine->sources);
     return true;
 }
 
@@ -186,8 +195,12 @@ Journal *campaign_execute(Campaign *campaign, const ReportFilters *filters, GErr
     g_autoptr(Progress) progress = progress_new();
     g_autoptr(GHashTable) test_names =
         journal && campaign->mode == MODE_RUN ? test_names_of(campaign->command) : NULL;
+    g_autoptr(Sources) sources = sources_new(campaign->render_options.source_root);
+    g_autoptr(Coverage) coverage =
+        journal && campaign->diff ? coverage_start(campaign, journal, sources) : NULL;
 
-    if (!journal || !run_all_stages(&(struct engine){campaign, journal, progress, test_names},
+    if (!journal || !run_all_stages(&(struct engine){campaign, journal, progress, test_names,
+                                                     sources, coverage},
                                     first_runs, error))
         return NULL;
     if (!journal->write_error)

@@ -11,6 +11,7 @@ struct replaying {
     Journal *journal;
     GHashTable *findings; /* maps each replay's task to the list of findings that it watches */
     Progress *progress;
+    Sources *sources;
 };
 
 static void read_history(Finding *finding, const Finding *again, const GPtrArray *paths)
@@ -59,6 +60,7 @@ static bool take_replay(const struct launch_end *end, void *data)
     g_autoptr(GHashTable) seen_again = findings_by_id(result->findings);
     const GPtrArray *findings = g_hash_table_lookup(replaying->findings, end->task);
 
+    sources_add_line_texts(replaying->sources, result);
     EACH (Finding *, finding, findings) {
         const Finding *again = g_hash_table_lookup(seen_again, finding->dedup_key);
         bool was_watched = again && again->subject_ordinal == finding->subject_ordinal &&
@@ -128,7 +130,7 @@ static GPtrArray *group_findings(const Campaign *campaign, const Report *report)
 }
 
 bool replay_findings(const Campaign *campaign, GHashTable *tasks, Journal *journal,
-                     Progress *progress)
+                     Progress *progress, Sources *sources)
 {
     g_autoptr(Report) report = report_of_journal(journal);
     g_autoptr(GPtrArray) groups = group_findings(campaign, report);
@@ -143,7 +145,7 @@ bool replay_findings(const Campaign *campaign, GHashTable *tasks, Journal *journ
         g_ptr_array_add(replays, replay);
         g_hash_table_insert(findings, replay, group);
     }
-    struct replaying replaying = {campaign, journal, findings, progress};
+    struct replaying replaying = {campaign, journal, findings, progress, sources};
     progress_begin(progress, "Replays", replays->len, replays->len);
     bool is_finished = launch_all(campaign, replays, take_replay, &replaying);
     progress_end(progress);

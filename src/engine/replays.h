@@ -4,7 +4,8 @@
 
 #include "src/engine/progress.h"
 #include "src/engine/store/journal.h"
+#include "src/readers/source_files.h"
 
 /* `tasks` maps a scenario's id to its Task. Returns false if it was interrupted. */
 bool replay_findings(const Campaign *campaign, GHashTable *tasks, Journal *journal,
-                     Progress *progress);
+                     Progress *progress, Sources *sources);

@@ -30,7 +30,15 @@ void campaign_free(Campaign *campaign)
     g_ptr_array_unref(campaign->matrix_rules);
     g_array_unref(campaign->rank_counts);
     g_free(campaign->failing_ranks);
+    g_clear_pointer(&campaign->diff, g_ptr_array_unref);
     g_free(campaign);
+}
+
+const char *campaign_source_root(const Campaign *campaign)
+{
+    g_autofree char *current_folder = g_get_current_dir();
+
+    return campaign->render_options.source_root ?: intern(current_folder);
 }
 
 bool campaign_takes_site(const Campaign *campaign, unsigned site)
@@ -290,6 +298,8 @@ const struct setting settings[] = {
     {"shard", 0, MANY, "I/N", "Run the Ith of N parts, counting from 1", set_shard, 0},
     {"format", 0, 1 << MODE_REPORT, "NAME", "text, json, markdown, sarif, junit or html", set_format, 0},
     {"baseline", 0, REPORTS, "DIR_OR_JSON", "Fail only on findings that are new or have grown", set_text, AT(baseline)},
+    {"write-baseline", 0, REPORTS, "FILE", "Write a small baseline that is meant to be committed", set_text, AT(new_baseline)},
+    {"diff", 0, LAUNCHES, "FILE", "A unified diff of the change: report which of its lines ran", set_text, AT(diff_file)},
     {"owner", 0, REPORTS, "WHO", "Count only the findings of this owner: application or mpi", set_owner, 0},
     {"under-test", 0, REPORTS, "GLOB,GLOB", "The modules or source paths that are your own code (default: the program, and all under the source root)", set_text, AT(under_test)},
     {"fail-on-warnings", 0, REPORTS, NULL, "Exit with 1 for warnings too", set_switch, AT(fails_on_warnings)},

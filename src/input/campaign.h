@@ -55,6 +55,9 @@ typedef struct {
     const char *baseline;
     const char *owner; /* one of `owner_names`, or NULL */
     const char *under_test;
+    const char *new_baseline;
+    const char *diff_file;
+    GPtrArray *diff; /* as read from that file, or NULL */
     bool fails_on_warnings;
     renderer *render;
     struct render_options render_options;
@@ -77,6 +80,9 @@ struct setting {
 
 /* The table ends with an entry whose name is NULL. */
 extern const struct setting settings[];
+
+/* The folder given with --source-root, or else the current one. */
+const char *campaign_source_root(const Campaign *campaign);
 
 const struct setting *setting_named(const char *name);
 bool campaign_takes_site(const Campaign *campaign, unsigned site);

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "inject/suggest.h"
+#include "reports/compare/small_baseline.h"
+#include "src/input/baseline_file.h"
 
 #define MAX_REPORT_BYTES ((gsize)256 << 20)
 
@@ -59,7 +61,8 @@ Report *report_file_parse(const char *path, GBytes *bytes, GError **error)
                      problem.text);
         return NULL;
     }
-    Report *report = report_from_json(json, error);
+    Report *report = json_object_get(json, SMALL_BASELINE_KEY) ? small_baseline_read(json, error)
+                                                               : report_from_json(json, error);
     if (!report)
         g_prefix_error(error, "%s: ", path);
     return report;

@@ -1,5 +1,6 @@
 #include "src/judge/fault_notes.h"
 
+#include "common/ompi_facts.h"
 #include "inject/rule.h"
 
 static const char *describe_fault(const Ledger *ledger, const struct ledger_event *fault,
@@ -36,6 +37,10 @@ void scenario_take_fault(Scenario *scenario, const Ledger *ledger, const struct 
 
     scenario->path = describe_fault(ledger, fault, call);
     scenario->site = text_of(site_specs[fault->kind].name);
+    /* These two faults have left another state in earlier revisions. */
+    if (ledger->header.revision && (ledger_text(ledger, fault->hit.operation) == intern("recv") ||
+                                    fault->hit.error == OMPI_MPI_ERR_PROC_FAILED))
+        scenario->revision = MAX(scenario->revision, 3);
     if (!scenario->fault_free_run || !scenario->call)
         scenario->call = call;
 }

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <stdbool.h>
 
+#include "reports/support/text.h"
 #include "src/readers/range_index.h"
 
 struct DebugIndex {
@@ -13,6 +14,33 @@ struct DebugIndex {
     GPtrArray *all_scopes;
     RangeIndex *symbols;
 };
+
+Dwfl_Module *debug_module_open(const char *path)
+{
+    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
+                                             .find_debuginfo = dwfl_standard_find_debuginfo};
+    static GPtrArray *sessions;
+
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return NULL;
+    Dwfl *session = dwfl_begin(&callbacks);
+    Dwfl_Module *module = dwfl_report_elf(session, path, path, -1, 0, true);
+    dwfl_report_end(session, NULL, NULL);
+    sessions = sessions ?: g_ptr_array_new();
+    g_ptr_array_add(sessions, session);
+    return module;
+}
+
+const char *debug_source_path(const char *file, Dwarf_Die *unit)
+{
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+
+    if (!file || (!g_path_is_absolute(file) && !(folder && g_path_is_absolute(folder))))
+        return text_of(file);
+    g_autofree char *path = g_canonicalize_filename(file, g_path_is_absolute(file) ? "/" : folder);
+    return text_of(path);
+}
 
 DebugIndex *debug_index_new(Dwfl_Module *module)
 {

@@ -12,6 +12,14 @@ struct scope {
     const struct scope *caller; /* what it was inlined into; NULL for a function */
 };
 
+/* Opens a program or a library for good, with its own addresses. Returns NULL if it cannot. */
+Dwfl_Module *debug_module_open(const char *path);
+
+/* Makes the name of one of the unit's source files absolute, if the unit says where it was
+ * compiled.
+ */
+const char *debug_source_path(const char *file, Dwarf_Die *unit);
+
 DebugIndex *debug_index_new(Dwfl_Module *module);
 
 /* Returns the compilation unit, or NULL. Subtract `*bias` from an address to use it in the unit. */

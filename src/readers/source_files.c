@@ -4,6 +4,8 @@
 
 #include "common/ompi_facts.h"
 #include "reports/model/frames.h"
+#include "reports/model/line_evidence.h"
+#include "src/readers/line_table.h"
 
 enum {
     CONTEXT_LINES = 3,
@@ -11,7 +13,7 @@ enum {
     MAX_SOURCE_BYTES = 16 << 20,
 };
 
-struct sources {
+struct Sources {
     const char *root;
     bool is_root_given;
     GHashTable *lines; /* a list of strings, by path; empty if the file cannot be read */
@@ -22,26 +24,45 @@ struct source_file {
     const char *path;
 };
 
+Sources *sources_new(const char *root)
+{
+    g_autofree char *current_folder = g_get_current_dir();
+    Sources sources = {root ?: intern(current_folder), root != NULL,
+                       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref)};
+
+    return g_memdup(&sources, sizeof sources);
+}
+
+void sources_free(Sources *sources)
+{
+    g_hash_table_unref(sources->lines);
+    g_free(sources);
+}
+
+bool has_source_suffix(const char *path)
+{
+    return g_regex_match_simple("\\.([ch](c|h|pp|xx|\\+\\+)?|cuh?|hip|in[cl]|[it]pp|tcc|f(or|pp|tn|"
+                                "77|9[05]|0[38])?|pyx?|rs)$",
+                                path, G_REGEX_CASELESS | G_REGEX_DOLLAR_ENDONLY, 0);
+}
+
 /* A stored report may come from anyone, and must not make us quote any other kind of file. */
 static bool is_source_file(const char *path)
 {
     GStatBuf status;
 
-    return g_regex_match_simple("\\.([ch](c|h|pp|xx|\\+\\+)?|cuh?|hip|in[cl]|[it]pp|tcc|f(or|pp|tn|"
-                                "77|9[05]|0[38])?|pyx?|rs)$",
-                                path, G_REGEX_CASELESS | G_REGEX_DOLLAR_ENDONLY, 0) &&
-           g_stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+    return has_source_suffix(path) && g_stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
            status.st_size <= MAX_SOURCE_BYTES;
 }
 
-static const char *under_root(const struct sources *sources, const char *relative)
+static const char *under_root(const Sources *sources, const char *relative)
 {
     g_autofree char *path = g_build_filename(sources->root, relative, NULL);
 
     return intern(path);
 }
 
-static struct source_file locate(const struct sources *sources, const char *file, enum owner owner)
+static struct source_file locate(const Sources *sources, const char *file, enum owner owner)
 {
     const char *in_open_mpi = owner == OWNER_MPI ? ompi_repository_path(file) : NULL;
     size_t root_length = g_str_equal(sources->root, "/") ? 0 : strlen(sources->root);
@@ -62,7 +83,7 @@ static struct source_file locate(const struct sources *sources, const char *file
                                 is_source_file(file) ? file : under_root(sources, in_open_mpi)};
 }
 
-static const GPtrArray *lines_of(const struct sources *sources, const char *path)
+static const GPtrArray *lines_of(const Sources *sources, const char *path)
 {
     GPtrArray *lines = g_hash_table_lookup(sources->lines, path);
     g_autofree char *content = NULL;
@@ -80,6 +101,74 @@ static const GPtrArray *lines_of(const struct sources *sources, const char *path
         g_hash_table_insert(sources->lines, (char *)path, lines);
     }
     return lines;
+}
+
+const GPtrArray *sources_lines(const Sources *sources, const char *file, enum owner owner)
+{
+    return lines_of(sources, locate(sources, editable_file(file), owner).path);
+}
+
+static void add_line_text(const Sources *sources, const Frame *frame, enum owner owner)
+{
+    if (frame && frame->file && !frame->text)
+        frame_take_evidence((Frame *)frame, sources_lines(sources, frame->file, owner));
+}
+
+/* Any frame of the program's may turn out to be in the code under test. */
+static void add_line_texts(const Sources *sources, const GPtrArray *stack, enum owner owner)
+{
+    EACH (const Frame *, frame, stack) {
+        if (owner == OWNER_MPI ? index_frame == 0
+                               : frame->origin == ORIGIN_PROGRAM || frame->origin == ORIGIN_LIBRARY)
+            add_line_text(sources, frame, owner);
+    }
+}
+
+void sources_add_line_texts(const Sources *sources, const Report *result)
+{
+    const GPtrArray *lists[] = {result->findings, result->warnings};
+
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
+        EACH (const Finding *, finding, lists[list]) {
+            if (finding->owner == OWNER_MPI)
+                add_line_text(sources, first_exported_frame(finding->stack), OWNER_MPI);
+            else
+                add_line_texts(sources, finding->stack, OWNER_APPLICATION);
+            EACH (const Blame *, blame, finding->blames)
+                add_line_texts(sources, blame->stack, finding->owner);
+        }
+    }
+    EACH (const Report *, part, result->parts)
+        sources_add_line_texts(sources, part);
+}
+
+static const char *file_in_build(const Frame *frame, const char *name)
+{
+    if (frame->file && g_str_equal(base_name(frame->file), name))
+        return frame->file;
+    if (frame->is_script && frame->file) {
+        g_autofree char *folder = g_path_get_dirname(frame->file);
+        return text_printf("%s/%s", folder, name);
+    }
+    return frame->module && frame->line ? module_source_named(frame->module, name) : NULL;
+}
+
+const GPtrArray *sources_find_in_build(const Finding *finding, const char *name, void *sources)
+{
+    EACH (const Frame *, frame, finding->stack) {
+        const char *file = frame->origin == ORIGIN_PROGRAM || frame->origin == ORIGIN_LIBRARY
+                               ? file_in_build(frame, name)
+                               : NULL;
+        const GPtrArray *lines = file ? sources_lines(sources, file, OWNER_APPLICATION) : NULL;
+        if (!lines || lines->len == 0)
+            continue;
+        /* The file may have been edited since the run. */
+        Frame today = *frame;
+        today.text = NULL;
+        frame_take_evidence(&today, lines);
+        return file != frame->file || !frame->text || today.text == frame->text ? lines : NULL;
+    }
+    return NULL;
 }
 
 static const char *line_text(const char *raw)
@@ -122,7 +211,7 @@ static void add_excerpt(Defect *defect, const GPtrArray *lines)
 }
 
 /* Returns the path at which the file may be read, or NULL if the line has no file. */
-static const char *make_relative(const struct sources *sources, SourceLine *line, enum owner owner)
+static const char *make_relative(const Sources *sources, SourceLine *line, enum owner owner)
 {
     struct source_file file =
         line->file ? locate(sources, editable_file(line->file), owner) : (struct source_file){0};
@@ -131,7 +220,7 @@ static const char *make_relative(const struct sources *sources, SourceLine *line
     return file.path;
 }
 
-static void add_source(const struct sources *sources, Defect *defect, bool with_text)
+static void add_source(const Sources *sources, Defect *defect, bool with_text)
 {
     const char *path = make_relative(sources, &defect->place, defect->owner);
 
@@ -152,24 +241,20 @@ static void keep_stored_source(Defect *defect, const Defect *stored)
     entity_append_all(defect->excerpt, stored->excerpt);
 }
 
-void report_add_sources(Report *report, const char *source_root, const GPtrArray *stored_defects)
+void sources_add_excerpts(const Sources *sources, Report *report, const GPtrArray *stored_defects)
 {
-    g_autofree char *current_folder = g_get_current_dir();
-    g_autoptr(GHashTable) lines =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) stored = g_hash_table_new(NULL, NULL);
-    struct sources sources = {source_root ? source_root : current_folder, source_root != NULL,
-                              lines};
 
     EACH (Defect *, defect, stored_defects)
         g_hash_table_insert(stored, (char *)defect->id, defect);
     EACH (Defect *, defect, report->defects) {
-        const Defect *earlier = source_root ? NULL : g_hash_table_lookup(stored, defect->id);
-        add_source(&sources, defect, !earlier);
+        const Defect *earlier =
+            sources->is_root_given ? NULL : g_hash_table_lookup(stored, defect->id);
+        add_source(sources, defect, !earlier);
         if (earlier)
             keep_stored_source(defect, earlier);
     }
     /* The files have changed since the baseline, so their text would be that of other lines. */
     EACH (Defect *, defect, report->gone_defects)
-        add_source(&sources, defect, false);
+        add_source(sources, defect, false);
 }

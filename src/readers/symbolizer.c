@@ -27,23 +27,18 @@ static void note_export(const char *name, bool is_defined, void *exports)
 
 static void open_module(Module *module)
 {
-    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
-                                             .find_debuginfo = dwfl_standard_find_debuginfo};
     const unsigned char *build_id = NULL;
     GElf_Addr unused;
 
     module->is_opened = true;
     if (!g_file_test(module->path, G_FILE_TEST_IS_REGULAR))
         return;
-    Dwfl *session = dwfl_begin(&callbacks);
-    Dwfl_Module *dwarf = dwfl_report_elf(session, module->path, module->path, -1, 0, true);
-    dwfl_report_end(session, NULL, NULL);
+    Dwfl_Module *dwarf = debug_module_open(module->path);
     int length = dwarf ? dwfl_module_build_id(dwarf, &build_id, &unused) : 0;
     g_autoptr(GBytes) found = g_bytes_new_static(build_id, (gsize)MAX(length, 0));
     if (!dwarf || !g_bytes_equal(found, module->build_id)) {
         g_printerr("commfault: %s has changed since the run; its frames have no names\n",
                    module->path);
-        dwfl_end(session);
         return;
     }
     module->dwarf = dwarf;
@@ -87,17 +82,6 @@ static const char *readable_name(const char *name)
     if (name && g_str_has_prefix(name, "PMPI_"))
         return text_of(name + 1);
     return text_of(demangled ? demangled : name);
-}
-
-static const char *source_path(const char *file, Dwarf_Die *unit)
-{
-    Dwarf_Attribute attribute;
-    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-
-    if (!file || (!g_path_is_absolute(file) && !(folder && g_path_is_absolute(folder))))
-        return text_of(file);
-    g_autofree char *path = g_canonicalize_filename(file, g_path_is_absolute(file) ? "/" : folder);
-    return text_of(path);
 }
 
 static void add_frame(GPtrArray *frames, const Module *module, const Frame *template,
@@ -144,8 +128,8 @@ static const char *add_inlined(GPtrArray *frames, const Module *module, Frame *t
         if (!scope->caller)
             return name_in(&die);
         add_frame(frames, module, template, name_in(&die));
-        template->file =
-            source_path(dwarf_filesrc(files, number_in(&die, DW_AT_call_file), NULL, NULL), unit);
+        template->file = debug_source_path(
+            dwarf_filesrc(files, number_in(&die, DW_AT_call_file), NULL, NULL), unit);
         template->line = (gint64)number_in(&die, DW_AT_call_line);
     }
     return NULL;
@@ -165,7 +149,7 @@ static void symbolize(GPtrArray *frames, const Module *module, Frame *template)
         Dwarf_Line *row = dwarf_getsrc_die(unit, address - bias);
         dwarf_lineno(row, &line);
         template->line = line;
-        template->file = source_path(dwarf_linesrc(row, NULL, NULL), unit);
+        template->file = debug_source_path(dwarf_linesrc(row, NULL, NULL), unit);
         name = add_inlined(frames, module, template, unit, address - bias);
     }
     if (!name)

@@ -2,11 +2,12 @@
  * seeded unit tests share these. Each returns whether the input was accepted. */
 #pragma once
 
-#include "reports/compare/baseline.h"
 #include "reports/compare/defects.h"
-#include "reports/compare/suppress.h"
+#include "reports/compare/filters.h"
+#include "reports/compare/small_baseline.h"
 #include "src/engine/store/results.h"
 #include "src/input/campaign_file.h"
+#include "src/input/diff_file.h"
 #include "src/input/input_file.h"
 #include "src/input/suppression_file.h"
 #include "src/judge/blame/blame.h"
@@ -40,10 +41,22 @@ static inline bool exercise_report(GBytes *bytes, GError **error)
     if (!report)
         return false;
     render_every_way(report);
-    report_suppress(report, baseline->suppressions);
-    report_compare(report, baseline);
+    report_filters_apply(
+        &(ReportFilters){baseline->suppressions, .baseline = baseline, .own_code = {"*.c", "/src"}},
+        report);
     render_every_way(report);
+    g_autoptr(GString) small = g_string_new(NULL);
+    small_baseline_write(small, report);
     return true;
+}
+
+static inline bool exercise_diff(GBytes *bytes, GError **error)
+{
+    g_autoptr(GPtrArray) diff = diff_parse("input", bytes, "/src", error);
+
+    for (guint index = 0; diff && index < diff->len; index++)
+        g_assert(!line_is_added(diff->pdata[index], line_after_change(diff->pdata[index], 0) - 1));
+    return diff != NULL;
 }
 
 static inline bool exercise_journal(GBytes *bytes, GError **error)

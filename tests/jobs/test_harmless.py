@@ -23,6 +23,7 @@ def test_the_shim_exports_only_its_own_names_and_those_that_every_process_has(us
         *("malloc", "calloc", "realloc", "posix_memalign", "free"),
         *("dlclose", "process_vm_readv", "process_vm_writev", "sem_open"),
         *("sigaction", "signal", "sysv_signal", "__sysv_signal", "_exit", "_Exit"),
+        *("sigprocmask", "pthread_sigmask"),
         *("__asan_default_options", "__gmon_start__"),  # hooks that the toolchain offers to any library
     }
     needed = user.shell("readelf", "-d", shim).stdout

@@ -97,7 +97,7 @@ static inline uint32_t add_fault(enum site site, const char *frames, uint16_t fl
     rig->header.fault_serial = 5;
     return rig->header.last_fault =
                ADD(RECORD_FAULT, site, flags, text("MPI_Comm_dup"), stack(frames), .count = 1,
-                   .serial = 5, .hit = {7, rig->header.size, .error = OUT_OF_RESOURCE});
+                   .serial = 5, .hit = {7, {rig->header.size}, .error = OUT_OF_RESOURCE});
 }
 
 /* The function with this frame on the fault's stack got `received` from its callee. */

@@ -52,6 +52,16 @@ TEST(reports)
     check_mutants("report.json", exercise_report, false);
 }
 
+TEST(small_baselines)
+{
+    check_mutants("baseline.json", exercise_report, false);
+}
+
+TEST(diffs)
+{
+    check_mutants("../change.diff", exercise_diff, false);
+}
+
 TEST(journals)
 {
     check_mutants("results/" JOURNAL_NAME, exercise_journal, false);
@@ -78,6 +88,8 @@ int main(void)
         cmocka_unit_test(campaigns),
         cmocka_unit_test(suppressions),
         cmocka_unit_test(reports),
+        cmocka_unit_test(small_baselines),
+        cmocka_unit_test(diffs),
         cmocka_unit_test(journals),
         cmocka_unit_test(ledgers_without_a_checksum),
         cmocka_unit_test(a_report_is_written_as_it_was_read),

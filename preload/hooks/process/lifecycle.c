@@ -18,6 +18,7 @@
 #include "preload/faults/ending.h"
 #include "preload/faults/faults.h"
 #include "preload/faults/fork_server.h"
+#include "preload/faults/probes.h"
 #include "preload/faults/signals.h"
 #include "preload/faults/way_out.h"
 #include "preload/hooks/objects/heap_hooks.h"
@@ -100,6 +101,7 @@ static void start(void)
         way_out_start();
         ending_start();
         bound_calls_redirect();
+        probes_catch_up(true);
         python_start();
         birth_numbers_start();
         scopes_start();

@@ -65,6 +65,14 @@ static bool find_owner(struct operation *operation)
     return has_owner;
 }
 
+/* A receive that fails on entry leaves its status as it was, which in Open MPI's own code means
+ * uninitialised. The audit must give the same result each time, so it chooses the rubbish. */
+static void spoil_status(struct ompi_status *status)
+{
+    if (status && shim.runs_workload)
+        *status = (struct ompi_status){INT32_MAX, INT32_MAX, .byte_count = (size_t)1 << 32};
+}
+
 __attribute__((noinline)) static int run_operation(OPERATION_PARAMETERS, const struct hook *hook)
 {
     if (!shim.is_on || !operation_may_have_owner())
@@ -80,6 +88,8 @@ __attribute__((noinline)) static int run_operation(OPERATION_PARAMETERS, const s
     lock_release();
     if (result == 0)
         result = hook->real(OPERATION_ARGUMENTS);
+    else if (spec->has_status)
+        spoil_status(operation.arguments[spec->communicator + 1]);
     enclosing = outer;
     if (result == 0 && has_owner && spec->request_is_followed && shim.is_on) {
         lock_acquire();

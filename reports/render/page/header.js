@@ -35,7 +35,7 @@ export function buildHeader() {
     html("p", { id: "status" }, html("strong", { class: report.status }, STATUS_WORDS[report.status]), " ",
       report.reason || report.tally),
     report.reason && html("p", {}, report.tally),
-    report.endings && html("p", { id: "endings" }, report.endings));
+    report.opening && html("p", { id: "opening" }, report.opening));
   fill(byId("totals"), FACETS.map(totals));
   byId("search").addEventListener("input", search);
   byId("skip").addEventListener("click", () => byId("results").focus());

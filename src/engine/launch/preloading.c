@@ -5,6 +5,7 @@
 #include "common/rank_agent.h"
 #include "inject/variables.h"
 #include "src/engine/base/installation.h"
+#include "src/engine/store/output_folder.h"
 
 struct builder {
     GStrv environment;
@@ -162,8 +163,9 @@ GStrv launch_environment(const Campaign *campaign, const Task *task, const char 
                          const char *token, bool shares_machine)
 {
     static const enum variable set_per_launch[] = {
-        VARIABLE_INJECT, VARIABLE_TRACE,    VARIABLE_WATCH, VARIABLE_FORK,  VARIABLE_CASE,
-        VARIABLE_BRIEF,  VARIABLE_VALGRIND, VARIABLE_JOB,   VARIABLE_JUDGE, VARIABLE_BREAK};
+        VARIABLE_INJECT, VARIABLE_TRACE, VARIABLE_WATCH,    VARIABLE_FORK,
+        VARIABLE_CASE,   VARIABLE_BRIEF, VARIABLE_VALGRIND, VARIABLE_JOB,
+        VARIABLE_JUDGE,  VARIABLE_BREAK, VARIABLE_PROBES};
     g_autoptr(GString) for_agent = g_string_new(NULL);
     struct builder builder = {g_get_environ(), for_agent};
 
@@ -179,6 +181,8 @@ GStrv launch_environment(const Campaign *campaign, const Task *task, const char 
         forward(&builder, variable_name(VARIABLE_INJECT), task->scenario->rule);
     if (campaign->uses_valgrind)
         forward(&builder, variable_name(VARIABLE_VALGRIND), "valgrind");
+    if (campaign->diff && !task->is_replay)
+        forward(&builder, variable_name(VARIABLE_PROBES), probe_folder(campaign->output));
     if (!task_runs_workload(task))
         prepare_for_tests(&builder, campaign, task);
     tune_launcher(&builder, task, shares_machine);

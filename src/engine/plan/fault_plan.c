@@ -3,6 +3,7 @@
 #include "inject/calls.h"
 #include "inject/decide.h"
 #include "src/engine/plan/fault_points.h"
+#include "src/engine/plan/point_names.h"
 #include "src/engine/store/output_folder.h"
 #include "src/readers/ledger_reader.h"
 
@@ -13,7 +14,7 @@ struct planner {
     double timeout;
     GPtrArray *tasks;
     GHashTable *name_uses;
-    GHashTable *failed_places;
+    const struct plan_context *context;
     const char *fork_group; /* or NULL, for the following reason */
     const char *why_not_forked;
 };
@@ -62,7 +63,7 @@ static bool note_places(const struct planner *planner, const Point *point)
 
     EACH (char *, place, point->return_places)
         has_new_place |= g_hash_table_add(
-            planner->failed_places,
+            planner->context->failed_places,
             GSIZE_TO_POINTER(mix_bits(GPOINTER_TO_SIZE(place)) + planner->rank_count));
     return has_new_place;
 }
@@ -73,13 +74,25 @@ static void add_point(const struct planner *planner, const Point *point)
     const char *qualifier =
         campaign->mode == MODE_AUDIT ? planner->fault_free_run->scenario->variant : point->caller;
     const char *name = point_name(point->call, qualifier, point->site);
+    const char *identity = point_identity(campaign, point->site, point->call, point->stack);
+    enum nearness nearness = point->site == SITE_ALLOC
+                                 ? nearness_to_change(point->stack, planner->context->changed_lines)
+                                 : FAR_FROM_CHANGE;
+    bool is_wanted = campaign_takes_site(campaign, point->site) || nearness != FAR_FROM_CHANGE;
 
-    if (!note_places(planner, point) &&
-        task_skips_known_places(campaign, planner->fault_free_run, point->site)) {
-        use_name(planner, name); /* so that the ids do not depend on which other cases run */
+    if (!point->rule || !is_wanted ||
+        (!note_places(planner, point) &&
+         task_skips_known_places(campaign, planner->fault_free_run, point->site))) {
+        if (point->rule)
+            use_name(planner, name); /* so that the ids do not depend on which other cases run */
+        if (is_wanted)
+            g_ptr_array_add(planner->fault_free_run->scenario->skipped_points, (char *)identity);
         return;
     }
     Task *task = add_fault(planner, name, point->rule);
+    task->scenario->point = identity;
+    task->scenario->depends_on_timing = point_depends_on_timing(point->site, point->stack);
+    task->scenario->is_on_changed_line = nearness == ON_CHANGED_LINE;
     task->scenario->call = point->call;
     /* Open MPI recovers from most failed allocations, and following a recovery step by step takes
      * longer than all the rest. */
@@ -128,9 +141,14 @@ static bool add_points(const struct planner *planner, GError **error)
                                   "the call with --calls to try them.");
             continue;
         }
+        if (campaign_takes_site(campaign, site))
+            g_ptr_array_add(fault_free_run->searched_sites, (char *)site_label(campaign, site));
         EACH (const Point *, point, points) {
-            is_reached |= point->site == site;
-            if (point->site == site)
+            is_reached |= point->site == site && point->rule;
+            /* An audit has a case of its own for each call that another case makes to set itself
+             * up. */
+            if (point->site == site &&
+                (!fault_free_run->call || point->rule || point->call == fault_free_run->call))
                 add_point(planner, point);
         }
         if (!is_reached && campaign_takes_site(campaign, site) && !fault_free_run->variant)
@@ -163,7 +181,8 @@ static void choose_fork_group(struct planner *planner, const Scenario *outcome)
 }
 
 bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Scenario *outcome,
-                 double seconds, GHashTable *failed_places, GPtrArray *tasks, GError **error)
+                 double seconds, const struct plan_context *context, GPtrArray *tasks,
+                 GError **error)
 {
     enum {
         SLOWDOWN = 5,
@@ -178,7 +197,7 @@ bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Sce
                                   : SLOWDOWN * (double)(gint64)(seconds + 1) + MARGIN_SECONDS,
                               tasks,
                               name_uses,
-                              failed_places};
+                              context};
 
     if (campaign_forks(campaign))
         choose_fork_group(&planner, outcome);

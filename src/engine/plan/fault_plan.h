@@ -4,8 +4,15 @@
 
 #include "src/engine/base/task.h"
 
-/* Appends to `tasks` the faults for one finished run without a fault. `seconds` is how long that
- * run took; the faults' timeout is derived from it if the run had none. `failed_places` is a set
- * that all the calls for one campaign share. */
+/* What the plans for all the runs of one campaign share. */
+struct plan_context {
+    GHashTable *failed_places; /* a set, empty at first */
+    const GPtrArray *changed_lines;
+};
+
+/* Appends to `tasks` the faults for one finished run without a fault, and notes in that run's
+ * scenario what was searched and skipped. `seconds` is how long the run took; the faults' timeout
+ * is derived from it if the run had none. */
 bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Scenario *outcome,
-                 double seconds, GHashTable *failed_places, GPtrArray *tasks, GError **error);
+                 double seconds, const struct plan_context *context, GPtrArray *tasks,
+                 GError **error);

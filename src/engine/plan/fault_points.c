@@ -19,6 +19,7 @@ struct hit {
     guint64 creation;
     guint64 stack; /* a hash of the stack that does not depend on load addresses */
     GPtrArray *frames;
+    guint stack_hash; /* of an allocation */
 };
 
 static void hit_clear(void *hit)
@@ -29,6 +30,7 @@ static void hit_clear(void *hit)
 static void point_free(void *point)
 {
     g_ptr_array_unref(((Point *)point)->return_places);
+    g_ptr_array_unref(((Point *)point)->stack);
     g_free(point);
 }
 
@@ -41,6 +43,7 @@ static guint64 place_of(const Frame *frame)
 struct hit_group {
     GPtrArray *hits;
     GHashTable *ranks;
+    bool has_dropped_passes;
 };
 
 static void hit_group_free(void *data)
@@ -103,6 +106,7 @@ static void read_hits(const Ledger *ledger, GArray *hits)
         }
         if (!hit.call)
             continue;
+        hit.stack_hash = hit.site == SITE_ALLOC ? event->hit.stack_hash : 0;
         hit.frames = g_ptr_array_ref((GPtrArray *)stack);
         g_array_append_val(hits, hit);
     }
@@ -173,8 +177,10 @@ static GPtrArray *fold_repeats(const GPtrArray *hit_groups, bool keeps_repeats)
         while (pass < passes->len && shares_ranks(g_ptr_array_index(passes, pass), hit_group))
             pass++;
         g_hash_table_insert(pass_counts, key_and_rank, GUINT_TO_POINTER(pass));
-        if (pass > 0 && !keeps_repeats)
+        if (pass > 0 && !keeps_repeats) {
+            ((struct hit_group *)passes->pdata[0])->has_dropped_passes = true;
             continue;
+        }
         if (pass == passes->len)
             g_ptr_array_add(passes, hit_group_new(folded));
         EACH (struct hit *, hit, hit_group->hits)
@@ -185,7 +191,8 @@ static GPtrArray *fold_repeats(const GPtrArray *hit_groups, bool keeps_repeats)
 
 static void *rule_key(const struct hit *hit)
 {
-    return GSIZE_TO_POINTER(mix_bits(mix_bits(GPOINTER_TO_SIZE(hit->call) + hit->site) + hit->nth));
+    return GSIZE_TO_POINTER(mix_bits(
+        mix_bits(mix_bits(GPOINTER_TO_SIZE(hit->call) + hit->site) + hit->stack_hash) + hit->nth));
 }
 
 /* Returns the rules that fail this instance. A rule selects the nth hit of a site in an MPI
@@ -208,6 +215,8 @@ static const char *rule_for(const struct hit_group *hit_group, GHashTable *ranks
         ranks_normalize(ranks);
         g_string_append_printf(rules, "%s%s:call=%s", rules->len ? ";" : "",
                                site_specs[hit->site].name, hit->call);
+        if (hit->stack_hash)
+            g_string_append_printf(rules, ",stack=%u", hit->stack_hash);
         if (hit->nth > 1)
             g_string_append_printf(rules, ",nth=%u", hit->nth);
         if (ranks->len < GPOINTER_TO_UINT(g_hash_table_lookup(ranks_reaching, rule_key(hit))))
@@ -283,16 +292,53 @@ static GPtrArray *return_places_of(const struct hit_group *hit_group)
     return places;
 }
 
+static guint next_number(GHashTable *counts, guint64 key)
+{
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(counts, GSIZE_TO_POINTER(key))) + 1;
+
+    g_hash_table_insert(counts, GSIZE_TO_POINTER(key), GUINT_TO_POINTER(number));
+    return number;
+}
+
+/* How many allocations come before one depends on the timing of messages. How many come from its
+ * own stack does not. */
+static void number_by_stack(GArray *hits)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+
+    for (guint index = 0; index < hits->len; index++) {
+        struct hit *hit = &g_array_index(hits, struct hit, index);
+        guint64 key =
+            mix_bits(mix_bits(GPOINTER_TO_SIZE(hit->call) + hit->stack_hash) + (guint64)hit->rank);
+        if (!hit->stack_hash)
+            continue;
+        hit->nth = next_number(counts, key);
+        hit->step = next_number(counts, mix_bits(key + hit->serial));
+    }
+}
+
+static void add_point(const struct search *search, const struct hit_group *hit_group,
+                      const struct hit *hit, const char *rule)
+{
+    Point point = {hit->site,
+                   hit->call,
+                   hit->caller,
+                   rule,
+                   g_ptr_array_ref(hit->frames),
+                   return_places_of(hit_group)};
+
+    g_ptr_array_add(search->points, g_memdup(&point, sizeof point));
+}
+
 static void add_points_of_job(const struct search *search, GArray *hits)
 {
     g_autoptr(GHashTable) ranks_reaching = g_hash_table_new(NULL, NULL);
 
     g_array_sort(hits, in_order_reached);
-    for (guint index = 0; index < hits->len; index++) {
-        void *key = rule_key(&g_array_index(hits, struct hit, index));
-        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(ranks_reaching, key));
-        g_hash_table_insert(ranks_reaching, key, GUINT_TO_POINTER(count + 1));
-    }
+    number_by_stack(hits);
+    for (guint index = 0; index < hits->len; index++)
+        next_number(ranks_reaching,
+                    GPOINTER_TO_SIZE(rule_key(&g_array_index(hits, struct hit, index))));
     g_autoptr(GPtrArray) hit_groups = match_across_ranks(hits);
     g_autoptr(GPtrArray) folded = fold_repeats(hit_groups, search->campaign->tries_repeats);
     EACH (const struct hit_group *, hit_group, folded) {
@@ -300,13 +346,11 @@ static void add_points_of_job(const struct search *search, GArray *hits)
         drop_unfailable_hits(hit_group, search->campaign->failing_ranks != NULL,
                              g_array_index(hits, struct hit, hits->len - 1).rank);
         const struct hit *hit = hit_in_call(hit_group, search->call_globs);
-        if (!hit)
-            continue;
-        Point point = {hit->site, hit->call, hit->caller, rule_for(hit_group, ranks_reaching)};
-        if (!g_hash_table_add(search->known_rules, (char *)point.rule))
-            continue;
-        point.return_places = return_places_of(hit_group);
-        g_ptr_array_add(search->points, g_memdup(&point, sizeof point));
+        const char *rule = hit ? rule_for(hit_group, ranks_reaching) : NULL;
+        if (rule && g_hash_table_add(search->known_rules, (char *)rule))
+            add_point(search, hit_group, hit, rule);
+        if (hit_group->hits->len > 0 && (!hit || hit_group->has_dropped_passes))
+            add_point(search, hit_group, hit ?: hit_group->hits->pdata[0], NULL);
     }
     g_array_set_size(hits, 0);
 }

@@ -8,7 +8,10 @@ typedef struct {
     enum site site;
     const char *call;
     const char *caller; /* the program's function that made the call; NULL if unknown */
-    const char *rule;   /* fails this point, on all the ranks that take part in it */
+    /* Fails this point, on all the ranks that take part in it. It is NULL if the point is left out,
+     * by --calls or as a later pass of a loop. */
+    const char *rule;
+    GPtrArray *stack; /* on the first of those ranks */
     /* A number for each place in Open MPI to which the error may return, mixed with the site. */
     GPtrArray *return_places;
 } Point;

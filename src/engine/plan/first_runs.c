@@ -19,7 +19,8 @@ static Task *add_first_run(const Campaign *campaign, GPtrArray *tasks, const cha
     g_autoptr(GPtrArray) sites = g_ptr_array_new();
 
     for (enum site site = 0; site < SITE_COUNT; site++) {
-        if (campaign_takes_site(campaign, site))
+        if (campaign_takes_site(campaign, site) ||
+            (site == SITE_ALLOC && campaign->mode == MODE_AUDIT && campaign->diff))
             g_ptr_array_add(sites, (char *)site_specs[site].name);
     }
     g_auto(GStrv) globs = g_strsplit(calls ? calls : "", ",", -1);

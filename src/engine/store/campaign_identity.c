@@ -2,6 +2,7 @@
 
 #include <glib/gstdio.h>
 
+#include "reports/model/diff.h"
 #include "src/readers/ledger_reader.h"
 
 const char *campaign_identity(const Campaign *campaign)
@@ -21,6 +22,13 @@ const char *campaign_identity(const Campaign *campaign)
          index++)
         g_string_append_printf(text, " %u-%u", campaign->failing_ranks->ranges[index].first,
                                campaign->failing_ranks->ranges[index].last);
+    for (guint index = 0; campaign->diff && index < campaign->diff->len; index++) {
+        const struct changed_file *file = campaign->diff->pdata[index];
+        g_string_append_printf(text, " %s", file->path);
+        for (guint edit = 0; edit < file->edits->len; edit++)
+            g_string_append_printf(text, ":%" G_GINT64_FORMAT,
+                                   g_array_index(file->edits, struct edit, edit).new_line);
+    }
     for (size_t index = 0; index < G_N_ELEMENTS(lists); index++)
         g_string_append_printf(text, "\036%s", texts_joined(lists[index], "\037"));
     return short_hash(text->str);

@@ -23,6 +23,8 @@ static Journal *journal_new(const char *folder)
                          .durations = g_hash_table_new(NULL, NULL),
                          .histories = g_hash_table_new_full(NULL, NULL, NULL, entity_unref),
                          .files = g_hash_table_new(NULL, NULL),
+                         .changed_lines = entity_list_new(),
+                         .seen_files = g_ptr_array_new(),
                          .file = -1};
     return journal;
 }
@@ -35,10 +37,18 @@ void journal_free(Journal *journal)
     g_hash_table_unref(journal->durations);
     g_hash_table_unref(journal->histories);
     g_hash_table_unref(journal->files);
+    g_ptr_array_unref(journal->changed_lines);
+    g_ptr_array_unref(journal->seen_files);
     g_clear_error(&journal->write_error);
     if (journal->file >= 0)
         close(journal->file);
     g_free(journal);
+}
+
+const char *history_key(const Finding *finding)
+{
+    return text_printf("%s\n%s", finding->dedup_key ?: "",
+                       finding->scenarios->len ? (const char *)finding->scenarios->pdata[0] : "");
 }
 
 bool scenario_is_in_shard(const Scenario *scenario, guint shard, guint shard_count)
@@ -74,6 +84,7 @@ static bool read_filters(ReportFilters *filters, const json_t *line, GError **er
     filters->own_code =
         (struct own_code){text_of(json_string_value(json_object_get(line, "under_test"))),
                           text_of(json_string_value(json_object_get(line, "source_root")))};
+    filters->baseline_file = text_of(json_string_value(json_object_get(line, "baseline_file")));
     if (filters->owner && !g_strv_contains(owner_names, filters->owner))
         return refuse_input(error, "'owner' has a bad value");
     return read_entities(filters->suppressions, &suppression_schema,
@@ -97,6 +108,7 @@ static bool read_start(Journal *journal, json_t *line, GError **error)
         return refuse_input(error, "this is not the start of a journal");
     journal->campaign = text_of(campaign);
     journal->programs = text_of(json_string_value(json_object_get(line, "programs")));
+    journal->release = text_of(json_string_value(json_object_get(line, "release")));
     journal->shard = (guint)shard;
     journal->shard_count = (guint)count;
     g_autoptr(json_t) filters = json_copy(line);
@@ -138,6 +150,7 @@ static bool read_result(Journal *journal, const json_t *line, GError **error)
         return false;
     if (result->scenarios->len != 1)
         return refuse_input(error, "a result must have one scenario");
+    journal->release = journal->release ?: result->version;
     keep_result(journal, result, (guint)json_integer_value(json_object_get(line, "ms")));
     return true;
 }
@@ -153,6 +166,19 @@ static bool read_files(const Journal *journal, json_t *files)
     return true;
 }
 
+static bool read_coverage(Journal *journal, const json_t *line, GError **error)
+{
+    size_t index;
+    const json_t *file;
+
+    journal->has_diff = true;
+    journal->coverage_note = text_of(json_string_value(json_object_get(line, "note")));
+    json_array_foreach (json_object_get(line, "seen_files"), index, file)
+        texts_add_once(journal->seen_files, text_of(json_string_value(file)));
+    return read_entities(journal->changed_lines, &changed_line_schema,
+                         json_object_get(line, "changed_lines"), error);
+}
+
 static bool read_line(Journal *journal, const char *text, size_t length, GError **error)
 {
     json_error_t problem;
@@ -166,11 +192,13 @@ static bool read_line(Journal *journal, const char *text, size_t length, GError 
         return read_plan(journal, line, error);
     if (json_object_get(line, "files"))
         return read_files(journal, json_object_get(line, "files"));
+    if (json_object_get(line, "changed_lines"))
+        return read_coverage(journal, line, error);
     if (!json_object_get(line, "history"))
         return read_result(journal, line, error);
     Finding *finding = entity_from_json(&finding_schema, json_object_get(line, "history"), error);
     if (finding)
-        g_hash_table_insert(journal->histories, (char *)finding->dedup_key, finding);
+        g_hash_table_insert(journal->histories, (char *)history_key(finding), finding);
     return finding != NULL;
 }
 
@@ -261,6 +289,13 @@ static Journal *resume(const Campaign *campaign, const char *identity, const cha
 
     if (!journal)
         return NULL;
+    if (journal->campaign && journal->release != intern(COMMFAULT_VERSION)) {
+        refuse_input(error,
+                     "%s was begun by commfault %s, and this is " COMMFAULT_VERSION
+                     "; resume it with that release, or leave out --resume",
+                     campaign->output, journal->release ?: "0.1.0 or 0.2.0");
+        return NULL;
+    }
     if (journal->campaign && (journal->campaign != identity || journal->shard != campaign->shard ||
                               journal->shard_count != campaign->shard_count)) {
         refuse_input(error,
@@ -310,7 +345,8 @@ Journal *journal_begin(Campaign *campaign, const char *identity, const char *pro
     journal->shard = campaign->shard;
     journal->shard_count = campaign->shard_count;
     append(journal,
-           json_pack("{si ss ss s[ii] so ss* sb ss* ss* so*}", "journal", JOURNAL_FORMAT,
+           json_pack("{si ss ss* ss ss s[ii] so ss* sb ss* ss* so*}", "journal", JOURNAL_FORMAT,
+                     "release", COMMFAULT_VERSION, "baseline_file", text_of(filters->baseline_file),
                      "campaign", identity, "programs", programs, "shard", campaign->shard,
                      campaign->shard_count, "suppressions", entities_to_json(filters->suppressions),
                      "owner", filters->owner, "fails_on_warnings", filters->fails_on_warnings,
@@ -355,6 +391,19 @@ void journal_add_files(Journal *journal, const GPtrArray *paths)
 
 void journal_add_history(Journal *journal, const Finding *finding)
 {
-    g_hash_table_insert(journal->histories, (char *)finding->dedup_key, entity_ref(finding));
+    g_hash_table_insert(journal->histories, (char *)history_key(finding), entity_ref(finding));
     append(journal, json_pack("{so}", "history", entity_to_json(finding)));
+}
+
+void journal_add_coverage(Journal *journal, const char *note)
+{
+    json_t *files = json_array();
+
+    EACH (const char *, file, journal->seen_files)
+        json_array_append_new(files, json_string(file));
+    journal->has_diff = true;
+    journal->coverage_note = note;
+    append(journal,
+           json_pack("{so so ss*}", "changed_lines", entities_to_json(journal->changed_lines),
+                     "seen_files", files, "note", note));
 }

@@ -18,8 +18,13 @@ typedef struct {
     bool is_plan_complete;
     GHashTable *results;   /* Report, by scenario id */
     GHashTable *durations; /* milliseconds, by scenario id */
-    GHashTable *histories; /* Finding as a replay showed it, by dedup key */
+    GHashTable *histories; /* Finding as a replay showed it, by history_key */
     GHashTable *files;     /* what the runs without a fault loaded: a file_stamp, by path */
+    const char *release;   /* of the commfault that began it, as far as that is known */
+    bool has_diff;
+    GPtrArray *changed_lines;
+    GPtrArray *seen_files;     /* those of the diff that some module has code from */
+    const char *coverage_note; /* why some changed lines are missing; or NULL */
     int file;
     GError *write_error; /* the first failed write; later writes are skipped */
 } Journal;
@@ -43,3 +48,10 @@ void journal_add_history(Journal *journal, const Finding *finding);
 /* Every shard runs all the scenarios without a fault, because it plans the faults from them. The
  * scenarios with a fault are divided among the shards by a hash of their ids. */
 bool scenario_is_in_shard(const Scenario *scenario, guint shard, guint shard_count);
+
+/* Stores the changed lines as they are now. */
+void journal_add_coverage(Journal *journal, const char *note);
+
+/* Each shard replays its own first scenario of a finding. The key has that scenario, so that only
+ * the replay of the very first one counts, as in a campaign without shards. */
+const char *history_key(const Finding *finding);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/launch_record.h"
+#include "common/probe_format.h"
 #include "src/readers/ledger_reader.h"
 
 /* Appends a short hash of the stem. Later runs check that hash to recognize the folders that
@@ -150,4 +151,32 @@ const char *launch_log_tail(const char *folder)
         g_utf8_make_valid(g_mapped_file_get_contents(log) + start, (gssize)(size - start));
     const char *second_line = strchr(g_strchomp(tail), '\n');
     return text_of(start && second_line ? second_line + 1 : tail);
+}
+
+const char *probe_folder(const char *output)
+{
+    g_autofree char *absolute = g_canonicalize_filename(output, NULL);
+    g_autofree char *folder = g_build_filename(absolute, "runs", PROBE_FOLDER, NULL);
+
+    return intern(folder);
+}
+
+/* The CMake package lists the folders of the present tests beside them, whenever CTest reads its
+ * tests. */
+bool is_of_removed_test(const char *output)
+{
+    g_autofree char *absolute = g_canonicalize_filename(output, NULL);
+    g_autofree char *parent = g_path_get_dirname(absolute);
+    g_autofree char *lists = g_build_filename(parent, ".tests", NULL);
+    g_autoptr(GDir) listing = g_dir_open(lists, 0, NULL);
+    bool has_list = false;
+
+    for (const char *name; listing && (name = g_dir_read_name(listing)); has_list = true) {
+        g_autofree char *path = g_build_filename(lists, name, NULL);
+        g_autofree char *names = NULL;
+        if (!g_file_get_contents(path, &names, NULL, NULL) ||
+            strstr(names, text_printf("\n%s\n", base_name(absolute))))
+            return false;
+    }
+    return has_list;
 }

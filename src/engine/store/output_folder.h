@@ -10,6 +10,9 @@
 /* Returns the absolute path of the scenario's folder, which is under OUTPUT/runs. */
 char *launch_folder(const char *output, const char *scenario_id);
 
+/* The absolute path of the folder of common/probe_format.h. */
+const char *probe_folder(const char *output);
+
 /* Makes a launch's folder, after removing what an earlier launch left in it. */
 bool launch_folder_prepare(const char *folder, GError **error);
 
@@ -23,3 +26,6 @@ void output_folder_clear(const char *output);
 
 /* Returns the last lines of the job's output, or NULL if there is none. */
 const char *launch_log_tail(const char *folder);
+
+/* Whether this is the output folder of a test that CTest had once, and no longer has. */
+bool is_of_removed_test(const char *output);

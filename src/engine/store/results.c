@@ -1,31 +1,34 @@
 #include "src/engine/store/results.h"
 
 #include "reports/compare/merge.h"
+#include "reports/compare/split.h"
 #include "reports/model/identity.h"
 #include "src/engine/store/output_folder.h"
+#include "src/engine/store/plan_facts.h"
 #include "src/input/input_file.h"
 #include "src/judge/verdict.h"
 #include "src/readers/ledger_reader.h"
+#include "src/readers/source_files.h"
 
-struct sources {
+struct inputs {
     GPtrArray *journals;
     GPtrArray *results;
     GPtrArray *problems;
     GHashTable *scenario_ids;
 };
 
-static void sources_clear(struct sources *sources)
+static void inputs_clear(struct inputs *inputs)
 {
-    g_ptr_array_unref(sources->journals);
-    g_ptr_array_unref(sources->results);
-    g_ptr_array_unref(sources->problems);
-    g_hash_table_unref(sources->scenario_ids);
+    g_ptr_array_unref(inputs->journals);
+    g_ptr_array_unref(inputs->results);
+    g_ptr_array_unref(inputs->problems);
+    g_hash_table_unref(inputs->scenario_ids);
 }
 
-static struct sources sources_new(GDestroyNotify free_journal)
+static struct inputs inputs_new(GDestroyNotify free_journal)
 {
-    return (struct sources){g_ptr_array_new_with_free_func(free_journal), entity_list_new(),
-                            g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
+    return (struct inputs){g_ptr_array_new_with_free_func(free_journal), entity_list_new(),
+                           g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
 }
 
 /* Makes a result for a scenario that has none stored. If it is the campaign's only job, which may
@@ -40,13 +43,13 @@ static Report *result_of_unfinished(const Journal *journal, const Scenario *plan
     return result_without_run(planned, OUTCOME_ERROR, NULL);
 }
 
-static Report *stored_result(const struct sources *sources, const Scenario *planned)
+static Report *stored_result(const struct inputs *inputs, const Scenario *planned)
 {
     Report *chosen = NULL;
 
     /* Every shard repeats the runs without a fault. Prefer a result that is an error, because that
      * shard then skipped the faults of this run, and the report must not hide that. */
-    EACH (const Journal *, journal, sources->journals) {
+    EACH (const Journal *, journal, inputs->journals) {
         Report *result = g_hash_table_lookup(journal->results, planned->id);
         if (result && (!chosen || result_scenario(result)->outcome == OUTCOME_ERROR))
             chosen = result;
@@ -54,7 +57,7 @@ static Report *stored_result(const struct sources *sources, const Scenario *plan
     return chosen;
 }
 
-static void add_journal(const struct sources *sources, const Journal *journal)
+static void add_journal(const struct inputs *inputs, const Journal *journal)
 {
     bool is_finished = journal->is_plan_complete;
 
@@ -62,14 +65,14 @@ static void add_journal(const struct sources *sources, const Journal *journal)
         if (!scenario_is_in_shard(planned, journal->shard, journal->shard_count))
             continue;
         is_finished &= g_hash_table_contains(journal->results, planned->id);
-        if (!g_hash_table_add(sources->scenario_ids, (char *)planned->id))
+        if (!g_hash_table_add(inputs->scenario_ids, (char *)planned->id))
             continue;
-        Report *result = stored_result(sources, planned);
-        g_ptr_array_add(sources->results,
+        Report *result = stored_result(inputs, planned);
+        g_ptr_array_add(inputs->results,
                         result ? entity_ref(result) : result_of_unfinished(journal, planned));
     }
     if (!is_finished)
-        g_ptr_array_add(sources->problems,
+        g_ptr_array_add(inputs->problems,
                         (char *)text_printf("The campaign in %s has not finished; if it was "
                                             "interrupted, run it again with --resume.",
                                             journal->folder));
@@ -87,23 +90,23 @@ static int by_plan(const void *left, const void *right, void *plan_order)
 
 /* Collects the journals' results and sorts them in the plan's order, so that merged shards give the
  * same report as a campaign without shards. */
-static void add_journals(const struct sources *sources)
+static void add_journals(const struct inputs *inputs)
 {
     g_autoptr(GHashTable) plan_order = g_hash_table_new(NULL, NULL);
 
-    EACH (const Journal *, journal, sources->journals) {
-        add_journal(sources, journal);
+    EACH (const Journal *, journal, inputs->journals) {
+        add_journal(inputs, journal);
         EACH (const Scenario *, planned, journal->plan)
             g_hash_table_insert(plan_order, (char *)planned->id, GUINT_TO_POINTER(index_planned));
     }
-    g_ptr_array_sort_with_data(sources->results, by_plan, plan_order);
+    g_ptr_array_sort_with_data(inputs->results, by_plan, plan_order);
 }
 
 /* Whether the campaign had faults but none of them fired, which must not pass as clean. It is
  * checked only when all shards are present, since a single shard may well reach none. */
-static bool no_fault_fired(const struct sources *sources, const Report *report)
+static bool no_fault_fired(const struct inputs *inputs, const Report *report)
 {
-    const Journal *first = sources->journals->len ? g_ptr_array_index(sources->journals, 0) : NULL;
+    const Journal *first = inputs->journals->len ? g_ptr_array_index(inputs->journals, 0) : NULL;
     bool has_fault = false;
 
     EACH (const Scenario *, scenario, report->scenarios) {
@@ -112,19 +115,22 @@ static bool no_fault_fired(const struct sources *sources, const Report *report)
         has_fault |= scenario->fault_free_run != NULL;
     }
     return has_fault && report->findings->len == 0 && first &&
-           sources->journals->len >= first->shard_count;
+           inputs->journals->len >= first->shard_count;
 }
 
-static const char *first_scenario(const Finding *finding)
+/* Whether the journals are to be read as the shards of one campaign. */
+static bool are_shards(const GPtrArray *journals)
 {
-    return finding->scenarios->len ? g_ptr_array_index(finding->scenarios, 0) : NULL;
+    EACH (const Journal *, journal, journals) {
+        if (journal->shard_count > 1)
+            return true;
+    }
+    return journals->len == 1;
 }
 
-/* Each shard replays its own first scenario of a finding. Only the replay of the very first one
- * counts, as in a campaign without shards. */
 static void apply_replay(Finding *finding, const Finding *replayed)
 {
-    if (!replayed || first_scenario(replayed) != first_scenario(finding))
+    if (!replayed)
         return;
     finding->history_note = replayed->history_note;
     entity_append_all(finding->history, replayed->history);
@@ -132,18 +138,27 @@ static void apply_replay(Finding *finding, const Finding *replayed)
         finding_revise_blame(finding, g_ptr_array_index(replayed->blames, 0));
 }
 
-static Report *merge(const struct sources *sources)
+static Report *merge(const struct inputs *inputs)
 {
-    Report *report = report_merge(sources->results);
+    Report *report = report_merge(inputs->results);
 
-    g_ptr_array_extend(report->problems, sources->problems, NULL, NULL);
-    if (no_fault_fired(sources, report))
+    g_ptr_array_extend(report->problems, inputs->problems, NULL, NULL);
+    if (no_fault_fired(inputs, report))
         g_ptr_array_add(report->problems,
                         (char *)text_of("No fault fired, so no error path was run."));
+    EACH (const Journal *, journal, inputs->journals) {
+        if (index_journal == 0 || !are_shards(inputs->journals))
+            report_add_plan(report, journal,
+                            are_shards(inputs->journals) ? ""
+                                                         : text_printf("%s/", journal->folder));
+    }
+    report_add_changed_lines(report, inputs->journals);
+    report_split_causes(report);
     EACH (Finding *, finding, report->findings) {
-        EACH (const Journal *, journal, sources->journals) {
+        EACH (const Journal *, journal, inputs->journals) {
             if (!finding->history_note)
-                apply_replay(finding, g_hash_table_lookup(journal->histories, finding->dedup_key));
+                apply_replay(finding,
+                             g_hash_table_lookup(journal->histories, history_key(finding)));
         }
     }
     findings_assign_defects(report->findings);
@@ -152,20 +167,20 @@ static Report *merge(const struct sources *sources)
 
 Report *report_of_journal(const Journal *journal)
 {
-    __attribute__((cleanup(sources_clear))) struct sources sources = sources_new(NULL);
+    __attribute__((cleanup(inputs_clear))) struct inputs inputs = inputs_new(NULL);
 
-    g_ptr_array_add(sources.journals, (Journal *)journal);
-    add_journals(&sources);
-    return merge(&sources);
+    g_ptr_array_add(inputs.journals, (Journal *)journal);
+    add_journals(&inputs);
+    return merge(&inputs);
 }
 
-static bool check_shards(const struct sources *sources, GError **error)
+static bool check_shards(const struct inputs *inputs, GError **error)
 {
-    const Journal *first = g_ptr_array_index(sources->journals, 0);
+    const Journal *first = g_ptr_array_index(inputs->journals, 0);
     g_autoptr(GHashTable) folders = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) missing = g_array_new(false, false, sizeof(gint64));
 
-    EACH (const Journal *, journal, sources->journals) {
+    EACH (const Journal *, journal, inputs->journals) {
         const char *twin = g_hash_table_lookup(folders, GUINT_TO_POINTER(journal->shard));
         if (journal->campaign != first->campaign || journal->shard_count != first->shard_count)
             return refuse_input(error,
@@ -182,7 +197,7 @@ static bool check_shards(const struct sources *sources, GError **error)
             g_array_append_val(missing, shard);
     }
     if (missing->len > 0)
-        g_ptr_array_add(sources->problems,
+        g_ptr_array_add(inputs->problems,
                         (char *)text_printf("Missing: shard %s of %u.", rank_ranges(missing, ", "),
                                             first->shard_count));
     return true;
@@ -191,16 +206,6 @@ static bool check_shards(const struct sources *sources, GError **error)
 static bool is_single_run(const Journal *journal)
 {
     return journal->plan->len == 1 && ((Scenario *)journal->plan->pdata[0])->id == intern(RUN_ID);
-}
-
-/* Whether the journals are to be read as the shards of one campaign. */
-static bool are_shards(const GPtrArray *journals)
-{
-    EACH (const Journal *, journal, journals) {
-        if (journal->shard_count > 1)
-            return true;
-    }
-    return journals->len == 1;
 }
 
 /* The same program may well be run twice, but a campaign or a folder would only count twice. */
@@ -244,9 +249,9 @@ static void label_campaign(const Report *result, const char *label)
         scenario->fault_free_run = text_printf("%s/%s", label, scenario->fault_free_run);
 }
 
-static void add_separate(const struct sources *sources, Journal *journal)
+static void add_separate(const struct inputs *inputs, Journal *journal)
 {
-    __attribute__((cleanup(sources_clear))) struct sources own = sources_new(NULL);
+    __attribute__((cleanup(inputs_clear))) struct inputs own = inputs_new(NULL);
     g_autofree char *folder = g_canonicalize_filename(journal->folder, NULL);
 
     g_ptr_array_add(own.journals, journal);
@@ -258,8 +263,8 @@ static void add_separate(const struct sources *sources, Journal *journal)
         else
             label_run(result, label == intern(RUN_ID) ? text_of(base_name(folder)) : label);
     }
-    entity_append_all(sources->results, own.results);
-    g_ptr_array_extend(sources->problems, own.problems, NULL, NULL);
+    entity_append_all(inputs->results, own.results);
+    g_ptr_array_extend(inputs->problems, own.problems, NULL, NULL);
 }
 
 /* One run's suppressions must not hide another's findings. */
@@ -272,23 +277,25 @@ static bool have_same_filters(const GPtrArray *journals)
     return true;
 }
 
-static void add_job(const struct sources *sources, GPtrArray *paths)
+static void add_job(const struct inputs *inputs, GPtrArray *paths)
 {
     g_autoptr(Scenario) planned = entity_new(&scenario_schema);
 
     planned->id = text_of(RUN_ID);
-    for (guint number = 2; !g_hash_table_add(sources->scenario_ids, (char *)planned->id); number++)
+    for (guint number = 2; !g_hash_table_add(inputs->scenario_ids, (char *)planned->id); number++)
         planned->id = text_printf("run %u", number);
     planned->must_fire = true;
-    g_ptr_array_add(
-        sources->results,
-        judge_scenario(planned, &(struct evidence){.ledger_paths = paths, .splits_scopes = true}));
+    Report *result =
+        judge_scenario(planned, &(struct evidence){.ledger_paths = paths, .splits_scopes = true});
+    g_autoptr(Sources) files = sources_new(NULL);
+    sources_add_line_texts(files, result);
+    g_ptr_array_add(inputs->results, result);
     g_ptr_array_set_size(paths, 0);
 }
 
 /* Makes a scenario of each job that the user ran with the shim preloaded by hand. Ledgers are
  * grouped by their job id, whichever folder they are in. */
-static void add_ledgers(const struct sources *sources, GPtrArray *paths)
+static void add_ledgers(const struct inputs *inputs, GPtrArray *paths)
 {
     g_autoptr(GPtrArray) of_job = g_ptr_array_new();
     guint64 job = 0;
@@ -298,16 +305,16 @@ static void add_ledgers(const struct sources *sources, GPtrArray *paths)
         struct ledger_header header;
         ledger_peek(path, &header);
         if (job && header.job != job)
-            add_job(sources, of_job);
+            add_job(inputs, of_job);
         /* Ledgers without a job id have 0 and sort first, so they join the first job. */
         job = header.job;
         g_ptr_array_add(of_job, path);
     }
     if (of_job->len > 0)
-        add_job(sources, of_job);
+        add_job(inputs, of_job);
 }
 
-static bool gather_folder(const struct sources *sources, const char *folder, GPtrArray *ledgers,
+static bool gather_folder(const struct inputs *inputs, const char *folder, GPtrArray *ledgers,
                           GError **error)
 {
     g_autofree char *journal_path = g_build_filename(folder, JOURNAL_NAME, NULL);
@@ -319,11 +326,11 @@ static bool gather_folder(const struct sources *sources, const char *folder, GPt
     if (g_file_test(journal_path, G_FILE_TEST_EXISTS)) {
         Journal *journal = journal_read(folder, error);
         if (journal)
-            g_ptr_array_add(sources->journals, journal);
+            g_ptr_array_add(inputs->journals, journal);
         return journal != NULL;
     }
     if (ledgers->len == known_ledgers)
-        g_ptr_array_add(sources->problems,
+        g_ptr_array_add(inputs->problems,
                         (char *)text_printf("%s has no ledgers and no campaign results: the job "
                                             "did not start, or the shim was not loaded.",
                                             folder));
@@ -347,30 +354,33 @@ static char *report_file_at(const char *path)
 
 Report *report_of_paths(const char *const *paths, ReportFilters *stored_filters, GError **error)
 {
-    __attribute__((cleanup(sources_clear))) struct sources sources =
-        sources_new((GDestroyNotify)journal_free);
+    __attribute__((cleanup(inputs_clear))) struct inputs inputs =
+        inputs_new((GDestroyNotify)journal_free);
     g_autoptr(GPtrArray) ledgers = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *report_file = paths[1] ? NULL : report_file_at(paths[0]);
 
     if (report_file)
         return report_file_load(report_file, error);
-    for (; *paths; paths++) {
-        if (!gather_folder(&sources, *paths, ledgers, error))
+    for (bool is_among_others = paths[1]; *paths; paths++) {
+        if (is_among_others && is_of_removed_test(*paths))
+            g_printerr("commfault: %s is left out, because CTest no longer has that test\n",
+                       text_of(*paths));
+        else if (!gather_folder(&inputs, *paths, ledgers, error))
             return NULL;
     }
-    bool is_one_campaign = are_shards(sources.journals);
-    if (is_one_campaign ? !check_shards(&sources, error) : !check_separate(sources.journals, error))
+    bool is_one_campaign = are_shards(inputs.journals);
+    if (is_one_campaign ? !check_shards(&inputs, error) : !check_separate(inputs.journals, error))
         return NULL;
-    bool takes_filters = is_one_campaign || have_same_filters(sources.journals);
-    if (sources.journals->len > 0 && takes_filters)
+    bool takes_filters = is_one_campaign || have_same_filters(inputs.journals);
+    if (inputs.journals->len > 0 && takes_filters)
         report_filters_complete(stored_filters,
-                                &((Journal *)g_ptr_array_index(sources.journals, 0))->filters);
+                                &((Journal *)g_ptr_array_index(inputs.journals, 0))->filters);
     if (is_one_campaign)
-        add_journals(&sources);
-    for (guint index = 0; !is_one_campaign && index < sources.journals->len; index++)
-        add_separate(&sources, sources.journals->pdata[index]);
-    add_ledgers(&sources, ledgers);
-    Report *report = merge(&sources);
+        add_journals(&inputs);
+    for (guint index = 0; !is_one_campaign && index < inputs.journals->len; index++)
+        add_separate(&inputs, inputs.journals->pdata[index]);
+    add_ledgers(&inputs, ledgers);
+    Report *report = merge(&inputs);
     if (!takes_filters)
         texts_add_once(report->limits,
                        text_of("The runs had different suppressions, baselines or owners, so only "

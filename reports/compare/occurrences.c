@@ -1,0 +1,225 @@
+#include "reports/compare/occurrences.h"
+
+#include "inject/revision.h"
+#include "inject/sites.h"
+#include "reports/model/frames.h"
+#include "reports/model/line_evidence.h"
+#include "reports/stored/older_baselines.h"
+
+const char *lasting_place(const Blame *blame)
+{
+    return text_printf("%.*s", (int)strcspn(blame->key ?: "", "\t"), blame->key ?: "");
+}
+
+/* Whether the job ended before the finding could have shown. */
+static bool ends_too_soon(const Scenario *scenario, const Finding *finding)
+{
+    bool was_stopped = scenario->ending && scenario->ending->how == HOW_HANG;
+
+    if (finding_is_fatal(finding))
+        return scenario->is_cut_short;
+    return scenario->is_cut_short || was_stopped ||
+           (scenario->is_aborted && finding->owner == OWNER_APPLICATION &&
+            finding->kind >= KIND_LEAK);
+}
+
+/* What the scenarios of one point show of one cause. */
+struct tally {
+    gint64 most; /* on one rank */
+    guint with_cause;
+    guint ended_too_soon;
+};
+
+static struct tally tally_of(const PointGroup *group, const Cause *cause, const Finding *finding)
+{
+    struct tally tally = {0};
+
+    EACH (const Scenario *, scenario, group->scenarios) {
+        gint64 count = cause_count_in(cause, scenario);
+        tally.most = scenario->part_of ? tally.most + count : MAX(tally.most, count);
+        tally.with_cause += count > 0;
+        tally.ended_too_soon += ends_too_soon(scenario, finding);
+    }
+    return tally;
+}
+
+static const Blame *blame_in(const Finding *finding, const Scenario *scenario)
+{
+    EACH (const Blame *, blame, finding->blames) {
+        if (g_ptr_array_find(blame->scenarios, scenario->id, NULL))
+            return blame;
+    }
+    return finding_blame(finding);
+}
+
+/* Whether the baseline has blamed this line of Open MPI's already, or its function if the lines
+ * cannot be compared. */
+static bool is_known_line(const struct comparison *comparison, const Blame *blame)
+{
+    const GPtrArray *known = g_hash_table_lookup(comparison->known_defects, lasting_place(blame));
+    const Frame *frame = frame_at(blame->stack, 0);
+
+    for (guint index = 0; known && index < known->len; index++) {
+        const Frame *earlier = frame_at(((const Blame *)known->pdata[index])->stack, 0);
+        if (!frame || !earlier || !frame->text || !earlier->text ||
+            frames_have_same_text(earlier, frame))
+            return true;
+    }
+    return false;
+}
+
+static bool is_known_defect(const struct comparison *comparison, const Cause *cause,
+                            const Finding *finding, const Scenario *scenario)
+{
+    const Blame *blame = blame_in(finding, scenario);
+
+    return cause->match || (finding->owner == OWNER_MPI && blame &&
+                            g_hash_table_contains(comparison->known_defects, lasting_place(blame)));
+}
+
+/* A new point is no worse if it only leads to a known defect by another way, or if it is an old
+ * point on whose way a function has been renamed. */
+static bool is_known_at_added_point(const struct comparison *comparison, const Cause *cause,
+                                    const Finding *finding, const Scenario *scenario)
+{
+    const Blame *blame = blame_in(finding, scenario);
+    g_autoptr(GList) earlier = cause->match ? g_hash_table_get_keys(cause->match->counts) : NULL;
+
+    if (finding->owner == OWNER_MPI && blame && is_known_line(comparison, blame))
+        return true;
+    for (const GList *each = earlier; each; each = each->next) {
+        const Scenario *old = each->data;
+        if (points_share_lines(old, scenario) ||
+            (!old->fault_free_run &&
+             cause_count_in(cause, scenario) <= cause_count_in(cause->match, old)) ||
+            (old->site == scenario->site && (!old->call || old->call == scenario->call) &&
+             counterpart_of(old, comparison->before, comparison->now).standing == POINT_IS_ABSENT))
+            return true;
+    }
+    return false;
+}
+
+/* At these sites the timing of messages may decide which of a point's scenarios shows what. */
+static bool is_repeatable(const Scenario *scenario)
+{
+    enum site site = site_from_name(scenario->site ?: "");
+
+    return site == SITE_COUNT || (site != SITE_ALLOC && !site_has(site, DEPENDS_ON_PEER));
+}
+
+static bool has_grown(const Finding *finding, const Scenario *scenario,
+                      const struct counterpart *earlier, struct tally before, struct tally now,
+                      const PointGroup *own)
+{
+    bool scales_with_ranks = finding->owner == OWNER_MPI || finding->kind == KIND_HEAP_LEAK;
+
+    if (earlier->has_other_size && scales_with_ranks)
+        return false;
+    if (now.most > before.most && (is_repeatable(scenario) || finding->owner == OWNER_APPLICATION))
+        return true;
+    return now.with_cause > before.with_cause && before.with_cause > 0 && is_repeatable(scenario) &&
+           !earlier->has_other_size && now.ended_too_soon >= before.ended_too_soon &&
+           (!earlier->group->skipped || own->scenarios->len <= earlier->group->scenarios->len);
+}
+
+static enum change change_at_known_point(const struct comparison *comparison, const Cause *cause,
+                                         const Finding *finding, const Scenario *scenario,
+                                         const struct counterpart *earlier)
+{
+    const PointGroup *own = counterpart_of(scenario, comparison->now, comparison->now).group;
+    struct tally before = tally_of(earlier->group, cause->match, finding);
+    struct tally now = tally_of(own, cause, finding);
+    bool is_known = is_known_defect(comparison, cause, finding, scenario);
+    /* A scenario with a fault does not list what its run without a fault has. */
+    gint64 without_fault = cause_count_in(cause->match, earlier->fault_free_run);
+
+    /* An audit lists what a case's set-up loses only if the case for that call is not run. */
+    if (cause->match && finding->owner == OWNER_MPI && scenario->call &&
+        finding->call != scenario->call && !scenario->site)
+        return CHANGE_UNCHANGED;
+    if (without_fault > 0)
+        before = (struct tally){MAX(before.most, without_fault), 0, before.ended_too_soon};
+    if (before.most > 0)
+        return has_grown(finding, scenario, earlier, before, now, own) ? CHANGE_GROWN
+                                                                       : CHANGE_UNCHANGED;
+    if (before.ended_too_soon > 0 &&
+        now.ended_too_soon < before.ended_too_soon + ends_too_soon(scenario, finding))
+        return is_known ? CHANGE_UNCHANGED : CHANGE_UNCOVERED;
+    if (scenario->depends_on_timing ||
+        older_baseline_overlooked(comparison->baseline, earlier->group->scenarios, finding,
+                                  scenario) ||
+        (earlier->group->skipped && !scenario->is_on_changed_line &&
+         (earlier->has_other_size || own->scenarios->len > earlier->group->scenarios->len)))
+        return is_known ? CHANGE_UNCHANGED : CHANGE_NOT_COMPARED;
+    /* Other numbers of ranks take other ways through the same code. */
+    return earlier->has_other_size && is_known && finding->owner == OWNER_MPI ? CHANGE_UNCHANGED
+                                                                              : CHANGE_GROWN;
+}
+
+enum change occurrence_change(const struct comparison *comparison, const Cause *cause,
+                              const Finding *finding, const Scenario *scenario)
+{
+    struct counterpart earlier = counterpart_of(scenario, comparison->now, comparison->before);
+    gint64 revision = MAX(comparison->baseline->revision, FIRST_REVISION);
+    bool is_known = is_known_defect(comparison, cause, finding, scenario);
+
+    if (scenario->revision > revision || (finding->revision > revision && !cause->match))
+        earlier.standing = POINT_WAS_SKIPPED;
+    switch (earlier.standing) {
+    case POINT_WAS_RUN:
+        return change_at_known_point(comparison, cause, finding, scenario, &earlier);
+    case POINT_IS_ABSENT:
+        if (scenario->fault_free_run)
+            is_known = is_known_at_added_point(comparison, cause, finding, scenario);
+        return is_known ? CHANGE_UNCHANGED : CHANGE_GROWN;
+    case POINT_WAS_HIDDEN:
+        return is_known ? CHANGE_UNCHANGED : CHANGE_UNCOVERED;
+    default:
+        return is_known ? CHANGE_UNCHANGED : CHANGE_NOT_COMPARED;
+    }
+}
+
+static bool could_show_again(const struct counterpart *today, const PointGroup *then,
+                             const Finding *earlier, const Cause *current)
+{
+    struct tally before = tally_of(then, NULL, earlier);
+    struct tally now = tally_of(today->group, current, earlier);
+    guint allowed = finding_is_fatal(earlier)
+                        ? G_MAXUINT
+                        : MIN(before.ended_too_soon, today->group->scenarios->len - 1);
+
+    EACH (const Scenario *, scenario, today->group->scenarios) {
+        if (scenario->outcome == OUTCOME_ERROR)
+            return false;
+    }
+    /* An abort or an expected wait that both have hides nothing that the baseline has seen. */
+    if (then->scenarios->len == 1 && today->group->scenarios->len == 1 &&
+        !finding_is_fatal(earlier))
+        allowed = before.ended_too_soon &&
+                  !((const Scenario *)today->group->scenarios->pdata[0])->is_cut_short;
+    return now.most == 0 && now.ended_too_soon <= allowed &&
+           (!today->group->skipped || today->group->scenarios->len >= then->scenarios->len) &&
+           !(today->has_other_size && earlier->owner == OWNER_MPI);
+}
+
+bool occurrences_are_gone(const struct comparison *comparison, const Finding *earlier,
+                          const GPtrArray *scenarios, const Cause *current)
+{
+    bool was_seen_gone = false;
+
+    EACH (const Scenario *, scenario, scenarios) {
+        struct counterpart today = counterpart_of(scenario, comparison->before, comparison->now);
+        const PointGroup *then =
+            counterpart_of(scenario, comparison->before, comparison->before).group;
+        /* A test that was not run looks like one that was removed. */
+        bool is_removed = today.standing == POINT_IS_ABSENT && scenario->fault_free_run;
+        if (scenario->depends_on_timing ||
+            (comparison->is_one_test && today.standing == POINT_IS_ABSENT))
+            continue;
+        if (!is_removed &&
+            (today.standing != POINT_WAS_RUN || !could_show_again(&today, then, earlier, current)))
+            return false;
+        was_seen_gone = true;
+    }
+    return was_seen_gone;
+}
