@@ -98,7 +98,7 @@ install_man('packaging/commfault.1')
 install_data('packaging/commfault.bash', rename: 'commfault',
   install_dir: get_option('datadir') / 'bash-completion' / 'completions')
 doc_dir = get_option('datadir') / 'doc' / 'commfault'
-install_data('README.md', 'LICENSE', 'inject/campaigns/example.yaml', install_dir: doc_dir)
+install_data('README.md', 'CHANGELOG.md', 'LICENSE', 'inject/campaigns/example.yaml', install_dir: doc_dir)
 install_subdir('docs', install_dir: doc_dir)
 
 subdir('tests')

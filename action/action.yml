@@ -6,7 +6,10 @@ inputs:
     description: The campaign file.
     required: true
   baseline:
-    description: A report.json or an output folder. Only new and grown findings then fail.
+    description: A baseline file, a report.json or an output folder. Only new and grown findings then fail.
+    default: ""
+  diff:
+    description: A unified diff of the change. The report then says which of its lines ran.
     default: ""
   output:
     description: The output folder.
@@ -40,10 +43,12 @@ runs:
       env:
         INPUT_CAMPAIGN: ${{ inputs.campaign }}
         INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_DIFF: ${{ inputs.diff }}
         INPUT_OUTPUT: ${{ inputs.output }}
         INPUT_NAME: ${{ inputs.name }}
         INPUT_TOKEN: ${{ inputs.token }}
     - name: Upload the reports
+      if: ${{ !cancelled() }}
       uses: actions/upload-artifact@v4
       with:
         name: ${{ inputs.name }}

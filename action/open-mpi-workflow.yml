@@ -1,11 +1,10 @@
-# For Open MPI's own repository: builds a pull request and its base, audits both, and comments with the
-# defects that are new and those that are fixed. It expects commfault's source in contrib/commfault.
+# For Open MPI's own repository: builds a pull request and its base, and audits both. It expects
+# commfault's source in contrib/commfault. comment-workflow.yml posts its report on the pull request.
 name: commfault
 on: pull_request
 
 permissions:
   contents: read
-  pull-requests: write
 
 jobs:
   audit:
@@ -15,11 +14,16 @@ jobs:
       - uses: actions/checkout@v4
         with:
           submodules: recursive
+          fetch-depth: 2 # the merge commit and its parents
       - uses: actions/checkout@v4
         with:
           ref: ${{ github.event.pull_request.base.sha }}
           path: base
           submodules: recursive
+      - name: Write the diff
+        run: |
+          git diff HEAD^1 HEAD >change.diff
+          git diff HEAD HEAD^1 >reversed.diff
       - name: Install the tools
         run: |
           sudo apt-get update
@@ -40,9 +44,13 @@ jobs:
       - name: Audit the base
         run: |
           # Findings give 1. What gives 3 could not be judged in the base, and is not compared.
-          commfault audit --mpirun "$RUNNER_TEMP/base/bin/mpirun" -o base-audit || [ -e base-audit/report.json ]
+          # With the reversed diff, both audits fail the allocations of the same functions.
+          commfault audit --mpirun "$RUNNER_TEMP/base/bin/mpirun" --source-root base --diff reversed.diff \
+            -o base-audit || [ -e base-audit/report.json ]
           printf 'mode: audit\nmpirun: %s\n' "$RUNNER_TEMP/change/bin/mpirun" >audit.yaml
       - uses: ./contrib/commfault/action
         with:
           campaign: audit.yaml
           baseline: base-audit/report.json
+          diff: change.diff
+          token: ""

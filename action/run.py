@@ -7,12 +7,10 @@ import json
 import os
 import pathlib
 import subprocess
-import urllib.error
-import urllib.request
-from typing import Any, Optional
 
-FORMATS = {"sarif": "report.sarif", "html": "report.html", "junit": "junit.xml"}
-PAGE_SIZE = 100
+import github_api
+
+FORMATS = {"sarif": "report.sarif", "html": "report.html", "junit": "junit.xml", "text": "report.txt"}
 
 
 def append_to(variable: str, text: str) -> None:
@@ -24,7 +22,7 @@ def run_campaign(output: pathlib.Path) -> tuple[int, str]:
     """Returns the exit status and the Markdown to publish."""
     repository = f"{os.environ['GITHUB_SERVER_URL']}/{os.environ['GITHUB_REPOSITORY']}"
     links = ["--repository", repository, "--commit", os.environ["GITHUB_SHA"]]
-    baseline = os.environ.get("INPUT_BASELINE")
+    files = {"--baseline": os.environ.get("INPUT_BASELINE"), "--diff": os.environ.get("INPUT_DIFF")}
     # The job under test is the pull request's code, which has no use for the token.
     environment = {name: value for name, value in os.environ.items() if name != "INPUT_TOKEN"}
     status = subprocess.run(
@@ -34,7 +32,7 @@ def run_campaign(output: pathlib.Path) -> tuple[int, str]:
             "--output",
             output,
             *links,
-            *(["--baseline", baseline] if baseline else []),
+            *(f"{flag}={path}" for flag, path in files.items() if path),
             "--",
             os.environ["INPUT_CAMPAIGN"],
         ],
@@ -51,72 +49,20 @@ def run_campaign(output: pathlib.Path) -> tuple[int, str]:
     return status, (output / "report.md").read_text(encoding="utf-8")
 
 
-def call_github(method: str, path: str, body: Optional[str] = None) -> Any:
-    request = urllib.request.Request(
-        f"{os.environ['GITHUB_API_URL']}/{path}",
-        method=method,
-        data=None if body is None else json.dumps({"body": body}).encode(),
-        headers={
-            "Authorization": f"Bearer {os.environ['INPUT_TOKEN']}",
-            "Accept": "application/vnd.github+json",
-            "Content-Type": "application/json",
-        },
-    )
-    with urllib.request.urlopen(request, timeout=60) as response:
-        return json.load(response)
-
-
-def call_issues(method: str, path: str, body: Optional[str] = None) -> Any:
-    return call_github(method, f"repos/{os.environ['GITHUB_REPOSITORY']}/issues/{path}", body)
-
-
-def token_owner() -> Optional[str]:
-    """The login behind a personal token. GitHub refuses to tell for a workflow's or an app's."""
-    try:
-        return str(call_github("GET", "user")["login"])
-    except urllib.error.HTTPError as error:
-        if error.code != 403:
-            raise
-        return None
-
-
-def find_comment(pull_request: int, marker: str) -> Optional[int]:
-    owner = token_owner()
-    page = 1
-    while comments := call_issues("GET", f"{pull_request}/comments?per_page={PAGE_SIZE}&page={page}"):
-        for comment in comments:
-            # People quote comments, marker and all.
-            author = comment["user"]
-            is_ours = author["login"] == owner if owner else author["type"] == "Bot"
-            if is_ours and comment["body"].startswith(marker):
-                return int(comment["id"])
-        page += 1
-    return None
-
-
-def update_comment(pull_request: int, markdown: str) -> None:
-    marker = f"<!-- commfault: {os.environ['INPUT_NAME']} -->"
-    body = f"{marker}\n{markdown}"
-    try:
-        comment = find_comment(pull_request, marker)
-        if comment is None:
-            call_issues("POST", f"{pull_request}/comments", body)
-        else:
-            call_issues("PATCH", f"comments/{comment}", body)
-    except urllib.error.URLError as error:
-        print(
-            f"::warning::The pull request's comment was not updated ({error}). "
-            "Tokens for pull requests from forks cannot write; see the step summary."
-        )
-
-
 def main() -> None:
     status, markdown = run_campaign(pathlib.Path(os.environ["INPUT_OUTPUT"]))
     append_to("GITHUB_STEP_SUMMARY", markdown)
     append_to("GITHUB_OUTPUT", f"status={status}\n")
     event = json.loads(pathlib.Path(os.environ["GITHUB_EVENT_PATH"]).read_text(encoding="utf-8"))
-    if "pull_request" in event and os.environ.get("INPUT_TOKEN"):
-        update_comment(event["pull_request"]["number"], markdown)
+    if "pull_request" not in event or not os.environ.get("INPUT_TOKEN"):
+        return
+    try:
+        github_api.update_comment(event["pull_request"]["number"], markdown)
+    except github_api.API_ERRORS as error:
+        print(
+            f"::warning::The pull request's comment was not updated ({error!r}). See the step summary. "
+            "For pull requests from forks, comment from action/comment-workflow.yml."
+        )
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "program_pairs")
 
 from harness import PROGRAMS, ROOT, User, processes_in, wait_until  # noqa: E402
 

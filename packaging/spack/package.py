@@ -1,5 +1,6 @@
-"""The Spack recipe. From a checkout, build it with: spack dev-build commfault@0.2.0"""
-from spack.package import MesonPackage, depends_on, license, requires, version
+"""The recipe for Spack 1.0 and later. From a checkout, build it with: spack dev-build commfault@0.3.0"""
+from spack.package import depends_on, license, requires, version
+from spack_repo.builtin.build_systems.meson import MesonPackage
 
 
 class Commfault(MesonPackage):
@@ -9,7 +10,7 @@ class Commfault(MesonPackage):
 
     license("BSD-3-Clause")
 
-    version("0.2.0")
+    version("0.3.0")
 
     requires("platform=linux")
 

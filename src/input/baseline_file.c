@@ -5,6 +5,7 @@
 struct reader {
     Report *report;
     GHashTable *scenarios; /* a list for each word, with its run's in front */
+    GHashTable *uses;      /* each symptom with each scenario that has it */
 };
 
 static const char *text_at(const json_t *object, const char *key)
@@ -103,10 +104,13 @@ static bool add_occurrence(const struct reader *reader, Finding *finding, const 
         return refuse_input(error, "'%.80s' is not among the runs", word);
     for (int takes_any = 0; takes_any <= 1; takes_any++) {
         EACH (Scenario *, scenario, alike) {
-            if (g_ptr_array_find(finding->scenarios, scenario->id, NULL) ||
+            char *use =
+                (char *)text_printf("%s %s", finding->fingerprint ?: finding->id, scenario->id);
+            if (g_hash_table_contains(reader->uses, use) ||
                 (!takes_any && (scenario->outcome == OUTCOME_NOT_REACHED ||
                                 scenario->is_cut_short != finding_is_fatal(finding))))
                 continue;
+            g_hash_table_add(reader->uses, use);
             g_ptr_array_add(scenario->findings, (char *)finding->id);
             g_array_append_val(scenario->most_per_rank, count);
             g_ptr_array_add(finding->scenarios, (char *)scenario->id);
@@ -169,7 +173,8 @@ Report *small_baseline_read(const json_t *json, GError **error)
     g_autoptr(Report) report = entity_new(&report_schema);
     g_autoptr(GHashTable) scenarios =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    struct reader reader = {report, scenarios};
+    g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
+    struct reader reader = {report, scenarios, uses};
     size_t index;
     size_t inner;
     const json_t *item;

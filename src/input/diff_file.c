@@ -59,15 +59,22 @@ static void begin_file(struct parser *parser, const char *path)
     parser->has_header = true;
 }
 
+static gint64 read_number(const char *text, char **end)
+{
+    guint64 number = g_ascii_strtoull(text, end, 10);
+
+    return (gint64)MIN(number, G_MAXINT32);
+}
+
 /* Reads "12,3" or "12". An empty range is given by the line before it. */
 static const char *read_range(const char *text, gint64 *first, gint64 *count)
 {
     char *end;
 
-    *first = (gint64)MIN(g_ascii_strtoull(text, &end, 10), G_MAXINT32);
+    *first = read_number(text, &end);
     if (end == text)
         return NULL;
-    *count = *end == ',' ? (gint64)MIN(g_ascii_strtoull(end + 1, &end, 10), G_MAXINT32) : 1;
+    *count = *end == ',' ? read_number(end + 1, &end) : 1;
     *first += *count == 0;
     return end;
 }
@@ -144,7 +151,8 @@ GPtrArray *diff_parse(const char *path, GBytes *bytes, const char *root, GError 
     g_autoptr(GPtrArray) diff = diff_new();
     struct parser parser = {diff, root};
     char *rest = text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0);
-    bool is_empty = size == 0 || !rest[strspn(rest, " \r\n")];
+    bool is_text = strlen(text) == size;
+    bool is_empty = !rest[strspn(rest, " \r\n")];
     guint number = 0;
 
     for (char *line; rest && *rest && (line = strsep(&rest, "\n"));) {
@@ -157,7 +165,7 @@ GPtrArray *diff_parse(const char *path, GBytes *bytes, const char *root, GError 
     }
     if (parser.old_left > 0 || parser.new_left > 0)
         refuse_input(error, "%s:%u: the diff ends in the middle of a hunk", path, number);
-    else if (strlen(text) < size || (!parser.has_header && !is_empty))
+    else if (!is_text || (!parser.has_header && !is_empty))
         refuse_input(
             error,
             "%s:1: this is not a unified diff in plain text; make one with git diff --no-color",

@@ -10,6 +10,7 @@ import yaml
 from harness import PROGRAMS, ROOT
 
 CAMPAIGN = "mode: sweep\ncommand: mpirun -n 2 ./forgetful communicator\nsites: [activate]\n"
+EMPTY_DIFFS = {"Write the diff": "touch change.diff reversed.diff"}  # the project here has no history
 FILES = {
     "GITHUB_PATH": "path",
     "GITHUB_OUTPUT": "output",
@@ -73,7 +74,7 @@ class Runner:
         for step in job["steps"]:
             if step.get("uses", "").startswith("./"):
                 return self.run_action(step["uses"], step["with"])
-            self.run((replaced or {}).get(step.get("name"), step.get("run", "")))
+            self.run({**EMPTY_DIFFS, **(replaced or {})}.get(step.get("name"), step.get("run", "")))
 
 
 def test_the_gitlab_job(root, user, program):
