@@ -24,6 +24,7 @@ static bool is_enabled;
 static struct object *quarantined_objects[MAX_OBJECTS];
 static unsigned next_index;
 static struct quarantined_block quarantined_blocks[MAX_BLOCKS];
+static unsigned next_block_index;
 
 void quarantine_start(bool sees_every_free)
 {
@@ -103,9 +104,19 @@ void quarantine_keep_blocks(bool hold)
     thread_keeps_blocks = hold && is_enabled;
 }
 
+static uint32_t stack_that_freed(const void *block)
+{
+    for (unsigned index = 0; index < MAX_BLOCKS; index++) {
+        if (quarantined_blocks[index].address == block)
+            return quarantined_blocks[index].free_stack;
+    }
+    return 0;
+}
+
+/* The oldest block leaves first. Any order that depends on addresses would make the outcome of a
+ * use after free differ from run to run. */
 static bool keep_block(void *block)
 {
-    struct quarantined_block *entry = &quarantined_blocks[(uintptr_t)block / 16 % MAX_BLOCKS];
     bool is_quarantined = block_state(block) == BLOCK_FREED;
     void *evicted = NULL;
 
@@ -115,8 +126,9 @@ static bool keep_block(void *block)
         !lock_try_acquire())
         return is_quarantined;
     if (is_quarantined) {
-        misuse_record_double_free(entry->free_stack);
+        misuse_record_double_free(stack_that_freed(block));
     } else {
+        struct quarantined_block *entry = &quarantined_blocks[next_block_index++ % MAX_BLOCKS];
         evicted = entry->address;
         block_set_state(block, BLOCK_FREED);
         *entry = (struct quarantined_block){block, shim.is_brief ? 0 : stack_capture(NULL)->slot};

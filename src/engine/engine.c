@@ -106,6 +106,21 @@ static bool run_stage(struct engine *engine, const char *stage, const GPtrArray 
     return goes_on;
 }
 
+/* The audit's own workload is correct, so a launch that gave no verdict had trouble with the
+ * machine or the launcher. Such a task is still due, and gets one more try. */
+static bool run_stage_with_retry(struct engine *engine, const char *stage, const GPtrArray *tasks)
+{
+    enum {
+        MOST_RETRIES = 16 /* more than that do not fail by chance */
+    };
+
+    if (!run_stage(engine, stage, tasks))
+        return false;
+    g_autoptr(GPtrArray) failed = due_tasks(engine, tasks);
+    return engine->campaign->mode != MODE_AUDIT || failed->len == 0 || failed->len > MOST_RETRIES ||
+           run_stage(engine, "Retries", failed);
+}
+
 static void store_plan(Journal *journal, const GPtrArray *tasks, bool is_complete)
 {
     g_autoptr(GPtrArray) scenarios = g_ptr_array_new();
@@ -161,7 +176,7 @@ static bool run_all_stages(struct engine *engine, const GPtrArray *first_runs, G
     for (const GList *result = stored; result; result = result->next)
         progress_count_defects(engine->progress, result->data);
     store_plan(engine->journal, first_runs, engine->campaign->mode == MODE_RUN);
-    if (!run_stage(engine, "Runs without a fault", first_runs))
+    if (!run_stage_with_retry(engine, "Runs without a fault", first_runs))
         return true;
     if (!plan_all_faults(engine, first_runs, faults, whole_plan, error))
         return false;
@@ -169,7 +184,7 @@ static bool run_all_stages(struct engine *engine, const GPtrArray *first_runs, G
     store_unreached(engine, faults);
     EACH (Task *, task, whole_plan)
         g_hash_table_insert(by_id, (char *)task->scenario->id, task);
-    if (run_stage(engine, "Faults", faults))
+    if (run_stage_with_retry(engine, "Faults", faults))
         replay_findings(engine->campaign, by_id, engine->journal, engine->progress,
                         engine->sources);
     return true;

@@ -250,6 +250,10 @@ void sources_add_excerpts(const Sources *sources, Report *report, const GPtrArra
     EACH (Defect *, defect, report->defects) {
         const Defect *earlier =
             sources->is_root_given ? NULL : g_hash_table_lookup(stored, defect->id);
+        /* --under-test can move a stored defect to another place. */
+        if (earlier && (earlier->place.line != defect->place.line ||
+                        earlier->place.function != defect->place.function))
+            earlier = NULL;
         add_source(sources, defect, !earlier);
         if (earlier)
             keep_stored_source(defect, earlier);

@@ -7,8 +7,8 @@
 #define NEEDS_LAUNCHER "the ranks need the launcher"
 
 #define SKIPS_KNOWN_PLACES                                                                         \
-    "At sites such as collective and message, a fault point was skipped if each function call on " \
-    "its stack had been failed in another scenario. --repeats fails them all."
+    "At sites such as collective and message, a fault point was skipped if another variant of "    \
+    "the call had failed it on the same stack. --repeats fails them all."
 
 typedef struct {
     Scenario *scenario;
@@ -47,7 +47,7 @@ void task_allow_fork(const Campaign *campaign, Task *task, const char *group);
 void task_refuse_fork(const Campaign *campaign, Task *task, const char *reason);
 
 /* Whether this is an audit's run without a fault, and a point of it at the site is skipped if
- * errors from that site have already been planned for every function call on its stack. */
+ * errors from that site have already been planned for all its return places. */
 bool task_skips_known_places(const Campaign *campaign, const Task *task, enum site site);
 
 bool task_runs_workload(const Task *task);

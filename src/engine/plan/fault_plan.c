@@ -73,7 +73,9 @@ static void add_point(const struct planner *planner, const Point *point)
     const Campaign *campaign = planner->campaign;
     const char *qualifier =
         campaign->mode == MODE_AUDIT ? planner->fault_free_run->scenario->variant : point->caller;
-    const char *name = point_name(point->call, qualifier, point->site);
+    const char *name =
+        text_printf("%s%s", point_name(point->call, qualifier, point->site),
+                    point->is_later_pass && !campaign->tries_repeats ? "/later-pass" : "");
     const char *identity = point_identity(campaign, point->site, point->call, point->stack);
     enum nearness nearness = point->site == SITE_ALLOC
                                  ? nearness_to_change(point->stack, planner->context->changed_lines)

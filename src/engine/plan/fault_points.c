@@ -43,6 +43,7 @@ static guint64 place_of(const Frame *frame)
 struct hit_group {
     GPtrArray *hits;
     GHashTable *ranks;
+    guint pass; /* of a loop, from 0 */
     bool has_dropped_passes;
 };
 
@@ -156,10 +157,16 @@ static bool shares_ranks(const struct hit_group *one, const struct hit_group *ot
     return false;
 }
 
+/* In each pass of a collective's loop a rank has another partner, so the error path differs. */
+static bool keeps_later_passes(const Campaign *campaign, enum site site)
+{
+    return campaign->tries_repeats ||
+           (campaign->mode == MODE_AUDIT && site_has(site, SHARED_BY_CALLS));
+}
+
 /* Merges instances that have the same key and no rank in common, so that they fail together. An
- * instance that shares a rank with an earlier one is a later pass of a loop, and is dropped unless
- * `keeps_repeats` is set. */
-static GPtrArray *fold_repeats(const GPtrArray *hit_groups, bool keeps_repeats)
+ * instance that shares a rank with an earlier one is a later pass of a loop. */
+static GPtrArray *fold_repeats(const GPtrArray *hit_groups, const Campaign *campaign)
 {
     GPtrArray *folded = g_ptr_array_new_with_free_func(hit_group_free);
     g_autoptr(GHashTable) passes_at =
@@ -177,12 +184,13 @@ static GPtrArray *fold_repeats(const GPtrArray *hit_groups, bool keeps_repeats)
         while (pass < passes->len && shares_ranks(g_ptr_array_index(passes, pass), hit_group))
             pass++;
         g_hash_table_insert(pass_counts, key_and_rank, GUINT_TO_POINTER(pass));
-        if (pass > 0 && !keeps_repeats) {
+        if (pass > 0 && !keeps_later_passes(campaign, first->site)) {
             ((struct hit_group *)passes->pdata[0])->has_dropped_passes = true;
             continue;
         }
         if (pass == passes->len)
             g_ptr_array_add(passes, hit_group_new(folded));
+        ((struct hit_group *)passes->pdata[pass])->pass = pass;
         EACH (struct hit *, hit, hit_group->hits)
             hit_group_add(g_ptr_array_index(passes, pass), hit);
     }
@@ -284,10 +292,16 @@ static GPtrArray *return_places_of(const struct hit_group *hit_group)
     GPtrArray *places = g_ptr_array_new();
 
     EACH (const struct hit *, hit, hit_group->hits) {
+        guint64 path = mix_bits(mix_bits((guint64)hit->step << 8 | hit->site) + hit_group->pass);
         EACH (const Frame *, frame, hit->frames) {
-            if (frame->origin == ORIGIN_MPI)
-                g_ptr_array_add(places, GSIZE_TO_POINTER(mix_bits(place_of(frame)) + hit->site));
+            if (frame->origin != ORIGIN_MPI)
+                continue;
+            path = mix_bits(path + place_of(frame));
+            if (hit->site == SITE_ALLOC)
+                g_ptr_array_add(places, GSIZE_TO_POINTER(mix_bits(place_of(frame))));
         }
+        if (hit->site != SITE_ALLOC)
+            g_ptr_array_add(places, GSIZE_TO_POINTER(path));
     }
     return places;
 }
@@ -325,7 +339,8 @@ static void add_point(const struct search *search, const struct hit_group *hit_g
                    hit->caller,
                    rule,
                    g_ptr_array_ref(hit->frames),
-                   return_places_of(hit_group)};
+                   return_places_of(hit_group),
+                   hit_group->pass > 0};
 
     g_ptr_array_add(search->points, g_memdup(&point, sizeof point));
 }
@@ -340,7 +355,7 @@ static void add_points_of_job(const struct search *search, GArray *hits)
         next_number(ranks_reaching,
                     GPOINTER_TO_SIZE(rule_key(&g_array_index(hits, struct hit, index))));
     g_autoptr(GPtrArray) hit_groups = match_across_ranks(hits);
-    g_autoptr(GPtrArray) folded = fold_repeats(hit_groups, search->campaign->tries_repeats);
+    g_autoptr(GPtrArray) folded = fold_repeats(hit_groups, search->campaign);
     EACH (const struct hit_group *, hit_group, folded) {
         drop_other_ranks(hit_group, search->campaign->failing_ranks);
         drop_unfailable_hits(hit_group, search->campaign->failing_ranks != NULL,

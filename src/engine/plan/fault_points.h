@@ -12,8 +12,10 @@ typedef struct {
      * by --calls or as a later pass of a loop. */
     const char *rule;
     GPtrArray *stack; /* on the first of those ranks */
-    /* A number for each place in Open MPI to which the error may return, mixed with the site. */
+    /* Numbers for the ways that the error takes through Open MPI. For an allocation there is one
+     * for each call on its stack. At other sites there is one for each rank's whole stack. */
     GPtrArray *return_places;
+    bool is_later_pass; /* of a loop */
 } Point;
 
 /* Whether the call matches any of the comma-separated globs, ignoring case. */

@@ -121,6 +121,17 @@ struct suspect at_holders_release(const struct symptom *symptom)
     return suspect_releaser(MISTAKE_HOLDER_RELEASED, death_of_holder(symptom), symptom->path);
 }
 
+/* A step that fails by itself has run, and what it made on the way is its own to free. */
+static bool was_made_in_failed_step(const struct symptom *symptom)
+{
+    const FaultPath *path = &symptom->path;
+    struct overlap overlap = stack_overlap(birth_stack(symptom), path->stack);
+
+    return path->fault->hit.is_real && overlap.exists && overlap.in_second == 0 &&
+           frames_are_same_call(birth_stack(symptom)->pdata[overlap.in_first],
+                                path->stack->pdata[0]);
+}
+
 /* A surplus reference is not the error path's if a later call took it, or if the call went on to
  * succeed. */
 bool was_lost_in_failed_call(const struct symptom *symptom)
@@ -128,8 +139,9 @@ bool was_lost_in_failed_call(const struct symptom *symptom)
     const Observation *observation = symptom->observation;
     const struct ledger_event *fault = symptom->path.fault;
 
-    return fault && (!observation->event || (observation->serial == observation->object->serial &&
-                                             !(fault->flags & FLAG_SWALLOWED)));
+    return fault && !was_made_in_failed_step(symptom) &&
+           (!observation->event || (observation->serial == observation->object->serial &&
+                                    !(fault->flags & FLAG_SWALLOWED)));
 }
 
 /* The deepest function on both stacks owned the object and saw the error. A nonblocking creation

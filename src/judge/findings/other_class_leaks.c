@@ -55,11 +55,13 @@ static struct loss *loss_new(const Ledger *ledger, const struct ledger_event *ob
 
 static void add_object(struct loss *loss, const Ledger *ledger, const struct ledger_event *object)
 {
-    bool is_faulted = !(object->lost.caching & CACHED_NEARBY) &&
-                      fault_path_in_call(ledger, lost_object_serial(object)).fault != NULL;
+    const struct ledger_event *fault = fault_path_in_call(ledger, lost_object_serial(object)).fault;
+    bool is_faulted = !(object->lost.caching & CACHED_NEARBY) && fault;
 
-    if (is_faulted && !loss->is_in_faulted_call)
+    if (is_faulted && !loss->is_in_faulted_call) {
         loss->first = object;
+        loss->finding->revision = fault->hit.is_real ? 3 : 2;
+    }
     loss->finding->count++;
     loss->is_in_faulted_call |= is_faulted;
     loss->most_references = MAX(loss->most_references, object->count);
