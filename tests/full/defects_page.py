@@ -9,12 +9,12 @@ HEAD = """\
 What the default audit finds in Debian's 4.1.4 and conda-forge's 5.0.11, the worst first.
 `./dev defects` writes this page from the audits' reports. Neither build has line numbers, and
 Debian's has no names for static functions either; a build with `-g` gives
-[the line and the way out](findings.md#defects). Add `--mpirun PATH` to a replay to choose the
+[the line and the way out](findings.md#the-way-out). Add `--mpirun PATH` to a replay to choose the
 Open MPI.
 
 A defect is a place that commfault names, so one mistake can have two rows, and for some crashes the
-cause lies in a function that ran earlier. A replay tries faults that the whole audit skips, and so may
-name another place for a hang. Outside these audits, a build with sparse groups
+cause lies in a function that ran earlier.
+Outside these audits, a build with sparse groups
 [retains procs for good](three-defects.md).
 """
 
