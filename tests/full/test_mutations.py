@@ -1,7 +1,7 @@
 """Each edit drops or doubles one retain or release. The list was fixed before any of it was run."""
 import pytest
 
-from open_mpis import CART, DENSE_GROUPS, SOURCE_4, double, drop
+from open_mpis import CART, DENSE_GROUPS, SOURCE_4, Edit, double, drop
 
 COMM = "communicator/comm.c"
 INIT = "communicator/comm_init.c"
@@ -71,8 +71,22 @@ MUTATIONS = [
 )
 def test_the_audit_names_the_edited_function(user, edit, case, site, functions):
     flags = ["--np", 2, "--calls", case, "--sites", site]
-    stock = SOURCE_4.stock.audit(user, *flags, env=DENSE_GROUPS, output="stock")
-    result = SOURCE_4.variant(user.folder / "variant", [edit]).audit(user, *flags, env=DENSE_GROUPS)
-    known = {finding["id"] for finding in stock.findings}
-    new = [defect for defect in result.defects if set(defect["findings"]) - known]
-    assert new and new[0]["function"] in functions, result
+    SOURCE_4.stock.audit(user, *flags, env=DENSE_GROUPS, output="stock")
+    variant = SOURCE_4.variant(user.folder / "variant", [edit])
+    result = variant.audit(user, *flags, "--baseline", "stock", env=DENSE_GROUPS)
+    first = result.defects[0]
+    assert result.status == 1 and first["change"] in ("new", "grown") and first["function"] in functions, result
+
+
+def test_an_audit_with_a_diff_fails_the_allocations_of_the_changed_function(user):
+    """The new branch runs only if the new allocation fails, and then it loses the communicator."""
+    flags = ["--np", 2, "--calls", DUP, "--sites", NO_FAULT, "--source-root", SOURCE_4.tree.parent]
+    SOURCE_4.stock.audit(user, *flags, env=DENSE_GROUPS, output="stock")
+    old = (SOURCE_4.tree / COMM).read_text().split("\n")[1018]
+    added = "{ void *volatile note = malloc(8); if (!note) return OMPI_ERROR; free(note); }"
+    variant = SOURCE_4.variant(user.folder / "variant", [Edit(COMM, 1019, "^", added)])
+    user.write("change.diff", f"--- a/ompi/{COMM}\n+++ b/ompi/{COMM}\n@@ -1019 +1019 @@\n-{old}\n+{added}{old}\n")
+    assert variant.audit(user, *flags, "--baseline", "stock", env=DENSE_GROUPS).status == 0
+    result = variant.audit(user, *flags, "--baseline", "stock", "--diff", "change.diff", env=DENSE_GROUPS)
+    assert (result.status, result.defects[0]["line"], result.defects[0]["sites"]) == (1, 1019, ["alloc"]), result
+    assert [(line["line"], line["ran"]) for line in result.report["changed_lines"]] == [(1019, True)]

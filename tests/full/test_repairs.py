@@ -1,6 +1,7 @@
 """Repairs prove the grouping: a fix where a defect points removes its findings, and no others."""
 import dataclasses
 import functools
+import json
 
 import pytest
 
@@ -126,9 +127,11 @@ def test_a_fix_at_the_reported_place_removes_just_that_defect(user, stock_audit,
     seen_in = [s for s in stock.scenarios.values() if set(s["findings"]) & set(defect["findings"])]
     cases = sorted({scenario.get("unharmed", scenario["id"]) for scenario in seen_in})
     variant = repair.build.variant(user.folder / "variant", repair.edits)
-    repaired = variant.audit(
-        user, "--np", 2, "--calls", ",".join(cases), "--sites", STEP_SITES, env=DENSE_GROUPS
-    )
+    baseline = user.write("baseline.json", json.dumps(stock.report))
+    flags = ["--np", 2, "--calls", ",".join(cases), "--sites", STEP_SITES, "--baseline", baseline]
+    repaired = variant.audit(user, *flags, env=DENSE_GROUPS)
+    fixed = [gone["id"] for gone in repaired.report["gone_defects"] if gone["change"] == "fixed"]
+    assert (repaired.status, fixed) == (0, [defect["id"]]), repaired
     assert {repaired.scenarios[s["id"]]["outcome"] for s in seen_in} <= {"clean", "findings"}, repaired
     earlier = causes(stock, set(repaired.scenarios) & set(stock.scenarios))
     left = {finding["id"] for finding in repaired.findings}

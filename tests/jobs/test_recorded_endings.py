@@ -116,8 +116,8 @@ def test_waits_with_threads_and_in_loops_end_and_work_there_does_not(user, job):
 @needs_4_1_4
 def test_a_step_that_fails_by_itself_is_followed(user, job):
     result = user.run(job(1, "callback_refuses"))
-    (defect,) = [defect for defect in result.defects if defect["class"] == "communicator"]
-    assert (defect["rule"], defect["function"]) == ("error-path", "ompi_comm_dup_with_info")
+    defect = result.defect
+    assert (defect["class"], defect["rule"]) == ("attribute_key_value_t", "maker")
     assert "attr_copy failed by itself" in defect["notes"][0] and result.scenario["site"] is None
     user.run(job(1, "callback_refuses", 1)).assert_clean()
 
