@@ -19,7 +19,7 @@ static const char *family_of(const Finding *finding)
 
 static const char *key_of(const Finding *finding)
 {
-    const Frame *frame = blamed_frame(finding);
+    const Frame *frame = recognised_frame(finding);
 
     if (finding->owner == OWNER_MPI || !frame)
         return text_printf("%s %s", family_of(finding), symptom_of(finding));
@@ -113,8 +113,8 @@ static int mpi_score(const Finding *earlier, const Finding *current)
 /* Where nothing else tells two lines apart, an equal count does, and then the distance. */
 static gint64 distance_between(const Finding *earlier, const Finding *current)
 {
-    const Frame *before = blamed_frame(earlier);
-    const Frame *now = blamed_frame(current);
+    const Frame *before = recognised_frame(earlier);
+    const Frame *now = recognised_frame(current);
     gint64 apart = !before || !now ? 0
                    : before->line  ? before->line - now->line
                                    : before->offset - now->offset;
@@ -139,16 +139,16 @@ static void match_family(const GPtrArray *earlier, const GPtrArray *current,
     g_autoptr(GPtrArray) rivals = g_ptr_array_new();
 
     EACH (const Cause *, cause, current) {
-        if (blamed_frame(cause_finding(cause)))
-            g_ptr_array_add(rivals, (void *)blamed_frame(cause_finding(cause)));
+        if (recognised_frame(cause_finding(cause)))
+            g_ptr_array_add(rivals, (void *)recognised_frame(cause_finding(cause)));
     }
     EACH (Cause *, before, earlier) {
         EACH (Cause *, now, current) {
             const Finding *old = cause_finding(before);
             const Finding *new = cause_finding(now);
-            int score = old->owner == OWNER_MPI || !blamed_frame(old)
+            int score = old->owner == OWNER_MPI || !recognised_frame(old)
                             ? mpi_score(old, new)
-                            : same_place_score(blamed_frame(old), new, rivals, code);
+                            : same_place_score(recognised_frame(old), new, rivals, code);
             if (score > 0)
                 g_array_append_val(candidates, ((struct candidate){before, now, score,
                                                                    distance_between(old, new)}));
@@ -184,7 +184,7 @@ static GHashTable *by_family(const GPtrArray *causes)
 static const char *exact_key(const Cause *cause)
 {
     const Finding *finding = cause_finding(cause);
-    const Frame *frame = blamed_frame(finding);
+    const Frame *frame = recognised_frame(finding);
 
     if (finding->owner == OWNER_MPI || !frame)
         return key_of(finding);

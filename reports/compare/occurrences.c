@@ -122,6 +122,19 @@ static bool has_grown(const Finding *finding, const Scenario *scenario,
            (!earlier->group->skipped || own->scenarios->len <= earlier->group->scenarios->len);
 }
 
+/* Once a fault has left something wrong, a race may decide whether a known crash or hang follows.
+ */
+static bool may_be_chance(const Finding *finding, const Scenario *scenario,
+                          const PointGroup *earlier)
+{
+    EACH (const Scenario *, old, earlier->scenarios) {
+        if (old->findings->len > 0)
+            return finding->owner == OWNER_MPI && finding_is_fatal(finding) &&
+                   !is_repeatable(scenario);
+    }
+    return false;
+}
+
 static enum change change_at_known_point(const struct comparison *comparison, const Cause *cause,
                                          const Finding *finding, const Scenario *scenario,
                                          const struct counterpart *earlier)
@@ -145,6 +158,9 @@ static enum change change_at_known_point(const struct comparison *comparison, co
     if (before.ended_too_soon > 0 &&
         now.ended_too_soon < before.ended_too_soon + ends_too_soon(scenario, finding))
         return is_known ? CHANGE_UNCHANGED : CHANGE_UNCOVERED;
+    if (older_baseline_folded(comparison->baseline, finding) ||
+        (is_known && may_be_chance(finding, scenario, earlier->group)))
+        return CHANGE_UNCHANGED;
     if (scenario->depends_on_timing ||
         older_baseline_overlooked(comparison->baseline, earlier->group->scenarios, finding,
                                   scenario) ||

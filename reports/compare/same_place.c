@@ -107,7 +107,7 @@ static int score_by_names(const struct pair *pair)
 int same_place_score(const Frame *earlier, const Finding *current, const GPtrArray *rivals,
                      const struct todays_code *code)
 {
-    const Frame *frame = blamed_frame(current);
+    const Frame *frame = recognised_frame(current);
 
     if (!earlier || !frame)
         return earlier == frame ? SOME_EVIDENCE : 0;
@@ -117,7 +117,7 @@ int same_place_score(const Frame *earlier, const Finding *current, const GPtrArr
     bool has_texts = earlier->text && frame->text;
     pair.has_same_file = earlier->file && g_str_equal(name, base_name(frame->file));
     if (earlier->file && code->find_file)
-        pair.old_file = code->find_file(current, name, code->context);
+        pair.old_file = code->find_file(current, name, earlier, code->context);
     /* A baseline may be older than the diff, so the diff's word is checked where it can be. */
     gint64 line = pair.change ? line_after_change(pair.change, earlier->line) : 0;
     if (pair.has_same_file && line == frame->line &&

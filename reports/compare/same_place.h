@@ -7,8 +7,10 @@
 struct todays_code {
     const GPtrArray *diff; /* or NULL */
     /* Returns the lines of the file with this base name, if it is compiled into a module on the
-     * finding's stack, and otherwise NULL. The function itself may be NULL. */
-    const GPtrArray *(*find_file)(const Finding *finding, const char *name, void *context);
+     * finding's stack, and otherwise NULL. If the earlier frame is of another program, a file that
+     * lies beside the finding's counts too. The function itself may be NULL. */
+    const GPtrArray *(*find_file)(const Finding *finding, const char *name, const Frame *earlier,
+                                  void *context);
     void *context;
 };
 

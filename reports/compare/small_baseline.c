@@ -153,7 +153,7 @@ static void add_cause_lines(GPtrArray *lines, const Cause *cause, const Defect *
             is_mpi ? symptom_of(finding) : NULL, "mistake",
             blame && blame->mistake ? mistake_names[blame->mistake] : NULL, "after_fault",
             blame && blame->is_on_error_path, "place",
-            frame_json(is_mpi && blame ? frame_at(blame->stack, 0) : blamed_frame(finding),
+            frame_json(is_mpi && blame ? frame_at(blame->stack, 0) : recognised_frame(finding),
                        &defect->place),
             "shows_at", shown && shown->text ? frame_json(shown, &defect->place) : NULL, "key",
             is_mpi && blame ? lasting_place(blame) : NULL, "seen_in",

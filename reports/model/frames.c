@@ -156,3 +156,18 @@ const Frame *blamed_frame(const Finding *finding)
         return frame_at(blame->stack, 0);
     return first_program_frame(finding->stack) ?: frame_at(finding->stack, 0);
 }
+
+const Frame *recognised_frame(const Finding *finding)
+{
+    const Frame *frame = blamed_frame(finding);
+    const Blame *blame = finding_blame(finding);
+
+    for (guint index = 1; blame && index < blame->stack->len && finding->kind >= KIND_LEAK;
+         index++) {
+        if (!frame->is_script || !frame->text || !frame_at(blame->stack, index)->is_script ||
+            !g_regex_match_simple("(^|:)\\s*return\\b", frame->text, 0, 0))
+            break;
+        frame = frame_at(blame->stack, index);
+    }
+    return frame;
+}

@@ -65,3 +65,7 @@ const Frame *first_exported_frame(const GPtrArray *stack);
 
 /* The frame that has to change for the finding, as far as that is known; or NULL. */
 const Frame *blamed_frame(const Finding *finding);
+
+/* The frame by which a baseline recognises the finding. It is the blamed one, unless that is a line
+ * of Python that returns the handle. Each caller then loses its own. */
+const Frame *recognised_frame(const Finding *finding);

@@ -135,18 +135,19 @@ GPtrArray *ending_lines(const Report *report)
         MOST_SENTENCES = 3
     };
     GPtrArray *lines = g_ptr_array_new();
+    bool is_audit = report->programs->len == 0;
     bool needs_tally = false;
 
     EACH (const Scenario *, scenario, report->scenarios) {
-        if (is_plain(scenario->ending))
+        /* In an audit, every crash and hang is a defect in the list that follows. */
+        if (is_plain(scenario->ending) || (is_audit && (scenario->findings->len || scenario->site)))
             continue;
         if (scenario->fault_free_run || lines->len == MOST_SENTENCES)
             needs_tally |= scenario->fault_free_run != NULL;
         else
             texts_add_once(lines, ending_sentence(scenario->ending));
     }
-    /* In an audit, every crash and hang is a defect in the list that follows. */
-    if (needs_tally && report->programs->len > 0)
+    if (needs_tally)
         g_ptr_array_add(lines, (char *)endings_tally(report));
     return lines;
 }

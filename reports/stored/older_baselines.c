@@ -81,14 +81,16 @@ const char *id_in_older_baseline(const Report *baseline, const Finding *finding)
         return finding->split_from || first_script_frame(finding->stack)
                    ? finding->former_id ?: finding->split_from
                    : NULL;
-    return older_baseline_lacks_points(baseline) ? finding->split_from : NULL;
+    if (!older_baseline_lacks_points(baseline))
+        return NULL;
+    return first_script_frame(finding->stack) ? finding->id : finding->split_from;
 }
 
-/* Release 0.1 kept only the stack of a consequence, under a label in its cause. */
-static bool was_folded(const Report *baseline, const Finding *finding)
+bool older_baseline_folded(const Report *baseline, const Finding *finding)
 {
+    if (!older_baseline_lacks_places(baseline))
+        return false;
     const char *label = text_printf("along with it, %s", finding_title(finding));
-
     EACH (const Finding *, earlier, baseline->findings) {
         EACH (const LabelledStack *, other, earlier->other_stacks) {
             if (other->label == label)
@@ -113,8 +115,6 @@ bool older_baseline_overlooked(const Report *baseline, const GPtrArray *earlier,
             return true;
     }
     /* Release 0.1 looked for lost blocks only in the call that failed. */
-    return older_baseline_lacks_places(baseline) &&
-           (was_folded(baseline, finding) ||
-            (finding->kind == KIND_HEAP_LEAK &&
-             (!scenario->site || scenario->call != finding->call)));
+    return older_baseline_lacks_places(baseline) && finding->kind == KIND_HEAP_LEAK &&
+           (!scenario->site || scenario->call != finding->call);
 }

@@ -23,3 +23,7 @@ const char *id_in_older_baseline(const Report *baseline, const Finding *finding)
  * stand for today's `scenario`. */
 bool older_baseline_overlooked(const Report *baseline, const GPtrArray *earlier,
                                const Finding *finding, const Scenario *scenario);
+
+/* Release 0.1 kept only the stack of a consequence, under a label in its cause. Returns whether the
+ * baseline has the finding in that way. */
+bool older_baseline_folded(const Report *baseline, const Finding *finding);

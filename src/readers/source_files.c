@@ -142,22 +142,26 @@ void sources_add_line_texts(const Sources *sources, const Report *result)
         sources_add_line_texts(sources, part);
 }
 
-static const char *file_in_build(const Frame *frame, const char *name)
+static const char *file_in_build(const Frame *frame, const char *name, const Frame *earlier)
 {
+    bool is_other_program = frame->origin == ORIGIN_PROGRAM && earlier->origin == ORIGIN_PROGRAM &&
+                            !g_str_equal(base_name(frame->module), base_name(earlier->module));
+
     if (frame->file && g_str_equal(base_name(frame->file), name))
         return frame->file;
-    if (frame->is_script && frame->file) {
+    if ((frame->is_script || is_other_program) && frame->file) {
         g_autofree char *folder = g_path_get_dirname(frame->file);
         return text_printf("%s/%s", folder, name);
     }
     return frame->module && frame->line ? module_source_named(frame->module, name) : NULL;
 }
 
-const GPtrArray *sources_find_in_build(const Finding *finding, const char *name, void *sources)
+const GPtrArray *sources_find_in_build(const Finding *finding, const char *name,
+                                       const Frame *earlier, void *sources)
 {
     EACH (const Frame *, frame, finding->stack) {
         const char *file = frame->origin == ORIGIN_PROGRAM || frame->origin == ORIGIN_LIBRARY
-                               ? file_in_build(frame, name)
+                               ? file_in_build(frame, name, earlier)
                                : NULL;
         const GPtrArray *lines = file ? sources_lines(sources, file, OWNER_APPLICATION) : NULL;
         if (!lines || lines->len == 0)

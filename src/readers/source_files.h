@@ -20,7 +20,8 @@ const GPtrArray *sources_lines(const Sources *sources, const char *file, enum ow
 void sources_add_line_texts(const Sources *sources, const Report *result);
 
 /* This is the `find_file` of reports/compare/same_place.h. */
-const GPtrArray *sources_find_in_build(const Finding *finding, const char *name, void *sources);
+const GPtrArray *sources_find_in_build(const Finding *finding, const char *name,
+                                       const Frame *earlier, void *sources);
 
 /* Unless the user has given a root, a defect that is in `stored_defects` keeps the paths and the
  * text that it has there, since the sources may have changed or be elsewhere. */

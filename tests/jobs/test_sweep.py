@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import signal
 import subprocess
 
@@ -85,7 +86,9 @@ def test_only_the_chosen_ranks_fail(user, program):
 
 def test_allocation_faults_in_a_program(user, program):
     result = sweep(user, mpirun(3, program("fallible.c"), "even_ranks"), "--sites", "alloc")
-    assert rules(result)[:2] == ["alloc:call=MPI_Group_incl", "alloc:call=MPI_Group_incl,nth=2"]
+    first, second = rules(result)[:2]
+    assert first != second
+    assert all(re.fullmatch(r"alloc:call=MPI_Group_incl,stack=\d+", rule) for rule in [first, second])
     assert result.scenarios["MPI_Group_incl:even_ranks/alloc"]["outcome"] == "clean"
 
 
