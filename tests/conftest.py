@@ -65,7 +65,9 @@ def module_user(prefix, tmp_path_factory):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--whole", action="store_true", help="run all of other people's suites, and not a sample")
+    parser.addoption(
+        "--whole", action="store_true", help="run all of other people's suites, and not a sample"
+    )
 
 
 @pytest.fixture

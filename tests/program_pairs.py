@@ -33,7 +33,9 @@ class Project:
     is_shared: bool
 
     def blocks(self):
-        return [block for functions in self.files.values() for blocks in functions.values() for block in blocks]
+        return [
+            block for functions in self.files.values() for blocks in functions.values() for block in blocks
+        ]
 
     def source(self, name):
         """Returns the text, and the line at which each block makes its handle."""
@@ -43,7 +45,10 @@ class Project:
             for block in blocks:
                 kind, make, free = block.handle
                 lines += ["    /* a remark */", f"    work -= {block.number};"] * block.padding
-                lines += [f"    for (int pass = 0; pass < {block.passes}; pass++) {{", f"        {kind} {block.variable};"]
+                lines += [
+                    f"    for (int pass = 0; pass < {block.passes}; pass++) {{",
+                    f"        {kind} {block.variable};",
+                ]
                 lines.append(f"        {make.format(block.variable)};")
                 places[block.number] = (name, len(lines))
                 lines.append(f"        work += {block.number};")
@@ -57,10 +62,19 @@ class Project:
 
     def main(self):
         called = sorted({function for functions in self.tests.values() for function in functions})
-        lines = ["#include <commfault.h>", "#include <mpi.h>", "int work;", *(f"void {f}(void);" for f in called)]
+        lines = [
+            "#include <commfault.h>",
+            "#include <mpi.h>",
+            "int work;",
+            *(f"void {f}(void);" for f in called),
+        ]
         lines += ["int main(int argc, char **argv)", "{", "    MPI_Init(&argc, &argv);"]
         for test, functions in self.tests.items():
-            lines += [f'    commfault_begin("{test}");', *(f"    {f}();" for f in functions), "    commfault_end();"]
+            lines += [
+                f'    commfault_begin("{test}");',
+                *(f"    {f}();" for f in functions),
+                "    commfault_end();",
+            ]
         return "\n".join([*lines, "    return MPI_Finalize();", "}", ""])
 
     def build(self, user):
@@ -73,7 +87,9 @@ class Project:
         if self.is_shared:
             user.shell("mpicc", "-g", "-shared", "-fPIC", *library, "-o", "libsolver.so")
             library = [user.folder / "libsolver.so"]
-        built = user.shell("mpicc", "-g", f"-I{user.prefix}/include", "driver.c", *library, "-ldl", "-o", "driver")
+        built = user.shell(
+            "mpicc", "-g", f"-I{user.prefix}/include", "driver.c", *library, "-ldl", "-o", "driver"
+        )
         assert built.returncode == 0, built.stderr
 
 
@@ -82,7 +98,13 @@ def random_project(chance):
     for file in range(chance.randint(1, 2)):
         files[f"part{file}.c"] = {
             f"step_{file}_{function}": [
-                Block(next(numbers), chance.choice(HANDLES), chance.choice("aab"), chance.choice([1, 1, 3]), False)
+                Block(
+                    next(numbers),
+                    chance.choice(HANDLES),
+                    chance.choice("aab"),
+                    chance.choice([1, 1, 3]),
+                    False,
+                )
                 for _ in range(chance.randint(2, 3))
             ]
             for function in range(chance.randint(2, 3))
@@ -104,7 +126,9 @@ def move(project, chance):
 def rename(project, chance):
     what = chance.choice(["functions", "files", "both"])
     if what != "files":
-        project.files = {n: {f"new_{f}": blocks for f, blocks in each.items()} for n, each in project.files.items()}
+        project.files = {
+            n: {f"new_{f}": blocks for f, blocks in each.items()} for n, each in project.files.items()
+        }
         project.tests = {test: [f"new_{f}" for f in functions] for test, functions in project.tests.items()}
     if what != "functions":
         project.files = {f"new_{name}": functions for name, functions in project.files.items()}
@@ -137,5 +161,7 @@ def check_pair(user, seed):
     old, new = before.leaks(), after.leaks()
     expected = [("unchanged" if number in old else "new", *place) for number, place in new.items()]
     expected += [("fixed", *place) for number, place in old.items() if number not in new]
-    found = [(d["change"], d["file"], d["line"]) for d in result.defects + result.report.get("gone_defects", [])]
+    found = [
+        (d["change"], d["file"], d["line"]) for d in result.defects + result.report.get("gone_defects", [])
+    ]
     assert (result.status, sorted(found)) == (int(bool(new.keys() - old.keys())), sorted(expected)), result

@@ -221,6 +221,11 @@ static void match_by_former_ids(const Report *baseline, const GPtrArray *earlier
         EACH (const Finding *, finding, cause->findings)
             g_hash_table_insert(by_id, (char *)finding->id, cause);
     }
+    EACH (const Cause *, cause, current) {
+        if (cause->match)
+            g_hash_table_insert(taken, cause->match,
+                                GSIZE_TO_POINTER(cause_finding(cause)->most_per_rank));
+    }
     EACH (Cause *, cause, current) {
         const Finding *finding = cause_finding(cause);
         Cause *whole = g_hash_table_lookup(by_id, id_in_older_baseline(baseline, finding));

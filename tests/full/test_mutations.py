@@ -75,7 +75,9 @@ def test_the_audit_names_the_edited_function(user, edit, case, site, functions):
     variant = SOURCE_4.variant(user.folder / "variant", [edit])
     result = variant.audit(user, *flags, "--baseline", "stock", env=DENSE_GROUPS)
     first = result.defects[0]
-    assert result.status == 1 and first["change"] in ("new", "grown") and first["function"] in functions, result
+    assert (
+        result.status == 1 and first["change"] in ("new", "grown") and first["function"] in functions
+    ), result
 
 
 def test_an_audit_with_a_diff_fails_the_allocations_of_the_changed_function(user):
@@ -85,8 +87,14 @@ def test_an_audit_with_a_diff_fails_the_allocations_of_the_changed_function(user
     old = (SOURCE_4.tree / COMM).read_text().split("\n")[1018]
     added = "{ void *volatile note = malloc(8); if (!note) return OMPI_ERROR; free(note); }"
     variant = SOURCE_4.variant(user.folder / "variant", [Edit(COMM, 1019, "^", added)])
-    user.write("change.diff", f"--- a/ompi/{COMM}\n+++ b/ompi/{COMM}\n@@ -1019 +1019 @@\n-{old}\n+{added}{old}\n")
+    user.write(
+        "change.diff", f"--- a/ompi/{COMM}\n+++ b/ompi/{COMM}\n@@ -1019 +1019 @@\n-{old}\n+{added}{old}\n"
+    )
     assert variant.audit(user, *flags, "--baseline", "stock", env=DENSE_GROUPS).status == 0
     result = variant.audit(user, *flags, "--baseline", "stock", "--diff", "change.diff", env=DENSE_GROUPS)
-    assert (result.status, result.defects[0]["line"], result.defects[0]["sites"]) == (1, 1019, ["alloc"]), result
+    assert (result.status, result.defects[0]["line"], result.defects[0]["sites"]) == (
+        1,
+        1019,
+        ["alloc"],
+    ), result
     assert [(line["line"], line["ran"]) for line in result.report["changed_lines"]] == [(1019, True)]

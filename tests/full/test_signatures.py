@@ -46,7 +46,9 @@ def theirs(request):
 
 
 def test_no_hook_drops_an_argument_or_misreads_one(theirs):
-    keyvals = "#define X(name) int name(void *type, void *a1, void *a2, int *key, void *a4, void *a5, void *a6);"
+    keyvals = (
+        "#define X(name) int name(void *type, void *a1, void *a2, int *key, void *a4, void *a5, void *a6);"
+    )
     ours = declarations(preprocessed(f'#include "preload/ompi/functions.h"\n{keyvals}\nKEYVAL_FUNCTIONS(X)'))
     compared = ours.keys() & theirs.keys()
     assert len(compared) >= 24 and "ompi_errhandler_create" in compared

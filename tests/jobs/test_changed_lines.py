@@ -73,10 +73,19 @@ def test_the_report_lists_the_changed_lines_that_never_ran(user, job):
     result = user.run(job, "--diff", "change.diff")
     result.assert_clean()
     deletion = "return count < 100;"
-    assert ran(result) == {"count++;": True, deletion: False, "if (count < 0)": True, "count = -count;": False}
-    assert "2 of 4 changed lines ran" in result.out and "src/solve.c:27  count = -count;" in result.out, result
+    assert ran(result) == {
+        "count++;": True,
+        deletion: False,
+        "if (count < 0)": True,
+        "count = -count;": False,
+    }
+    assert (
+        "2 of 4 changed lines ran" in result.out and "src/solve.c:27  count = -count;" in result.out
+    ), result
     for form in ["markdown", "sarif", "html"]:
-        assert all(words in user.render(form, "commfault-out") for words in ["2 of 4 changed", "count = -count;"])
+        assert all(
+            words in user.render(form, "commfault-out") for words in ["2 of 4 changed", "count = -count;"]
+        )
     for way in ["--fork", "--no-fork"]:
         swept = user.commfault("sweep", way, "--sites", "comm_set", "--diff", "change.diff", "--", *job)
         assert ran(swept) == {**ran(result), deletion: True}
@@ -86,7 +95,11 @@ def test_a_diff_as_an_editor_saves_it_is_the_same(user, job):
     text = (user.folder / "change.diff").read_text()
     user.write("saved.diff", "\ufeff" + text.replace("\n", "\r\n"))
     assert ran(user.run(job, "--diff", "saved.diff")) == ran(user.run(job, "--diff", "change.diff"))
-    for bad, line in [(text.replace("@@ -", "@@ -x", 1), 3), ("\n".join(text.splitlines()[:5]), 5), ("hello", 1)]:
+    for bad, line in [
+        (text.replace("@@ -", "@@ -x", 1), 3),
+        ("\n".join(text.splitlines()[:5]), 5),
+        ("hello", 1),
+    ]:
         refused = user.run(job, "--diff", user.write("bad.diff", bad).name)
         assert refused.status == 2 and f"bad.diff:{line}: " in refused.err
 

@@ -36,10 +36,14 @@ TIDY, CRASH = "MPI_Comm_free(&outer);", "*(volatile int *)0 = 0;"
 
 
 def sweep(user, *flags, on_error="", more="", name="build", **options):
-    user.write("app.c", PROGRAM.replace("ON_ERROR", on_error).replace("MORE", more).replace("build(", f"{name}("))
+    user.write(
+        "app.c", PROGRAM.replace("ON_ERROR", on_error).replace("MORE", more).replace("build(", f"{name}(")
+    )
     user.shell("mpicc", "-g", "app.c", "-o", "app")
     calls = [] if "--calls" in flags else ["--calls", "MPI_Comm_dup,MPI_Comm_split,MPI_Barrier"]
-    return user.commfault("sweep", "--sites", "mpi_call", *calls, *flags, "--", *mpirun(1, "./app"), **options)
+    return user.commfault(
+        "sweep", "--sites", "mpi_call", *calls, *flags, "--", *mpirun(1, "./app"), **options
+    )
 
 
 def changes(result):
@@ -114,9 +118,17 @@ def test_ctest_says_what_is_fixed_and_forgets_removed_tests(user, program):
 def test_an_audit_is_green_against_itself_however_it_is_cut(user):
     flags = ["audit", "--calls", "MPI_Cart_sub,MPI_Comm_split,MPI_Win_allocate_shared"]
     user.commfault(*flags, "--write-baseline", "small.json", output="before")
-    for cut in [["--calls", "MPI_Cart_sub"], ["--np", 3], ["--shard", "1/3"], ["--sites", "message", "--repeats"]]:
+    for cut in [
+        ["--calls", "MPI_Cart_sub"],
+        ["--np", 3],
+        ["--shard", "1/3"],
+        ["--sites", "message", "--repeats"],
+    ]:
         result = user.commfault(*flags, *cut, "--baseline", "before")
-        assert result.status in (0, 3) and {change for change, _ in changes(result)} <= {"unchanged", "not-compared"}, result
+        assert result.status in (0, 3) and {change for change, _ in changes(result)} <= {
+            "unchanged",
+            "not-compared",
+        }, result
         assert "Worse" not in user.render("text", "commfault-out", "--baseline", "small.json")
 
 

@@ -5,9 +5,7 @@ from harness import marked_line, mpirun, needs_4_1_4, summary
 from symbol_checks import LINKED, NOT_LINKED, check_symbols
 
 
-@pytest.mark.parametrize(
-    "linking, scope", [(LINKED, "local"), (NOT_LINKED, "local"), (NOT_LINKED, "global")]
-)
+@pytest.mark.parametrize("linking, scope", [(LINKED, "local"), (NOT_LINKED, "local"), (NOT_LINKED, "global")])
 def test_a_job_sees_the_symbols_of_its_library_and_no_others(user, program, linking, scope):
     built = program("symbols.c", linking)
     seen = check_symbols(user, lambda *words: mpirun(1, *words), built, "libmpi.so.40", scope)
@@ -18,7 +16,9 @@ def test_a_job_sees_the_symbols_of_its_library_and_no_others(user, program, link
 
 def test_the_shim_exports_only_its_own_names_and_those_that_every_process_has(user):
     shim = user.shell("commfault", "--shim-path").stdout.strip()
-    exported = {line.split()[-1] for line in user.shell("nm", "-D", "--defined-only", shim).stdout.splitlines()}
+    exported = {
+        line.split()[-1] for line in user.shell("nm", "-D", "--defined-only", shim).stdout.splitlines()
+    }
     assert {name for name in exported if not name.startswith("commfault_")} == {
         *("malloc", "calloc", "realloc", "posix_memalign", "free"),
         *("dlclose", "process_vm_readv", "process_vm_writev", "sem_open"),

@@ -30,7 +30,11 @@ def test_the_sources_keep_to_their_layers(tmp_path):
         ("preload/model/objects.c", '#include "preload/faults/signals.h"', "not in preload/model or below"),
         ("src/judge/verdict.c", '#include "preload/base/arena.h"', "not in src/judge or below"),
         ("preload/base/warn.c", '#include "preload/base/lock.h"', "include each other"),
-        ("preload/hooks/sites/site_hooks.c", '#include "audit_workload/case_list.h"', "not in preload/hooks/sites"),
+        (
+            "preload/hooks/sites/site_hooks.c",
+            '#include "audit_workload/case_list.h"',
+            "not in preload/hooks/sites",
+        ),
         ("preload/checks/one_too_many.c", "", "has 16 modules"),
         ("preload/stray.c", "", "is in no layer"),
         ("preload/faults/faults.c", 'getenv("COMMFAULT_NEW");', "belongs in inject/variables.h"),

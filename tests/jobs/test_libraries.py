@@ -38,9 +38,7 @@ def test_a_leak_names_the_library_that_was_loaded_at_the_time(user, program, plu
 
 
 def test_a_constructor_may_wait_for_a_thread_that_calls_mpi(user, program, plugin):
-    user.run(
-        mpirun(1, program("plugin_host.c"), plugin("STARTS_THREAD")), "--timeout", 20
-    ).assert_clean()
+    user.run(mpirun(1, program("plugin_host.c"), plugin("STARTS_THREAD")), "--timeout", 20).assert_clean()
 
 
 def test_a_crash_in_the_users_library_is_the_users(user, program, plugin):
@@ -69,9 +67,10 @@ def test_functions_of_the_same_name_in_two_programs_are_two_findings(user, flag)
     assert user.report("b-out", "--baseline", "a-out").finding["change"] == "new"
     for accepted in [first.finding["id"], first.defect["id"]]:
         user.write("accepted.yaml", f"suppressions: [{{reason: known, id: '{accepted}'}}]")
-        assert [
-            user.report(out, "--suppressions", "accepted.yaml").status for out in ["a-out", "b-out"]
-        ] == [0, 1]
+        assert [user.report(out, "--suppressions", "accepted.yaml").status for out in ["a-out", "b-out"]] == [
+            0,
+            1,
+        ]
 
 
 @pytest.mark.parametrize("is_shared", [True, False])
@@ -129,7 +128,9 @@ def with_visibility(library, visibility, pattern):
 
 
 def test_a_libmpi_whose_steps_cannot_be_hooked_is_not_called_clean(user, program):
-    stock = (pathlib.Path(user.shell("mpicc", "--showme:libdirs").stdout.split()[0]) / "libmpi.so").read_bytes()
+    stock = (
+        pathlib.Path(user.shell("mpicc", "--showme:libdirs").stdout.split()[0]) / "libmpi.so"
+    ).read_bytes()
     env = {"LD_LIBRARY_PATH": str(user.folder)}
     audit = ["audit", "--np", 2, "--calls", "MPI_Comm_create:self", "--sites", "activate"]
     user.write("libmpi.so.40", with_visibility(stock, PROTECTED, re.compile(b"")))

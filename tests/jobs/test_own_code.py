@@ -55,7 +55,11 @@ def test_a_leak_is_at_the_innermost_line_of_the_code_under_test(user, job):
     result = user.run(job, "--source-root", "project", "--owner", "application")
     assert places(result) == [("solver.c", 6), ("solver.c", 7), ("solver.c", 8)], result
     assert [defect["line"] for defect in result.defects if "libmaker.so" in defect["title"]] == [6, 7]
-    assert places(user.report("commfault-out")) == places(user.report("commfault-out/report.json")) == places(result)
+    assert (
+        places(user.report("commfault-out"))
+        == places(user.report("commfault-out/report.json"))
+        == places(result)
+    )
     for stored in ["commfault-out", "commfault-out/report.json"]:
         assert places(user.report(stored, "--under-test", "libmaker")) == [("maker.c", 4), ("solver.c", 8)]
         assert places(user.report(stored, "--under-test", " nothing, project/t*.c")) == [("test.c", 6)]

@@ -47,7 +47,9 @@ def test_an_early_end_never_passes_as_a_test(user, program, words, how, status):
 
 def test_a_job_without_the_shim_never_passes_as_a_test(user, job):
     words = " ".join(map(str, job(1, "frees_null", 1)))
-    result = user.run(["sh", "-c", f"env -i PATH=$PATH {words.replace(' ', ' --allow-run-as-root ', 1)}"], "--as-test")
+    result = user.run(
+        ["sh", "-c", f"env -i PATH=$PATH {words.replace(' ', ' --allow-run-as-root ', 1)}"], "--as-test"
+    )
     assert result.status == 3 and "endings ran without the shim" in result.out, result
     assert user.run(["sh", "-c", words], "--as-test").status == 0
     assert user.run(["env", "-i", "/bin/sleep", 0.2], "--as-test").status == 0
@@ -73,19 +75,30 @@ def test_a_signal_that_is_survived_is_no_crash(user, job):
 
 
 def test_a_crash_follows_the_last_fault_even_if_that_was_a_repeat(user, job):
-    assert user.inject("comm_set:times=all", job(1, "crashes_at_a_repeated_fault")).finding["call"] == "MPI_Comm_dup"
+    assert (
+        user.inject("comm_set:times=all", job(1, "crashes_at_a_repeated_fault")).finding["call"]
+        == "MPI_Comm_dup"
+    )
 
 
 def test_a_crash_in_open_mpi_counts_for_both_unless_its_error_path_ran(user, job):
     for owner in ["application", "mpi"]:
         result = user.inject(FAILED_BARRIER, job(1, "unmaps_a_buffer_in_use"), "--owner", owner)
-        assert (result.status, result.defect["line"], result.defect["owner_unknown"]) == (1, line("sends"), True)
+        assert (result.status, result.defect["line"], result.defect["owner_unknown"]) == (
+            1,
+            line("sends"),
+            True,
+        )
     user.inject(FAILED_BARRIER, job(1, "unmaps_a_buffer_in_use", 1)).assert_clean()
 
 
 def test_a_hang_is_at_the_rank_that_the_others_wait_for(user, job):
     result = user.inject(FAILED_BARRIER, job(3, "waits_alone_after_an_error"), "--owner", "application")
-    assert (result.defect["kind"], result.defect["line"], result.finding["ranks"]) == ("hang", line("waits"), [2])
+    assert (result.defect["kind"], result.defect["line"], result.finding["ranks"]) == (
+        "hang",
+        line("waits"),
+        [2],
+    )
     assert result.scenario["ending"]["how"] == "hang"
     user.inject(FAILED_BARRIER, job(3, "waits_alone_after_an_error", 1)).assert_clean()
 
@@ -118,7 +131,7 @@ def test_a_step_that_fails_by_itself_is_followed(user, job):
     result = user.run(job(1, "callback_refuses"))
     defect = result.defect
     assert (defect["class"], defect["rule"]) == ("attribute_key_value_t", "maker")
-    assert "attr_copy failed by itself" in defect["notes"][0] and result.scenario["site"] is None
+    assert "attr_copy failed by itself" in " ".join(defect["notes"]) and result.scenario["site"] is None
     user.run(job(1, "callback_refuses", 1)).assert_clean()
 
 
@@ -140,9 +153,19 @@ def test_a_failed_call_goes_to_the_handler_that_mpi_prescribes(user, job, call):
 
 @pytest.mark.parametrize("stalls_commfault", [True, False])
 def test_a_stall_is_no_hang(user, stalls_commfault):
-    flags = ["audit", "--np", 2, "--calls", "MPI_Intercomm_create", "--sites", "nextcid,activate,comm_set,add_comm"]
+    flags = [
+        "audit",
+        "--np",
+        2,
+        "--calls",
+        "MPI_Intercomm_create",
+        "--sites",
+        "nextcid,activate,comm_set,add_comm",
+    ]
     user.commfault(*flags, output="before")
-    audit = user.start("commfault", *flags, "--baseline", "before", stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    audit = user.start(
+        "commfault", *flags, "--baseline", "before", stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    )
     wait_until(lambda: len(list(user.folder.glob("commfault-out/runs/*activate*/*.ledger"))) > 0)
     for _ in range(2):
         stopped = [pid for pid in processes_in(user.folder) if stalls_commfault or pid != audit.pid]
