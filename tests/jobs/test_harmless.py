@@ -37,7 +37,8 @@ void stop(void) { MPI_Finalize(); }
 """
 MAINS = {
     "linked": "void stop(void); int main(void) { stop(); }",
-    "loaded": '#include <dlfcn.h>\nint main(void) { ((void (*)(void))dlsym(dlopen("./early.so", 2), "stop"))(); }',
+    "loaded": "#include <dlfcn.h>\n"
+    'int main(void) { ((void (*)(void))dlsym(dlopen("./early.so", 2), "stop"))(); }',
 }
 
 

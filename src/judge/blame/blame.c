@@ -110,11 +110,11 @@ static Blame *blame_by_rules(const struct symptom *symptom)
     struct suspect suspect = rule->place(symptom);
     Blame *blame = suspect_to_blame(&suspect, symptom->finding);
     blame->rule = text_of(rule->name);
-    if (!blame->note && suspect.path.fault && suspect.path.fault->hit.is_real)
-        blame->note =
-            text_printf("No fault was injected: the step %s failed by itself in %s.",
-                        site_specs[suspect.path.fault->kind].name,
-                        ledger_text(symptom->ledger, suspect.path.fault->call) ?: "a call");
+    const struct ledger_event *fault = (rule->kinds == LEAKS ? symptom->path : suspect.path).fault;
+    if (!blame->note && fault && fault->hit.is_real)
+        blame->note = text_printf("No fault was injected: the step %s failed by itself in %s.",
+                                  site_specs[fault->kind].name,
+                                  ledger_text(symptom->ledger, fault->call) ?: "a call");
     return blame;
 }
 
