@@ -6,6 +6,7 @@ void older_ledger_complete(struct ledger_header *header, const union ledger_reco
 {
     if (header->revision)
         return;
+    header->last_fault = 0;
     for (uint32_t slot = LEDGER_FIRST_SLOT; slot < header->slots; slot++) {
         const struct ledger_event *fault = &records[slot].event;
         if (fault->type == RECORD_FAULT && fault->kind < SITE_COUNT &&
