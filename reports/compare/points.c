@@ -128,7 +128,8 @@ static bool was_searched(const struct run *other, const struct run *own, const S
 {
     EACH (const char *, site, own->scenario->searched_sites) {
         /* A site is followed by the ranks that it was failed on, if those were chosen. */
-        if (g_str_has_prefix(site, fault->site ?: "?") && strchr(":", site[strlen(fault->site)]))
+        if (fault->site && g_str_has_prefix(site, fault->site) &&
+            strchr(":", site[strlen(fault->site)]))
             return g_ptr_array_find(other->scenario->searched_sites, site, NULL);
     }
     return false;

@@ -142,7 +142,7 @@ static void add_cause_lines(GPtrArray *lines, const Cause *cause, const Defect *
     for (guint index = MAX(is_mpi ? whole->blames->len : 1, 1); index-- > 0;) {
         const Blame *blame = index < whole->blames->len ? whole->blames->pdata[index] : NULL;
         g_autoptr(GHashTable) own = g_hash_table_new(NULL, NULL);
-        for (guint at = 0; index > 0 && at < blame->scenarios->len; at++) {
+        for (guint at = 0; index > 0 && blame && at < blame->scenarios->len; at++) {
             if (g_hash_table_remove(ids, blame->scenarios->pdata[at]))
                 g_hash_table_add(own, blame->scenarios->pdata[at]);
         }

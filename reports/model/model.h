@@ -361,19 +361,13 @@ typedef struct {
      * or not they count as findings. No fault is to blame for as many of them. */
     GPtrArray *fault_free_losses;
     gint64 revision;
-    bool has_checked_heap;
     GPtrArray *warnings; /* of Finding: what deserves a look, but is not certainly wrong */
-    bool fails_on_warnings;
     /* Of Report, in a result: one for each job or scope. They stand in for its own scenario and
      * findings. */
     GPtrArray *parts;
-    /* A test program has failed. If no finding counts, its failure must still not pass as clean. */
-    bool has_failed_test;
     GPtrArray *problems;
-    GPtrArray *limits; /* sentences on what made commfault look less than it usually does */
-    bool has_baseline;
+    GPtrArray *limits;   /* sentences on what made commfault look less than it usually does */
     const char *renewal; /* the command that renews the baseline, if that is a file */
-    bool has_diff;
     GPtrArray *changed_lines;
     GPtrArray *gone; /* the baseline's findings that are fixed or were not compared */
     GPtrArray *suppressed;
@@ -383,6 +377,12 @@ typedef struct {
     /* These two are worked out from the lists above, by report_gather_defects. */
     GPtrArray *defects; /* the worst first */
     GPtrArray *gone_defects;
+    bool has_checked_heap;
+    bool fails_on_warnings;
+    /* A test program has failed. If no finding counts, its failure must still not pass as clean. */
+    bool has_failed_test;
+    bool has_baseline;
+    bool has_diff;
 } Report;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finding, entity_unref)

@@ -124,7 +124,7 @@ static void *do_deeds(void *belongings)
 static void give_way(int signal_number)
 {
     (void)signal_number;
-    sched_yield();
+    sched_yield(); /* NOLINT(bugprone-signal-handler): it is a bare system call */
 }
 
 /* The amount is the seed. A timer makes threads change places at any instruction. */

@@ -362,7 +362,7 @@ static void add_points_of_job(const struct search *search, GArray *hits)
                              g_array_index(hits, struct hit, hits->len - 1).rank);
         const struct hit *hit = hit_in_call(hit_group, search->call_globs);
         const char *rule = hit ? rule_for(hit_group, ranks_reaching) : NULL;
-        if (rule && g_hash_table_add(search->known_rules, (char *)rule))
+        if (hit && rule && g_hash_table_add(search->known_rules, (char *)rule))
             add_point(search, hit_group, hit, rule);
         if (hit_group->hits->len > 0 && (!hit || hit_group->has_dropped_passes))
             add_point(search, hit_group, hit ?: hit_group->hits->pdata[0], NULL);

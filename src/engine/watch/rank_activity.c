@@ -78,7 +78,7 @@ void rank_activity_update(struct rank_activity *activity, const struct ledger_he
 {
     guint32 tests = header->test_count - activity->tests;
     guint64 sleeps = 0;
-    char state = is_local ? thread_state(header->polling_thread ?: header->pid, &sleeps) : 'S';
+    int state = is_local ? thread_state(header->polling_thread ?: header->pid, &sleeps) : 'S';
     gint64 processor_ns = is_local ? processor_time(header->pid) : 0;
     gint64 used = processor_ns - activity->processor_ns;
     double needed =

@@ -7,10 +7,12 @@
 /* Moves on from inline functions of Open MPI's headers, which are seldom the place to edit. */
 static struct suspect outside_headers(struct suspect suspect)
 {
-    for (const Frame *frame; frame_is_mpi(suspect.stack, suspect.index + 1) &&
-                             (frame = frame_at(suspect.stack, suspect.index))->line &&
-                             g_str_has_suffix(frame->file, ".h");)
+    while (frame_is_mpi(suspect.stack, suspect.index + 1)) {
+        const Frame *frame = frame_at(suspect.stack, suspect.index);
+        if (!frame || !frame->line || !g_str_has_suffix(frame->file, ".h"))
+            break;
         suspect.index++;
+    }
     return suspect;
 }
 
