@@ -364,8 +364,9 @@ static void add_points_of_job(const struct search *search, GArray *hits)
         const char *rule = hit ? rule_for(hit_group, ranks_reaching) : NULL;
         if (hit && rule && g_hash_table_add(search->known_rules, (char *)rule))
             add_point(search, hit_group, hit, rule);
-        if (hit_group->hits->len > 0 && (!hit || hit_group->has_dropped_passes))
-            add_point(search, hit_group, hit ?: hit_group->hits->pdata[0], NULL);
+        const struct hit *left_out = hit ?: hit_in_call(hit_group, NULL);
+        if (left_out && (!hit || hit_group->has_dropped_passes))
+            add_point(search, hit_group, left_out, NULL);
     }
     g_array_set_size(hits, 0);
 }
