@@ -38,7 +38,7 @@ static bool is_named(const Frame *frame, const struct own_code *own)
 
 static bool is_own_by_default(const Frame *frame, const struct own_code *own)
 {
-    if (frame->origin == ORIGIN_PROGRAM)
+    if (frame->origin == ORIGIN_PROGRAM || frame_is_in_workload(frame))
         return true;
     return !frame->is_script && frame->line &&
            (below_root(frame->file, own->source_root) ||
