@@ -181,7 +181,8 @@ static void rename_gone(const Report *report, const GPtrArray *earlier)
         const char *defect = finding_defect_id(finding);
         if (g_hash_table_lookup(survivors, defect))
             finding->defect = g_hash_table_lookup(survivors, defect);
-        else if (finding->owner == OWNER_APPLICATION && g_hash_table_contains(taken, defect))
+        else if (finding->owner == OWNER_APPLICATION && !finding->caused_by &&
+                 g_hash_table_contains(taken, defect))
             finding->defect = short_hash(text_printf("%s/gone", defect));
         if (g_hash_table_contains(taken, finding->id))
             finding->id = short_hash(text_printf("%s/gone", finding->id));
