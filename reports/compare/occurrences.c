@@ -99,12 +99,17 @@ static bool is_known_at_added_point(const struct comparison *comparison, const C
     return false;
 }
 
-/* At these sites the timing of messages may decide which of a point's scenarios shows what. */
-static bool is_repeatable(const Scenario *scenario)
+static bool is_between_peers(const Scenario *scenario)
 {
     enum site site = site_from_name(scenario->site ?: "");
 
-    return site == SITE_COUNT || (site != SITE_ALLOC && !site_has(site, DEPENDS_ON_PEER));
+    return site != SITE_COUNT && site_has(site, DEPENDS_ON_PEER);
+}
+
+/* At the other sites, the timing of messages may decide which of a point's scenarios shows what. */
+static bool is_repeatable(const Scenario *scenario)
+{
+    return !is_between_peers(scenario) && site_from_name(scenario->site ?: "") != SITE_ALLOC;
 }
 
 static bool has_grown(const Finding *finding, const Scenario *scenario,
@@ -155,6 +160,10 @@ static enum change change_at_known_point(const struct comparison *comparison, co
     if (before.most > 0)
         return has_grown(finding, scenario, earlier, before, now, own) ? CHANGE_GROWN
                                                                        : CHANGE_UNCHANGED;
+    /* With another number of ranks, messages have other partners, and fail on other ranks. */
+    if (earlier->has_other_size && finding->owner == OWNER_MPI &&
+        (before.ended_too_soon > 0 || is_between_peers(scenario)))
+        return is_known ? CHANGE_UNCHANGED : CHANGE_NOT_COMPARED;
     if (before.ended_too_soon > 0 &&
         now.ended_too_soon < before.ended_too_soon + ends_too_soon(scenario, finding))
         return is_known ? CHANGE_UNCHANGED : CHANGE_UNCOVERED;
