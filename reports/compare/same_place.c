@@ -80,10 +80,11 @@ static int score_by_text(const struct pair *pair, const GPtrArray *rivals)
     if (frames_have_same_text(pair->earlier, pair->current))
         return elsewhere > score ? 0 : SAME_TEXT + score;
     /* The line itself may have been edited, as when a variable is renamed. */
-    bool is_in_place = pair->has_same_file &&
-                       (pair->earlier->line == pair->current->line ||
-                        context_agreement(pair->earlier, pair->current) >= FULL_AGREEMENT / 2);
-    return is_in_place && elsewhere < score ? score : 0;
+    int agreement = context_agreement(pair->earlier, pair->current);
+    bool is_in_place = pair->has_same_function ? pair->earlier->line == pair->current->line ||
+                                                     agreement >= FULL_AGREEMENT / 2
+                                               : agreement == FULL_AGREEMENT;
+    return pair->has_same_file && is_in_place && elsewhere < score ? score : 0;
 }
 
 /* Without sources, two of the function, the file and the line have to agree. */

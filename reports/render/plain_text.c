@@ -44,7 +44,7 @@ static void write_heading(const struct page *page, const char *text)
 static void write_cell(const struct page *page, const char *style, const char *text, glong width)
 {
     write_styled(page, style, text);
-    for (glong column = g_utf8_strlen(text, -1); width && column < width + 2; column++)
+    for (glong column = MIN(g_utf8_strlen(text, -1), width); width && column < width + 2; column++)
         g_string_append_c(page->out, ' ');
 }
 

@@ -13,7 +13,7 @@ HEADERS = "STRING STDLIB STDIO STDARG STDINT UNISTD LIMITS SYS_TIME SYS_RESOURCE
 FLAGS = [f"-DHAVE_{header}_H" for header in HEADERS]
 FLAGS += ["-DSTDC_HEADERS", "-DHAVE_MPI_INIT_THREAD", "-DHAVE_MPI_WIN_CREATE", "-DHAVE_PTHREAD_BARRIER_INIT"]
 FLAGS += ["-DHAVE_LONG_DOUBLE", "-DHAVE_LONG_LONG", "-DUSE_STRICT_MPI", "-DATTRIBUTE(x)="]
-FLAGS += ["-DTHREAD_PACKAGE_NAME=THREAD_PACKAGE_POSIX", "-g", "-w", "-pthread", "-I."]
+FLAGS += ["-DTHREAD_PACKAGE_NAME=THREAD_PACKAGE_POSIX", "-g", "-w", "-pthread", "-I.", "-Ibelow"]
 FLAGS += [f"-I{SOURCE}/include", f"-I{SOURCE}/dtpools/include"]
 
 
@@ -41,6 +41,7 @@ def cases(folder):
 class Builder:
     def __init__(self, folder):
         self.folder = folder
+        (folder / "below").mkdir()  # for an include of ../dtpoolsconf.h
         for name in ["mpitestconf.h", "dtpoolsconf.h"]:
             (folder / name).touch()
         helpers = [SOURCE / f"util/{name}.c" for name in ["mtest", "mtest_common", "mtest_thread", "dtypes"]]

@@ -12,7 +12,7 @@ from open_mpis import DEBIAN, OpenMpi, conda
 
 SECONDS = 40
 MPI4PY_TESTS = CACHE / "mpi4py-source/test"
-MPI4PY_SAMPLE = ["test_comm", "test_p2p_obj_matched", "test_request", "test_errhandler"]
+MPI4PY_SAMPLE = ["test_comm", "test_p2p_obj_matched", "test_request", "test_group"]
 PYTHONS = {"4.1.4": DEBIAN, "5.0.11": CACHE / "python-3.14"}
 # It really uses a datatype that it has freed.
 MPICH_MISTAKES = {"datatype/indexed_misc": {"use-after-free"}}
@@ -26,10 +26,10 @@ def run_bare(user, job, env):
 
 def run_observed(user, job, env, mistakes=frozenset()):
     """These suites do not free all that they make, so leaks are set aside. Other findings are not."""
-    user.write("leaks.yaml", "- {reason: not under test, kind: leak}")
+    user.write("leaks.yaml", "- {reason: not under test, kind: '*leak'}")
     result = user.run(job, "--suppressions", "leaks.yaml", "--timeout", 3 * SECONDS, env=env)
     assert list(user.folder.glob("commfault-out/**/*.ledger")), result
-    succeeded = not any(scenario.get("exit_status") for scenario in result.scenarios.values())
+    succeeded = all(scenario["ending"]["status"] == 0 for scenario in result.scenarios.values())
     if succeeded:
         assert {f["kind"] for f in result.findings if f["owner"] == "application"} == mistakes, result
     return succeeded, result.out
