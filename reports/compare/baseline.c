@@ -158,7 +158,7 @@ static void find_gone(const struct comparison *comparison, Report *report, const
 }
 
 /* Ids are only names, and today's report may have given a gone one to something else. A defect that
- * lives on in some of its findings takes today's id. */
+ * lives on in some of its findings takes today's id. A consequence alone does not keep it alive. */
 static void rename_gone(const Report *report, const GPtrArray *earlier)
 {
     g_autoptr(GHashTable) survivors = g_hash_table_new(NULL, NULL);
@@ -170,7 +170,7 @@ static void rename_gone(const Report *report, const GPtrArray *earlier)
     EACH (const Cause *, cause, earlier) {
         EACH (const Finding *, finding, cause->findings) {
             const Finding *heir = cause->match ? cause_finding(cause->match) : NULL;
-            if (heir && !g_hash_table_contains(gone, finding->id) &&
+            if (heir && !finding->caused_by && !g_hash_table_contains(gone, finding->id) &&
                 g_hash_table_contains(taken, heir->id) &&
                 (finding->owner == OWNER_APPLICATION ||
                  !g_hash_table_contains(taken, finding->defect)))
@@ -253,7 +253,8 @@ void report_compare(Report *report, const Report *baseline, const struct todays_
     g_autoptr(GPtrArray) current = causes_in(report);
     g_autoptr(GHashTable) known_defects = blames_by_place(earlier);
     g_autoptr(GHashTable) counting = findings_by_id(report->findings);
-    struct comparison comparison = {report, baseline, now, before, known_defects, is_one_test};
+    struct comparison comparison = {report,  baseline, now,           before,
+                                    earlier, current,  known_defects, is_one_test};
 
     report->has_baseline = true;
     g_ptr_array_set_size(report->gone, 0);

@@ -181,18 +181,59 @@ static enum change change_at_known_point(const struct comparison *comparison, co
                                                                               : CHANGE_GROWN;
 }
 
+/* Returns how many of the scenarios drop their error, and adds the functions that do so. */
+static guint count_dropped_errors(const GPtrArray *causes, const PointGroup *group,
+                                  GPtrArray *functions)
+{
+    guint count = 0;
+
+    EACH (const Cause *, cause, causes) {
+        if (cause_finding(cause)->kind != KIND_SWALLOWED_ERROR)
+            continue;
+        EACH (const Scenario *, scenario, group->scenarios) {
+            const Blame *blame =
+                cause_count_in(cause, scenario) ? blame_in(cause_finding(cause), scenario) : NULL;
+            count += cause_count_in(cause, scenario) > 0;
+            if (functions && blame && frame_at(blame->stack, 0))
+                g_ptr_array_add(functions, (char *)frame_at(blame->stack, 0)->function);
+        }
+    }
+    return count;
+}
+
+/* A dropped error hides the error paths that would have handled it, as a crash hides what follows.
+ * The function that dropped it has no such excuse: its way out is the change's own. */
+static bool was_behind_dropped_error(const struct comparison *comparison, const Finding *finding,
+                                     const Scenario *scenario, const PointGroup *earlier)
+{
+    const PointGroup *own = counterpart_of(scenario, comparison->now, comparison->now).group;
+    const Blame *blame = blame_in(finding, scenario);
+    const Frame *place = blame ? frame_at(blame->stack, 0) : NULL;
+    g_autoptr(GPtrArray) droppers = g_ptr_array_new();
+
+    return count_dropped_errors(comparison->earlier_causes, earlier, droppers) >
+               count_dropped_errors(comparison->current_causes, own, NULL) &&
+           place &&
+           (is_known_line(comparison, blame) || !g_ptr_array_find(droppers, place->function, NULL));
+}
+
 enum change occurrence_change(const struct comparison *comparison, const Cause *cause,
                               const Finding *finding, const Scenario *scenario)
 {
     struct counterpart earlier = counterpart_of(scenario, comparison->now, comparison->before);
     gint64 revision = MAX(comparison->baseline->revision, FIRST_REVISION);
     bool is_known = is_known_defect(comparison, cause, finding, scenario);
+    enum change change;
 
     if (scenario->revision > revision || (finding->revision > revision && !cause->match))
         earlier.standing = POINT_WAS_SKIPPED;
     switch (earlier.standing) {
     case POINT_WAS_RUN:
-        return change_at_known_point(comparison, cause, finding, scenario, &earlier);
+        change = change_at_known_point(comparison, cause, finding, scenario, &earlier);
+        if (change != CHANGE_GROWN ||
+            !was_behind_dropped_error(comparison, finding, scenario, earlier.group))
+            return change;
+        return is_known ? CHANGE_UNCHANGED : CHANGE_UNCOVERED;
     case POINT_IS_ABSENT:
         if (scenario->fault_free_run)
             is_known = is_known_at_added_point(comparison, cause, finding, scenario);

@@ -9,6 +9,8 @@ struct comparison {
     const Report *baseline;
     const PointIndex *now;
     const PointIndex *before;
+    const GPtrArray *earlier_causes;
+    const GPtrArray *current_causes;
     GHashTable *known_defects; /* the baseline's, by lasting_place */
     bool is_one_test;          /* of a suite, whose other tests are judged by themselves */
 };

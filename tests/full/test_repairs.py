@@ -13,6 +13,7 @@ CID = "communicator/comm_cid.c"
 DPM = "dpm/dpm.c"
 GRAPH = "mca/topo/base/topo_base_graph_create.c"
 ADJACENT = "mpi/c/dist_graph_create_adjacent.c"
+ADJACENT_BASE = "mca/topo/base/topo_base_dist_graph_create_adjacent.c"
 DISCONNECT = "mpi/c/comm_disconnect.c"
 INTERCOMM = "mpi/c/intercomm_create.c"
 MERGE = "mpi/c/intercomm_merge.c"
@@ -62,7 +63,7 @@ REPAIRS_4 = {
     ],
     "mca_topo_base_dist_graph_create_adjacent drops the error": [
         Edit(
-            "mca/topo/base/topo_base_dist_graph_create_adjacent.c",
+            ADJACENT_BASE,
             46,
             r"(ompi_comm_dup_with_info.*);",
             r"if ((err = \1)) { ompi_comm_free(&intermediate_comm); return err; }",
@@ -158,3 +159,14 @@ def test_the_way_out_of_a_split_skips_the_free(stock_audit):
     ran = [step["text"].strip() for step in defect["way_out"]]
     assert "ompi_comm_nextcid" in ran[0] and ran[2] == "goto exit;" and ran[-2] == "return rc;"
     assert not any("ompi_comm_free" in text for text in ran)
+
+
+def test_a_fix_that_returns_the_error_but_leaks_on_its_own_way_out_is_red(user, stock_audit):
+    function = "mca_topo_base_dist_graph_create_adjacent"
+    careless = Edit(ADJACENT_BASE, 46, r"(ompi_comm_dup_with_info.*);", r"if ((err = \1)) return err;")
+    variant = SOURCE_4.variant(user.folder / "variant", [careless])
+    baseline = user.write("baseline.json", json.dumps(stock_audit("4.1.4").report))
+    flags = ["--np", 2, "--calls", "MPI_Dist_graph_create_adjacent:info", "--sites", STEP_SITES]
+    result = variant.audit(user, *flags, "--baseline", baseline, env=DENSE_GROUPS)
+    failing = [defect["function"] for defect in result.defects if defect["change"] in ("new", "grown")]
+    assert (result.status, failing) == (1, [function]), result
