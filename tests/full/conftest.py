@@ -7,6 +7,17 @@ from harness import User
 from open_mpis import conda
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share an audit, or edit the same source trees, have to run in one process."""
+    for item in items:
+        if "whole_audit" in item.fixturenames:
+            group = "audits"
+        else:
+            group = "sources" if {"SOURCE_4", "SOURCE_5"} & set(vars(item.module)) else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.fixture(scope="session")
 def session_user(prefix, tmp_path_factory):
     return User(prefix, tmp_path_factory.mktemp("session"))
