@@ -23,6 +23,7 @@ class Case:
     name: str  # such as comm/dup
     ranks: int
     arguments: list
+    is_long: bool  # the suite gives it a time limit of its own
 
 
 def cases(folder):
@@ -35,7 +36,7 @@ def cases(folder):
         name, ranks, *options = [*line.rpartition("@")[2].split(), "", ""]
         if (SOURCE / folder / f"{name}.c").exists() and int(ranks) <= MOST_RANKS:
             arguments = [option[4:] for option in options if option.startswith("arg=")]
-            found.setdefault(name, Case(f"{folder}/{name}", int(ranks), arguments))
+            found.setdefault(name, Case(f"{folder}/{name}", int(ranks), arguments, "timeLimit=" in line))
     return list(found.values())
 
 

@@ -11,6 +11,7 @@ from harness import CACHE, PROGRAMS, unavailable
 from open_mpis import DEBIAN, OpenMpi, conda
 
 SECONDS = 40
+TIMED_OUT = (124, 137, -9)
 MPI4PY_TESTS = CACHE / "mpi4py-source/test"
 MPI4PY_SAMPLE = ["test_comm", "test_p2p_obj_matched", "test_request", "test_group"]
 PYTHONS = {"4.1.4": DEBIAN, "5.0.11": CACHE / "python-3.14"}
@@ -21,6 +22,8 @@ MPICH_MISTAKES = {"datatype/indexed_misc": {"use-after-free"}}
 def run_bare(user, job, env):
     """Returns whether it succeeded, and its output."""
     process = user.shell("timeout", "--kill-after", 5, SECONDS, *job, env=env)
+    if process.returncode in TIMED_OUT:
+        raise TimeoutError
     return process.returncode == 0, process.stdout
 
 
@@ -37,7 +40,12 @@ def run_observed(user, job, env, mistakes=frozenset()):
 
 def assert_same(bare, observed, name):
     """A few tests race by themselves. A result is the shim's doing if no bare run gives it."""
-    expected, got = bare(), observed()
+    try:
+        expected = bare()
+    except TimeoutError:
+        print(f"{name} is not compared: it takes over {SECONDS} s without commfault")
+        return set()
+    got = observed()
     assert got == expected or any(bare() == got for _ in range(3)), (name, got ^ expected)
     return expected
 
@@ -55,7 +63,7 @@ def test_mpich(user, builder, is_whole, version, folder):
     for case in mpich_suite.cases(folder):
         if passed and not is_whole:
             break
-        if not (program := builder.program(case)):
+        if (case.is_long and not is_whole) or not (program := builder.program(case)):
             continue
         job = mpi.job(case.ranks, program, *case.arguments)
 
