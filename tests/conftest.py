@@ -1,3 +1,4 @@
+import fcntl
 import os
 import signal
 import subprocess
@@ -7,6 +8,16 @@ import pytest
 pytest.register_assert_rewrite("harness", "program_pairs")
 
 from harness import PROGRAMS, ROOT, User, processes_in, wait_until  # noqa: E402
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item):
+    """A test that is marked `alone` waits for those in other processes, and keeps new ones from starting."""
+    with open(ROOT / "tests/conftest.py") as entrance, open(ROOT / "tests/harness.py") as machine:
+        fcntl.flock(entrance, fcntl.LOCK_EX)
+        fcntl.flock(machine, fcntl.LOCK_EX if item.get_closest_marker("alone") else fcntl.LOCK_SH)
+        fcntl.flock(entrance, fcntl.LOCK_UN)
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -107,6 +107,7 @@ def test_a_campaign_file_can_ask_for_forks_and_a_flag_overrides_it(user, program
     assert not ways(user.commfault("campaign", "--no-fork", "c.yaml"))
 
 
+@pytest.mark.alone  # beside a busy process, each of its millions of pieces waits for a time slice
 def test_a_deadlock_is_seen_at_once_and_a_long_transfer_is_none(user, program):
     """Without seeing that nothing is in flight, the first job would run into its timeout."""
     stuck = user.inject("comm_set", mpirun(2, program("fallible.c"), "deadlocking_recovery"), "--timeout", 8)
@@ -115,6 +116,7 @@ def test_a_deadlock_is_seen_at_once_and_a_long_transfer_is_none(user, program):
     user.inject("comm_set", mpirun(2, *in_pieces, program("forkable.c"), "transfers", 512)).assert_clean()
 
 
+@pytest.mark.alone  # it looks at all of /dev/shm
 def test_a_kill_at_any_moment_leaves_nothing_and_loses_nothing(user):
     flags = ["audit", "--np", 2, "--calls", "MPI_Win_allocate,MPI_File_open,MPI_Comm_split"]
     flags += ["--sites", STEP_SITES + ",collective"]  # a message that fails on one rank can start a race
