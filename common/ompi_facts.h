@@ -186,6 +186,13 @@ static inline bool ompi_makes_parts(const char *function)
     return ompi_function_is_among(function, (const char *[]){"ompi_attr_*", NULL});
 }
 
+/* The classes in which attributes are kept, by the names of their descriptors. */
+static inline bool ompi_is_attribute_storage(const char *class)
+{
+    return ompi_function_is_among(
+        class, (const char *[]){"*attribute_*value_t", "opal_hash_table_t", NULL});
+}
+
 /* Functions in which a collective component makes communicators of its own. If that fails, another
  * component does the collective. */
 static inline bool ompi_may_fall_back(const char *function)

@@ -124,6 +124,16 @@ def test_sessions_without_mpi_init(user, program):
     )
 
 
+@pytest.mark.parametrize("leaks_more", [0, 1])
+@pytest.mark.parametrize("version, lost", [("5.0.5", [("datatype", "MPI_Psend_init", 20)]), ("5.0.11", [])])
+def test_a_cache_or_another_leak_does_not_hide_lost_datatypes(user, program, version, lost, leaks_more):
+    open_mpi = conda(version)
+    job = open_mpi.job(2, program("mpi4.c", "-Wl,--no-as-needed"), "partitions_of_new_types", leaks_more)
+    result = user.run(job, env=open_mpi.env)
+    found = sorted((finding["class"], finding["call"], finding["count"]) for finding in result.findings)
+    assert found == [("communicator", "MPI_Comm_dup", 2)] * leaks_more + lost, result
+
+
 def test_partitioned_communication_and_agreement(user, program):
     open_mpi = conda("5.0.11")
 

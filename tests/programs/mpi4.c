@@ -12,20 +12,45 @@ __attribute__((weak)) int MPIX_Comm_iagree(MPI_Comm, int *, MPI_Request *);
 
 static int value;
 
-static void partitioned(void)
+static MPI_Request exchange_partition(MPI_Datatype type)
 {
     MPI_Request request;
 
     if (rank == 0)
-        MPI_Psend_init(&value, 1, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+        MPI_Psend_init(&value, 1, 1, type, 1, 0, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
     else
-        MPI_Precv_init(&value, 1, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+        MPI_Precv_init(&value, 1, 1, type, 0, 0, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
     MPI_Start(&request);
     if (rank == 0)
         MPI_Pready(0, request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
+    return request;
+}
+
+static void partitioned(void)
+{
+    MPI_Request request = exchange_partition(MPI_INT);
+
     if (!amount)
         MPI_Request_free(&request);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/* With `amount`, it also leaks a communicator. */
+static void partitions_of_new_types(void)
+{
+    MPI_Comm forgotten;
+
+    for (int round = 0; round < 20; round++) {
+        MPI_Datatype type;
+        MPI_Type_contiguous(1, MPI_INT, &type);
+        MPI_Type_commit(&type);
+        MPI_Request request = exchange_partition(type);
+        MPI_Request_free(&request);
+        MPI_Type_free(&type);
+    }
+    if (amount)
+        MPI_Comm_dup(MPI_COMM_WORLD, &forgotten);
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
@@ -46,7 +71,7 @@ static void agreement(void)
 int main(int argc, char **argv)
 {
     static const struct behaviour behaviours[] = {
-        BEHAVIOUR(partitioned), BEHAVIOUR(agreement), {0}};
+        BEHAVIOUR(partitioned), BEHAVIOUR(partitions_of_new_types), BEHAVIOUR(agreement), {0}};
 
     return run_behaviour(argc, argv, behaviours, MPI_THREAD_SINGLE);
 }

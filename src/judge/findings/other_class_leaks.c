@@ -110,13 +110,14 @@ bool lost_object_was_handed_out(const Ledger *ledger, const struct ledger_event 
     return false;
 }
 
-static bool has_leak(const Collector *findings)
+/* The shim's search finds what a leaked object holds by a pointer. An attribute holds its keyval by
+ * a number, so a keyval may be a part of any leaked object that can have attributes. */
+static bool leak_may_hold_keyvals(const Finding *leak)
 {
-    EACH (const Observation *, observation, findings->observations) {
-        if (observation->finding->kind == KIND_LEAK)
-            return true;
-    }
-    return false;
+    return leak->kind == KIND_LEAK &&
+           (leak->class == class_name(CLASS_COMMUNICATOR) ||
+            leak->class == class_name(CLASS_WINDOW) || leak->class == class_name(CLASS_DATATYPE) ||
+            ompi_is_attribute_storage(leak->class));
 }
 
 /* A single loss may be a cache's, and harms no program. The audit makes each call once, though. */
@@ -133,14 +134,14 @@ void find_other_class_leaks(const Ledger *ledger, Collector *findings, Collector
     if (ledger->header.state != LEDGER_FINALIZED)
         return;
     g_autoptr(GPtrArray) losses = gather_losses(ledger);
-    bool has_other_leak = has_leak(findings);
+    bool keyvals_may_be_held = false;
 
+    EACH (const Observation *, observation, findings->observations)
+        keyvals_may_be_held |= leak_may_hold_keyvals(observation->finding);
     EACH (const struct loss *, loss, losses)
-        has_other_leak |= !lost_object_was_handed_out(ledger, loss->first);
+        keyvals_may_be_held |= leak_may_hold_keyvals(loss->finding);
     EACH (const struct loss *, loss, losses) {
-        /* Any leaked object may hold such an object, even by a number, as attributes hold keyvals.
-         */
-        if (has_other_leak && lost_object_was_handed_out(ledger, loss->first))
+        if (keyvals_may_be_held && loss->finding->class == class_name(CLASS_KEYVAL))
             continue;
         if (!ledger->header.fired_rules)
             collect(fault_free_losses, entity_copy(loss->finding), NULL);
