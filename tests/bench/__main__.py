@@ -1,8 +1,10 @@
 """Usage: bench BUILD_FOLDER [NAME...]. Run it through ./dev bench, on an idle machine."""
+
 import pathlib
 import sys
 import tempfile
 
+import applications
 import campaigns
 import coverage
 import ledgers
@@ -16,7 +18,8 @@ BENCHMARKS = {
     "audit": campaigns.measure_audit,
     "alloc": campaigns.measure_alloc,
 }
-ON_REQUEST = {"coverage": coverage.measure, "repeats": repeats.measure}  # they take long
+# These take long, or need large packages.
+ON_REQUEST = {"applications": applications.measure, "coverage": coverage.measure, "repeats": repeats.measure}
 
 for name in sys.argv[2:] or BENCHMARKS:
     with tempfile.TemporaryDirectory() as folder:

@@ -1,4 +1,5 @@
 """The shim's cost, beside the bare job and Valgrind."""
+
 import shutil
 import statistics
 
@@ -7,6 +8,7 @@ from turns import Turns
 
 LAUNCH = ["mpirun", "--mca", "btl", "self,vader", "-n", 2]
 ROUNDS = {"communicators": 400, "burst": 400, "groups": 15000, "blocking": 10000, "nonblocking": 10000}
+ROUNDS |= {"from_1": 1, "from_8": 1, "from_1000": 1, "datatypes": 5000, "blocks": 2, "threads": 1}
 
 
 def command(rig, how, name, live=0, rounds=None):
@@ -45,6 +47,46 @@ def measure_call(rig, subject, name, target):
     )
 
 
+def measure_lines(rig):
+    turns = Turns(rig, *[command(rig, "shim", f"from_{lines}") for lines in (1, 8, 1000)])
+    for index, lines in [(1, "8"), (2, "1,000")]:
+
+        def ratio(*times):
+            return times[index] / times[0]
+
+        print_row(
+            f"the same from {lines} lines, against one",
+            f"quartiles {turns.quartiles(ratio)}",
+            turns.median(ratio),
+            1.1,
+        )
+
+
+def measure_scopes(rig):
+    few, many = [
+        min(work(rig, "shim", "scopes", rounds=count)[0] * count for _ in range(5)) for count in (1000, 10000)
+    ]
+    print_row("10,000 scopes, against 1,000", f"{few / 1e6:.2f} ms and {many / 1e6:.2f} ms", many / few, 12)
+
+
+def measure_stacks(rig):
+    """Each of the 1,000 lines has two calls."""
+
+    def added(how):
+        one, many = [
+            statistics.median(work(rig, how, name, rounds=3)[1] for _ in range(5))
+            for name in ("from_1", "from_1000")
+        ]
+        return many - one
+
+    print_row(
+        "bytes for each distinct stack",
+        "resident, with the ledger",
+        (added("shim") - added("bare")) / 2000,
+        1024,
+    )
+
+
 def measure_empty_job(rig):
     job = [*LAUNCH, "./work"]
     turns = [(rig.run(*job)[1], rig.run("commfault", "run", "--", *job)[1]) for _ in range(21)]
@@ -58,9 +100,7 @@ def measure_empty_job(rig):
 
 
 def measure_scale(rig, subject, name, many):
-    turns = Turns(
-        rig, *[command(rig, how, name, live) for live in (10, many) for how in ("bare", "shim")]
-    )
+    turns = Turns(rig, *[command(rig, how, name, live) for live in (10, many) for how in ("bare", "shim")])
     few_added = turns.median(lambda *times: times[1] - times[0])
     many_added = turns.median(lambda *times: times[3] - times[2])
     print_row(
@@ -74,8 +114,7 @@ def measure_scale(rig, subject, name, many):
 def measure_memory(rig):
     live = 1000000
     bare, shim = [
-        work(rig, how, "groups", live)[1] - work(rig, how, "groups", 10)[1]
-        for how in ("bare", "shim")
+        work(rig, how, "groups", live)[1] - work(rig, how, "groups", 10)[1] for how in ("bare", "shim")
     ]
     ledger = work(rig, "shim", "groups", live)[2]
     print_row(
@@ -95,10 +134,16 @@ def measure_memory(rig):
 
 def measure(rig):
     rig.compile_work()
-    measure_call(rig, "MPI_Comm_dup + free", "communicators", 1.10)
+    measure_call(rig, "MPI_Comm_dup + free", "communicators", 1.2)
+    measure_lines(rig)
     measure_call(rig, "MPI_Group_incl + free", "groups", 3)
     measure_call(rig, "8-byte round trip, blocking", "blocking", 1.02)
-    measure_call(rig, "the same, non-blocking", "nonblocking", 1.10)
+    measure_call(rig, "the same, non-blocking", "nonblocking", 1.08)
+    measure_call(rig, "a datatype made, committed and freed", "datatypes", 2)
+    measure_call(rig, "100,000 times malloc + free", "blocks", 1.1)
+    measure_call(rig, "the same on each of 8 threads", "threads", 1.1)
+    measure_scopes(rig)
+    measure_stacks(rig)
     measure_empty_job(rig)
     measure_scale(rig, "with 1,000,000 live groups", "groups", 1000000)
     measure_scale(rig, "with 30,000 live communicators", "communicators", 30000)

@@ -1,9 +1,11 @@
 """What the benchmarks share."""
+
 import os
 import pathlib
 import subprocess
 import time
 
+HERE = pathlib.Path(__file__).resolve().parent
 SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -46,7 +48,7 @@ class Rig:
         return ["-x", f"LD_PRELOAD={self.shim}", "-x", f"COMMFAULT_OUT={output}"]
 
     def compile_work(self):
-        self.run("mpicc", "-O2", "-g", pathlib.Path(__file__).with_name("work.c"), "-o", "work")[
+        self.run("mpicc", "-O2", "-g", "-pthread", "-I", HERE.parents[1], HERE / "work.c", "-o", "work")[
             0
         ].check_returncode()
 

@@ -3,10 +3,13 @@
  * PIPES, a folder of named pipes, it runs them again for each byte in PIPES/RANK, and writes each
  * time to PIPES/times. */
 #include <mpi.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+
+#include "integrations/include/commfault.h"
 
 typedef void work(int keeps);
 
@@ -22,6 +25,72 @@ static void communicators(int keeps)
         MPI_Comm_free(&made);
 }
 
+/* Each copy of the two calls has return addresses of its own, as if it were a line of its own. */
+#define TEN_TIMES(code) code code code code code code code code code code
+#define DUPLICATE() MPI_Comm_dup(MPI_COMM_WORLD, &made), MPI_Comm_free(&made);
+
+static void duplicates_from_1(int keeps)
+{
+    MPI_Comm made;
+
+#pragma GCC unroll 1
+    for (int pass = keeps; pass < 1000; pass++)
+        DUPLICATE()
+}
+
+static void duplicates_from_8(int keeps)
+{
+    MPI_Comm made;
+
+    for (int pass = keeps; pass < 125; pass++) {
+        DUPLICATE()
+        DUPLICATE() DUPLICATE() DUPLICATE() DUPLICATE() DUPLICATE() DUPLICATE() DUPLICATE()
+    }
+}
+
+/* NOLINTNEXTLINE(readability-function-size): its length is what is measured */
+static void duplicates_from_1000(int keeps)
+{
+    MPI_Comm made;
+
+    (void)keeps;
+    TEN_TIMES(TEN_TIMES(TEN_TIMES(DUPLICATE())))
+}
+
+static void datatypes(int keeps)
+{
+    MPI_Datatype made;
+
+    MPI_Type_vector(4, 1, 2, MPI_INT, &made);
+    MPI_Type_commit(&made);
+    if (!keeps)
+        MPI_Type_free(&made);
+}
+
+static void *make_blocks(void *unused)
+{
+    for (int count = 0; count < 100000; count++) {
+        void *volatile block = malloc(48);
+        free(block);
+    }
+    return unused;
+}
+
+static void blocks(int keeps)
+{
+    make_blocks(&keeps);
+}
+
+static void blocks_on_8_threads(int keeps)
+{
+    pthread_t threads[8];
+
+    for (int index = 0; index < 8; index++)
+        pthread_create(&threads[index], NULL, make_blocks, &keeps);
+    for (int index = 0; index < 8; index++)
+        pthread_join(threads[index], NULL);
+}
+
 static void groups(int keeps)
 {
     MPI_Group made;
@@ -29,6 +98,13 @@ static void groups(int keeps)
     MPI_Group_incl(world, 1, &rank, &made);
     if (!keeps)
         MPI_Group_free(&made);
+}
+
+static void scopes(int keeps)
+{
+    commfault_begin("a test");
+    groups(keeps);
+    commfault_end();
 }
 
 /* A request is pending during the first call only, so that the number on MPI_COMM_WORLD changes. */
@@ -142,6 +218,13 @@ int main(int argc, char **argv)
     } works[] = {{"communicators", communicators},
                  {"burst", communicators_and_requests},
                  {"groups", groups},
+                 {"from_1", duplicates_from_1},
+                 {"from_8", duplicates_from_8},
+                 {"from_1000", duplicates_from_1000},
+                 {"datatypes", datatypes},
+                 {"blocks", blocks},
+                 {"threads", blocks_on_8_threads},
+                 {"scopes", scopes},
                  {"blocking", blocking},
                  {"nonblocking", nonblocking}};
 
