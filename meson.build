@@ -32,14 +32,16 @@ subdir('integrations/python')
 # What runs inside a rank takes no sanitizer, whose runtime would have to be loaded first.
 in_rank = ['b_sanitize=none']
 
-cc.has_header('uthash.h', required: true)
+cc.has_header('utlist.h', required: true)
 cc.has_header('valgrind/memcheck.h', required: true)
 # Only the header: preload/stacks/unwinder.h says why.
 libunwind_header = dependency('libunwind').partial_dependency(compile_args: true)
 shim = shared_module('commfault', shim_core_sources, shim_hook_sources, inject_sources,
   include_directories: root,
   dependencies: [libunwind_header, dependency('threads'), dl],
-  c_args: ['-ftls-model=initial-exec', '-fno-plt', '-fno-builtin-malloc', '-fno-builtin-free'],
+  c_args: ['-ftls-model=initial-exec', '-fno-plt', '-fno-builtin-malloc', '-fno-builtin-free',
+           # GCC would clear small records with `rep stos`, which takes a tenth of the shim's time.
+           cc.get_supported_arguments('-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign')],
   link_args: ['-Wl,-z,now', '-Wl,--no-undefined',
               '-Wl,--version-script=' + meson.project_source_root() / 'preload/exports.map'],
   gnu_symbol_visibility: 'hidden',

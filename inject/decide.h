@@ -37,3 +37,10 @@ static inline uint64_t mix_bits(uint64_t value)
     value = (value ^ value >> 32) * 0xd6e8feb86659fd93U;
     return value ^ value >> 32;
 }
+
+static inline uint64_t mix_text(uint64_t hash, const char *text)
+{
+    for (; *text; text++)
+        hash = mix_bits(hash + (unsigned char)*text);
+    return hash;
+}

@@ -10,8 +10,6 @@ source:
   # A feedstock has the url and the sha256 of a release's archive here, and of uthash's.
   - path: ../..
   # conda-forge has no package for these two headers.
-  - path: ${{ uthash }}/uthash.h
-    target_directory: uthash
   - path: ${{ uthash }}/utlist.h
     target_directory: uthash
 

@@ -31,7 +31,7 @@ static void *table_at(void **place, size_t size)
     return table;
 }
 
-__attribute__((cold, noinline)) static uint16_t *make_place(const void *address)
+__attribute__((cold, noinline)) uint16_t *address_mark_make_place(const void *address)
 {
     uintptr_t leaf_number = (uintptr_t)address >> (MARK_WORD_BITS + MARK_LEAF_BITS);
     void **branch =
@@ -47,7 +47,8 @@ static void set_mark(const void *address, size_t mark)
     uint16_t *place = address_mark_place(address);
 
     if (place || mark)
-        __atomic_store_n(place ? place : make_place(address), (uint16_t)mark, __ATOMIC_RELAXED);
+        __atomic_store_n(place ? place : address_mark_make_place(address), (uint16_t)mark,
+                         __ATOMIC_RELAXED);
 }
 
 void block_set_state(const void *address, enum block_state state)
@@ -65,7 +66,7 @@ void block_set_size(const void *address, size_t size)
 
 size_t block_noted_size(const void *address)
 {
-    size_t mark = address_mark(address);
+    size_t mark = block_state(address) == BLOCK_PLAIN ? address_mark(address) : 0;
 
     return (mark >> UNITS_SHIFT) * (mark & HAS_LARGE_UNITS ? LARGE_UNIT : SMALL_UNIT);
 }

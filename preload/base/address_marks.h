@@ -17,7 +17,8 @@ enum block_state {
 };
 
 enum {
-    MARK_STATE_MASK = 3,
+    MARK_STATE_BITS = 2, /* the rest is a plain block's size, or a young object's tag */
+    MARK_STATE_MASK = (1 << MARK_STATE_BITS) - 1,
     MARK_WORD_BITS = 3, /* one mark for every 8 bytes */
     MARK_LEAF_BITS = 19,
     MARK_BRANCH_BITS = 10,
@@ -41,6 +42,9 @@ static inline uint16_t *address_mark_place(const void *address)
 
     return leaf ? &leaf[word % (1 << MARK_LEAF_BITS)] : NULL;
 }
+
+/* Like address_mark_place, but never NULL. */
+uint16_t *address_mark_make_place(const void *address);
 
 /* It is 0 for a plain block of unknown size. */
 static inline unsigned address_mark(const void *address)

@@ -1,18 +1,20 @@
 #include "preload/base/arena.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "preload/base/warn.h"
 
 enum {
-    SMALLEST_ORDER = 5,
-    LARGEST_ORDER = 12,
+    UNIT = 16,
+    MOST_UNITS = 256,
     SLAB_SIZE = 1 << 18,
 };
 
-static void *free_lists[LARGEST_ORDER + 1];
+static void *free_lists[MOST_UNITS + 1];
 static char *slab;
 static size_t slab_left;
 
@@ -27,25 +29,16 @@ void *pages_map(size_t size)
     return pages;
 }
 
-static unsigned order_of(size_t size)
-{
-    unsigned order = SMALLEST_ORDER;
-
-    while ((size_t)1 << order < size)
-        order++;
-    return order;
-}
-
 void *arena_alloc(size_t size)
 {
-    unsigned order = order_of(size);
-    size_t rounded = (size_t)1 << order;
+    size_t units = howmany(MAX(size, 1), UNIT);
+    size_t rounded = units * UNIT;
 
-    if (order > LARGEST_ORDER)
+    if (units > MOST_UNITS)
         return pages_map(size);
-    void **block = free_lists[order];
+    void **block = free_lists[units];
     if (block) {
-        free_lists[order] = *block;
+        free_lists[units] = *block;
         return memset(block, 0, rounded);
     }
     if (slab_left < rounded) {
@@ -58,12 +51,12 @@ void *arena_alloc(size_t size)
 
 void arena_free(void *block, size_t size)
 {
-    unsigned order = order_of(size);
+    size_t units = howmany(MAX(size, 1), UNIT);
 
-    if (order > LARGEST_ORDER) {
+    if (units > MOST_UNITS) {
         munmap(block, size);
         return;
     }
-    *(void **)block = free_lists[order];
-    free_lists[order] = block;
+    *(void **)block = free_lists[units];
+    free_lists[units] = block;
 }

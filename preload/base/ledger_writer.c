@@ -224,6 +224,19 @@ uint32_t ledger_add_frames(const uint64_t *frames, size_t count)
     return add_chain(RECORD_STACK, frames, count, sizeof *frames);
 }
 
+uint32_t ledger_join_frames(uint32_t inner, uint32_t outer)
+{
+    uint32_t first = outer;
+
+    for (uint32_t *link = &first; inner; inner = ledger_record(inner)->chain.next) {
+        *link = ledger_reserve();
+        *ledger_record(*link) = *ledger_record(inner);
+        link = &ledger_record(*link)->chain.next;
+        *link = outer;
+    }
+    return first;
+}
+
 void ledger_release_chain(uint32_t slot)
 {
     while (slot) {

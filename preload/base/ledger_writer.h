@@ -10,11 +10,14 @@
 enum {
     LEDGER_CHUNK_SLOTS = 1 << 14,
     LEDGER_MAX_CHUNKS = 1 << 18,
+    LEDGER_STAMPED_SLOTS = 128,
+    LEDGER_STAMPS = 1 << 12,
 };
 
 /* The file as it is mapped. The header is NULL until ledger_open has succeeded. */
 extern struct ledger_mapping {
     struct ledger_header *header;
+    uint64_t stamps[LEDGER_STAMPS];
     union ledger_record *chunks[LEDGER_MAX_CHUNKS];
 } ledger;
 
@@ -41,14 +44,24 @@ static inline struct ledger_event *ledger_event(uint32_t slot)
     return &ledger_record(slot)->event;
 }
 
+/* No record among the LEDGER_STAMPED_SLOTS around this slot was published after this serial number.
+ */
+static inline uint64_t *ledger_stamp(uint32_t slot)
+{
+    return &ledger.stamps[slot / LEDGER_STAMPED_SLOTS % LEDGER_STAMPS];
+}
+
 static inline void ledger_publish(uint32_t slot, enum record_type type)
 {
+    *ledger_stamp(slot) = ledger.header->serial;
     __atomic_store_n(&ledger_record(slot)->type, type, __ATOMIC_RELEASE);
 }
 
 uint32_t ledger_add_event(enum record_type type, const struct ledger_event *event);
 uint32_t ledger_add_text(const char *text);
 uint32_t ledger_add_frames(const uint64_t *frames, size_t count);
+/* Copies the frames of `inner` into a chain that goes on with `outer`. */
+uint32_t ledger_join_frames(uint32_t inner, uint32_t outer);
 void ledger_release_chain(uint32_t slot);
 
 /* Returns the slot of the text that holds the function's name, or 0 if `spec` is NULL. */

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
 
-static struct allocator real;
+struct allocator real_heap;
 
 __attribute__((cold, noinline)) static bool find_real_functions(void)
 {
@@ -12,29 +12,29 @@ __attribute__((cold, noinline)) static bool find_real_functions(void)
     if (is_searching)
         return false;
     is_searching = true;
-    real.malloc = dlsym(RTLD_NEXT, "malloc");
-    real.calloc = dlsym(RTLD_NEXT, "calloc");
-    real.realloc = dlsym(RTLD_NEXT, "realloc");
-    real.posix_memalign = dlsym(RTLD_NEXT, "posix_memalign");
-    __atomic_store_n(&real.free, dlsym(RTLD_NEXT, "free"), __ATOMIC_RELEASE);
+    real_heap.malloc = dlsym(RTLD_NEXT, "malloc");
+    real_heap.calloc = dlsym(RTLD_NEXT, "calloc");
+    real_heap.realloc = dlsym(RTLD_NEXT, "realloc");
+    real_heap.posix_memalign = dlsym(RTLD_NEXT, "posix_memalign");
+    __atomic_store_n(&real_heap.free, dlsym(RTLD_NEXT, "free"), __ATOMIC_RELEASE);
     is_searching = false;
     return true;
 }
 
-const struct allocator *real_allocator(void)
+bool real_heap_is_found(void)
 {
-    return __atomic_load_n(&real.free, __ATOMIC_ACQUIRE) || find_real_functions() ? &real : NULL;
+    return __atomic_load_n(&real_heap.free, __ATOMIC_ACQUIRE) || find_real_functions();
 }
 
 void *real_malloc(size_t size)
 {
-    return real_allocator() ? real.malloc(size) : NULL;
+    return real_heap_is_found() ? real_heap.malloc(size) : NULL;
 }
 
 void real_free(void *block)
 {
-    if (real_allocator())
-        real.free(block);
+    if (real_heap_is_found())
+        real_heap.free(block);
 }
 
 bool real_heap_is_glibc(void)
@@ -42,6 +42,6 @@ bool real_heap_is_glibc(void)
     Dl_info allocator;
     Dl_info libc;
 
-    return real_allocator() && dladdr(real.malloc, &allocator) &&
+    return real_heap_is_found() && dladdr(real_heap.malloc, &allocator) &&
            dladdr(gnu_get_libc_version(), &libc) && allocator.dli_fbase == libc.dli_fbase;
 }

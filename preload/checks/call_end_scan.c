@@ -9,37 +9,32 @@ enum {
     MAX_OBJECTS_FOR_FULL_CHECK = 4096
 };
 
-static struct {
-    uint32_t *slots;
-    size_t length;
-    size_t capacity;
-} queue;
+/* The slots of the first queued object, and of where the next one is to be linked in. */
+static uint32_t first_queued;
+static uint32_t *end_of_queue = &first_queued;
+
+static void append(struct object *object)
+{
+    object->next_to_scan = 0;
+    *end_of_queue = object->slot;
+    end_of_queue = &object->next_to_scan;
+}
 
 void scan_later(struct object *object)
 {
     if (object->is_queued || object_has(object, FLAG_DEAD))
         return;
-    if (queue.length == queue.capacity) {
-        size_t size = queue.capacity * sizeof *queue.slots;
-        queue.capacity = queue.capacity ? 2 * queue.capacity : 64;
-        uint32_t *slots = arena_alloc(queue.capacity * sizeof *slots);
-        if (queue.slots) {
-            memcpy(slots, queue.slots, size);
-            arena_free(queue.slots, size);
-        }
-        queue.slots = slots;
-    }
     object->is_queued = true;
     object->thread = thread_calls.depth ? thread_calls.number : 0;
-    queue.slots[queue.length++] = object_pin(object)->slot;
+    append(object_pin(object));
 }
 
 void scan_reparent_children(const struct object *communicator)
 {
     uint32_t grandparent = communicator->record->object.edges[EDGE_PARENT];
 
-    for (size_t index = 0; index < queue.length; index++) {
-        struct object *child = object_at(queue.slots[index]);
+    for (uint32_t slot = first_queued; slot; slot = object_at(slot)->next_to_scan) {
+        struct object *child = object_at(slot);
         if (child->record->object.edges[EDGE_PARENT] == communicator->slot)
             holders_set_possible_owner(child, EDGE_PARENT,
                                        grandparent ? object_at(grandparent) : NULL);
@@ -69,12 +64,15 @@ static bool is_due(const struct object *object, const struct active_call *call)
 
 static void read_queue(const struct active_call *call)
 {
-    size_t kept = 0;
+    uint32_t slot = first_queued;
 
-    for (size_t index = 0; index < queue.length; index++) {
-        struct object *object = object_at(queue.slots[index]);
+    first_queued = 0;
+    end_of_queue = &first_queued;
+    while (slot) {
+        struct object *object = object_at(slot);
+        slot = object->next_to_scan;
         if (call && !is_due(object, call)) {
-            queue.slots[kept++] = object->slot;
+            append(object);
             continue;
         }
         read_object(object);
@@ -86,7 +84,6 @@ static void read_queue(const struct active_call *call)
             object_mark_for_check(object);
         object_unpin(object);
     }
-    queue.length = kept;
 }
 
 static void read_all(void)
@@ -118,9 +115,9 @@ void scan_at_call_end(const struct active_call *call)
         refcount_skip_check();
         return;
     }
-    if (shim.sites_are_on && objects_listed() > MAX_OBJECTS_FOR_FULL_CHECK)
+    if (shim.sites_are_on && store.objects.count > MAX_OBJECTS_FOR_FULL_CHECK)
         ledger.header->flags |= LEDGER_TOO_MANY_OBJECTS;
-    if (shim.sites_are_on && objects_listed() <= MAX_OBJECTS_FOR_FULL_CHECK)
+    if (shim.sites_are_on && store.objects.count <= MAX_OBJECTS_FOR_FULL_CHECK)
         read_all();
     else if (call->spec->class != CLASS_GROUP)
         refcount_mark_always_checked();

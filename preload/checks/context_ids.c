@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "inject/variables.h"
-#include "preload/base/lock.h"
 #include "preload/base/warn.h"
 #include "preload/model/objects.h"
 #include "preload/ompi/layout.h"

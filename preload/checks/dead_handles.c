@@ -41,7 +41,7 @@ static void check_handle(struct check *check, enum object_class class, const voi
     struct object *object = handle_may_be_dead(handle) ? object_find_exact(class, handle) : NULL;
     if (!object || !object->is_dead_handle || object->was_misused)
         return;
-    const struct stack *stack = stack_capture(NULL);
+    const struct stack *stack = stack_capture();
     struct use use = {check->spec, .is_by_program = !stack->called_by_mpi};
     if (class_is_counted(class) && object_has(object, FLAG_DEAD)) {
         misuse_record(object, MISUSE_DESTROYED, use);

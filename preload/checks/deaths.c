@@ -39,7 +39,7 @@ void deaths_record_after_fault(const struct object *communicator)
             local = object_find_exact(CLASS_COMMUNICATOR, fields[index].value);
     }
     record_death(communicator, local && object_is_readable(local) ? local : NULL,
-                 stack_capture(NULL)->slot);
+                 stack_capture()->slot);
 }
 
 void deaths_record_if_holder_of_watched(const struct object *holder, object_hook *destructor)
@@ -53,7 +53,7 @@ void deaths_record_if_holder_of_watched(const struct object *holder, object_hook
     }
 }
 
-void deaths_record_if_late(const struct object *object, const void *caller)
+void deaths_record_if_late(const struct object *object, uint32_t stack)
 {
     const struct ledger_event *birth = object->record;
     bool has_context_id = birth->kind == CLASS_COMMUNICATOR || birth->kind == CLASS_WINDOW ||
@@ -61,10 +61,9 @@ void deaths_record_if_late(const struct object *object, const void *caller)
 
     if (shim.phase == PHASE_FINALIZING && has_context_id && birth->serial < shim.finalize_serial &&
         (birth->flags & (FLAG_HAS_HANDLE | FLAG_INTERNAL)) == FLAG_HAS_HANDLE)
-        ledger_add_event(RECORD_LATE_FREE,
-                         &(struct ledger_event){.kind = birth->kind,
-                                                .call = birth->call,
-                                                .stack = birth->stack,
-                                                .serial = birth->serial,
-                                                .late_free.stack = stack_capture(caller)->slot});
+        ledger_add_event(RECORD_LATE_FREE, &(struct ledger_event){.kind = birth->kind,
+                                                                  .call = birth->call,
+                                                                  .stack = birth->stack,
+                                                                  .serial = birth->serial,
+                                                                  .late_free.stack = stack});
 }

@@ -17,4 +17,4 @@ void deaths_record_if_holder_of_watched(const struct object *holder, object_hook
 /* Records that the program frees the object only from a callback inside MPI_Finalize. That is no
  * leak, but a long job runs out of context ids if such objects pile up. Call this before the
  * object's handle is released. */
-void deaths_record_if_late(const struct object *object, const void *caller);
+void deaths_record_if_late(const struct object *object, uint32_t stack);

@@ -1,7 +1,7 @@
 #include "preload/checks/global_holders.h"
 
+#include "preload/checks/pointer_search.h"
 #include "preload/checks/refcount_check.h"
-#include "preload/stacks/modules.h"
 
 /* After a failure, a global may still point at a communicator that nobody will free. */
 static bool lacks_holder(const struct object *object)
@@ -12,16 +12,17 @@ static bool lacks_holder(const struct object *object)
            !object->holder_counts[HOLDER_OTHERS];
 }
 
-static void search(const struct module *module)
+static bool adopt(const struct pointer_search *search, const void *word)
 {
-    for (void *const *word = module->data_start; word + 1 <= module->data_end; word++) {
-        struct object *object = *word ? object_find(CLASS_COMMUNICATOR, *word) : NULL;
-        if (object && lacks_holder(object)) {
-            object->record->flags |= FLAG_INITIAL;
-            refcount_withdraw_surpluses(object);
-            object->is_frozen = true;
-        }
+    struct object *object = object_find(CLASS_COMMUNICATOR, word);
+
+    (void)search;
+    if (object && lacks_holder(object)) {
+        object->record->flags |= FLAG_INITIAL;
+        refcount_withdraw_surpluses(object);
+        object->is_frozen = true;
     }
+    return false;
 }
 
 void global_holders_find(void)
@@ -30,8 +31,6 @@ void global_holders_find(void)
 
     EACH_OBJECT (object)
         is_needed |= lacks_holder(object);
-    for (const struct module *module = NULL; is_needed && (module = modules_next(module));) {
-        if (module->is_loaded && module->role == MODULE_MPI)
-            search(module);
-    }
+    if (is_needed)
+        pointer_search_run((struct pointer_search){.see = adopt}, pointer_search_from_mpi_globals);
 }

@@ -123,7 +123,7 @@ void group_check(const struct call_spec *spec, void *const *arguments)
         ledger_add_event(RECORD_WRONG_RESULT,
                          &(struct ledger_event){.kind = CLASS_GROUP,
                                                 .call = ledger_call_name(spec),
-                                                .stack = stack_capture(NULL)->slot,
+                                                .stack = stack_capture()->slot,
                                                 .wrong = {ledger_add_text(expected.text),
                                                           ledger_add_text(actual.text)}});
 }

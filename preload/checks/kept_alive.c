@@ -1,19 +1,7 @@
 #include "preload/checks/kept_alive.h"
 
-#include "preload/model/request_cache.h"
+#include "preload/model/requests.h"
 #include "preload/ompi/layout.h"
-#include "preload/ompi/pending_requests.h"
-
-void kept_alive_note_abandoned(const void *request)
-{
-    const struct ledger_event *record = request_record(request);
-    struct known_request *known = record ? pending_requests_find(request) : NULL;
-
-    if (known) {
-        known->call = record->call;
-        known->stack = record->stack;
-    }
-}
 
 static void record(struct object *communicator, const struct ledger_event *holder)
 {
@@ -24,7 +12,7 @@ static void record(struct object *communicator, const struct ledger_event *holde
     communicator->record->flags |= FLAG_HELD_BY_REQUEST;
     ledger_add_event(RECORD_KEPT_ALIVE,
                      &(struct ledger_event){.kind = holder->kind,
-                                            .flags = holder->flags,
+                                            .flags = holder->flags & FLAG_DEAD ? 0 : holder->flags,
                                             .call = holder->call,
                                             .stack = holder->stack,
                                             .target = object_pin(communicator)->slot});
@@ -39,13 +27,11 @@ void kept_alive_record(void)
         if (object_class(object) == CLASS_MESSAGE && communicator)
             record(object_at(communicator), object->record);
     }
-    for (const struct known_request *known = pending_requests_first(); known; known = known->next) {
-        const void *communicator = layout_request_communicator(known_request_address(known));
-        const struct ledger_event *held =
-            communicator ? request_record(known_request_address(known)) : NULL;
-        struct ledger_event abandoned = {
-            .kind = CLASS_REQUEST, .call = known->call, .stack = known->stack};
-        if (communicator && (held || known->call))
-            record(object_find_exact(CLASS_COMMUNICATOR, communicator), held ? held : &abandoned);
+    EACH_IN (request, store.requests) {
+        if (request->is_point_to_point &&
+            (request->is_abandoned || !object_has(request, FLAG_DEAD)))
+            record(object_find_exact(CLASS_COMMUNICATOR,
+                                     layout_request_communicator(object_address(request))),
+                   request->record);
     }
 }

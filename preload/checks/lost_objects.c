@@ -4,12 +4,9 @@
 #include <sys/param.h>
 
 #include "preload/checks/pointer_search.h"
-#include "preload/loader/symbols.h"
-#include "preload/model/request_cache.h"
+#include "preload/model/requests.h"
 #include "preload/ompi/classes.h"
 #include "preload/ompi/layout.h"
-#include "preload/ompi/symbol_names.h"
-#include "preload/stacks/modules.h"
 
 enum {
     /* How many of the newest objects, besides its own, have their counts read after a call. */
@@ -17,30 +14,19 @@ enum {
     WATCHED_WITH_RULES = 4096,
     LARGEST_REQUEST = 1024,
     PLAIN_BLOCKS_TO_A_PART = 2, /* as from a communicator through its table of attributes */
+    /* The kinds of root that lead to an object, besides those of enum caching. */
+    PART_OF_LEFTOVER = 1 << 6,
+    HELD_BY_LOST = 1 << 7,
 };
-
-static const char *fortran_tables[COUNT_OF(fortran_table_symbols)];
-static size_t fortran_table_size;
-
-void lost_objects_start(void)
-{
-    const struct opal_class *class = symbol_variable(FORTRAN_TABLE_CLASS_SYMBOL);
-
-    fortran_table_size = class ? class->size : 0;
-    for (size_t index = 0; fortran_table_symbols[index]; index++)
-        fortran_tables[index] = symbol_variable(fortran_table_symbols[index]);
-}
 
 void lost_objects_at_call_end(const struct call_spec *spec, uint64_t serial)
 {
     static uint32_t looks;
     size_t left = shim.sites_are_on ? WATCHED_WITH_RULES : WATCHED;
-    struct heap_object *object = heap_table.oldest;
 
     looks++;
-    for (size_t seen = 0; left > 0 && seen < heap_table.count; seen++) {
-        object = object->prev; /* the oldest object's predecessor is the newest */
-        if (object->is_request || heap_object_is_freed(object))
+    for (struct heap_object *object = NULL; left > 0 && (object = heap_objects_before(object));) {
+        if (object->is_request || !heap_object_lives(object))
             continue;
         int32_t count = layout_count(heap_object_address(object));
         bool was_watched = !object->last_look || object->last_look == looks - 1;
@@ -60,28 +46,17 @@ static uint32_t record_loss(const struct heap_object *object, uint32_t holder)
         RECORD_LOST_OBJECT,
         &(struct ledger_event){
             .call = ledger_call_name(object->call),
-            .stack = object->stack,
+            .stack = stack_join(object->stack),
             .count = object->is_request ? 1 : layout_count(heap_object_address(object)),
             .serial = object->serial,
-            .lost = {object->class_name, object->size, object->call_number, object->caching, holder,
+            .lost = {object->class_name, object->size, object->call_number,
+                     object->reached_from & (CACHED_NEARBY | CACHED_ANYHOW), holder,
                      ledger_call_name(object->retaining_call), object->retaining_serial}});
-}
-
-static bool mark_as_part(struct heap_object *object, void *unused)
-{
-    (void)unused;
-    return !object->is_part && (object->is_part = true);
 }
 
 static void search_object(struct pointer_search *search, const void *address)
 {
     pointer_search_from(search, address, layout_class_of(address)->size);
-}
-
-/* The program may have kept a handle to a request that is gone, so its class is not read. */
-static void search_request(const void *request, void *search)
-{
-    pointer_search_from(search, request, LARGEST_REQUEST);
 }
 
 /* Whether the program or Open MPI has yet to free this tracked object. If nobody does, the object
@@ -96,34 +71,38 @@ static bool is_left_over(const struct object *object)
 }
 
 /* The teardown destroys the free lists, so their requests are judged before it. */
-static void record_lost_requests(struct pointer_search *search)
+static void search_requests(struct pointer_search *search)
 {
-    for (struct heap_object *object = heap_table.oldest, *following; object; object = following) {
+    EACH_HEAP_OBJECT (object) {
         void *request = heap_object_address(object);
-        following = object->next;
-        if (!object->is_request || heap_object_is_freed(object))
-            continue;
-        if (layout_request(request).is_in_use && !request_record(request)) {
+        if (object->is_request && layout_request(request).is_in_use && !request_held(request)) {
             record_loss(object, 0);
             search_object(search, request);
         }
-        heap_objects_remove(request);
+    }
+    /* The program may have kept a handle to a request that is gone, so its class is not read. */
+    EACH_IN (request, store.requests) {
+        if (!object_has(request, FLAG_DEAD))
+            pointer_search_from(search, object_address(request), LARGEST_REQUEST);
     }
 }
 
-static void mark_parts_of_leftovers(struct pointer_search *search)
+static void search_leftovers(struct pointer_search *search)
 {
+    search_requests(search);
     EACH_OBJECT (object) {
-        struct heap_object *itself = heap_objects_find(object_address(object));
-        if (object_class(object) == CLASS_REQUEST)
-            search_request(object_address(object), search);
         if (!is_left_over(object))
             continue;
+        struct heap_object *itself = heap_objects_find(object_address(object));
         if (itself)
-            itself->is_part = true;
+            itself->reached_from |= PART_OF_LEFTOVER;
         search_object(search, object_address(object));
     }
-    request_cache_visit(search_request, search);
+}
+
+static bool may_be_lost(const struct heap_object *object)
+{
+    return !object->is_request && !object->record && !(object->reached_from & PART_OF_LEFTOVER);
 }
 
 /* Whether one stack has made so many live objects that the judge would report them. Only then is it
@@ -133,67 +112,32 @@ static bool has_repeated_births(void)
     uint8_t births[1024] = {0};
 
     EACH_HEAP_OBJECT (object) {
-        if (!object->is_part && ++births[object->stack % sizeof births] == FEWEST_REPEATED_LOSSES)
+        if (may_be_lost(object) &&
+            ++births[stack_join(object->stack) % sizeof births] == FEWEST_REPEATED_LOSSES)
             return true;
     }
     return false;
 }
 
-static bool mark_as_cached(struct heap_object *object, void *caching)
+static void search_caches(struct pointer_search *search)
 {
-    uint8_t before = object->caching;
-
-    object->caching |= *(enum caching *)caching;
-    return object->caching != before;
-}
-
-/* Skips the tables of Fortran handles, since they point at every object, lost or not. */
-static void search_globals(struct pointer_search *search, const char *start, const char *end)
-{
-    while (start < end) {
-        const char *table = end;
-        for (const char *const *other = fortran_tables; *other; other++)
-            table = *other >= start && *other < table ? *other : table;
-        pointer_search_from(search, start, (size_t)(table - start));
-        start = table + MAX(fortran_table_size, sizeof start);
-    }
-}
-
-static void mark_caches(enum caching caching)
-{
-    struct pointer_search search = {mark_as_cached, &caching,
-                                    caching == CACHED_NEARBY ? 0 : UINT_MAX};
-
-    if (!pointer_search_begin(&search))
-        return;
-    for (const struct module *module = NULL; (module = modules_next(module));) {
-        if (module->is_loaded && module->role == MODULE_MPI && !module_contains(module, &ledger))
-            search_globals(&search, (const char *)module->data_start,
-                           (const char *)module->data_end);
-    }
+    pointer_search_from_mpi_globals(search);
     /* The linker may have moved the predefined objects into the program. */
     EACH_OBJECT (object) {
         if (object_is_readable(object) && object_has(object, FLAG_PREDEFINED))
-            search_object(&search, object_address(object));
+            search_object(search, object_address(object));
     }
-    pointer_search_end(&search);
 }
 
-void lost_objects_before_teardown(void)
+/* A leaked request can keep one of Open MPI's own communicators alive through the teardown. The
+ * request is the finding, so that communicator's parts are not reported. */
+static void search_survivors(struct pointer_search *search)
 {
-    struct pointer_search search = {mark_as_part, .most_plain_blocks = PLAIN_BLOCKS_TO_A_PART};
-
-    if (heap_table.count == 0 || !pointer_search_begin(&search))
-        return;
-    record_lost_requests(&search);
-    mark_parts_of_leftovers(&search);
-    /* These searches are slow, and an audit needs neither: it reports every loss. */
-    if (!pointer_search_end(&search) || shim.runs_workload)
-        return;
-    if (ledger.header->fired_rules)
-        mark_caches(CACHED_NEARBY);
-    if (has_repeated_births())
-        mark_caches(CACHED_ANYHOW);
+    EACH_OBJECT (object) {
+        if (object_class(object) == CLASS_COMMUNICATOR && object_has(object, FLAG_INITIAL) &&
+            !object_has(object, FLAG_DEAD | FLAG_PREDEFINED))
+            pointer_search_from(search, object_address(object), object->record->object.extent);
+    }
 }
 
 /* An object from the same stack as its holder is a loss of its own, as the nodes of a list are. */
@@ -201,50 +145,45 @@ static bool record_as_held(struct heap_object *object, void *holder_pointer)
 {
     const struct heap_object *holder = holder_pointer;
 
-    if (object->record || object->is_part || object->stack == holder->stack)
+    if (!may_be_lost(object) || stack_join(object->stack) == stack_join(holder->stack))
         return false;
     object->record = record_loss(object, holder->record);
     return true;
 }
 
-/* A leaked request can keep one of Open MPI's own communicators alive through the teardown. The
- * request is the finding, so that communicator's parts are not reported. */
-static void mark_parts_of_survivors(void)
-{
-    struct pointer_search search = {mark_as_part, .most_plain_blocks = PLAIN_BLOCKS_TO_A_PART};
-
-    if (heap_table.count == 0 || !pointer_search_begin(&search))
-        return;
-    EACH_OBJECT (object) {
-        if (object_class(object) == CLASS_COMMUNICATOR && object_has(object, FLAG_INITIAL) &&
-            !object_has(object, FLAG_DEAD | FLAG_PREDEFINED))
-            pointer_search_from(&search, object_address(object), object->record->object.extent);
-    }
-    pointer_search_end(&search);
-}
-
 /* A container is made before its contents, so the oldest object is taken for the holder. */
-static void record_survivors(void)
+static void record_losses(struct pointer_search *search)
 {
-    struct pointer_search search = {record_as_held, .most_plain_blocks = PLAIN_BLOCKS_TO_A_PART};
-
-    if (heap_table.count == 0 || ledger.header->flags & LEDGER_SEARCH_CUT_SHORT ||
-        !pointer_search_begin(&search))
-        return;
+    search->accept = record_as_held;
     EACH_HEAP_OBJECT (object) {
-        if (object->record || object->is_part || object->is_request)
+        if (!may_be_lost(object))
             continue;
         object->record = record_loss(object, 0);
-        search.context = object;
-        pointer_search_from(&search, heap_object_address(object), object->size);
+        search->context = object;
+        pointer_search_from(search, heap_object_address(object), object->size);
     }
-    pointer_search_end(&search);
+}
+
+/* Marks all that these roots lead to. After a search that was cut short, nothing is called lost. */
+static void run(void (*roots)(struct pointer_search *), uint8_t root_kind, unsigned plain_blocks)
+{
+    if (heap_objects_oldest() && !(ledger.header->flags & LEDGER_SEARCH_CUT_SHORT))
+        pointer_search_run((struct pointer_search){root_kind, plain_blocks}, roots);
+}
+
+void lost_objects_before_teardown(void)
+{
+    run(search_leftovers, PART_OF_LEFTOVER, PLAIN_BLOCKS_TO_A_PART);
+    /* These searches are slow, and an audit needs neither: it reports every loss. */
+    if (!shim.runs_workload && ledger.header->fired_rules)
+        run(search_caches, CACHED_NEARBY, 0);
+    if (!shim.runs_workload && has_repeated_births())
+        run(search_caches, CACHED_ANYHOW, UINT_MAX);
 }
 
 void lost_objects_after_teardown(void)
 {
-    mark_parts_of_survivors();
-    record_survivors();
-    while (heap_table.oldest)
-        heap_objects_remove(heap_object_address(heap_table.oldest));
+    run(search_survivors, PART_OF_LEFTOVER, PLAIN_BLOCKS_TO_A_PART);
+    run(record_losses, HELD_BY_LOST, PLAIN_BLOCKS_TO_A_PART);
+    heap_objects_clear();
 }

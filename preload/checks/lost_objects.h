@@ -5,9 +5,6 @@
 
 #include "inject/calls.h"
 
-/* Call it without the lock, when MPI has started. */
-void lost_objects_start(void);
-
 /* Notes which objects the ending call has retained. */
 void lost_objects_at_call_end(const struct call_spec *spec, uint64_t serial);
 

@@ -22,7 +22,7 @@ static void add(struct ledger_event *event, struct use use)
     ledger.header->serial += is_call_of_its_own;
     event->flags = use.is_by_program ? FLAG_BY_PROGRAM : 0;
     event->call = ledger_call_name(is_call_of_its_own ? use.spec : spec);
-    event->stack = use.function ? stack_capture_entering(use.function) : stack_capture(NULL)->slot;
+    event->stack = use.function ? stack_capture_entering(use.function) : stack_capture()->slot;
     event->serial = program_call ? program_call->serial : ledger.header->serial;
     ledger_add_event(RECORD_MISUSE, event);
 }

@@ -6,7 +6,9 @@
 #include <unistd.h>
 #include <valgrind/memcheck.h>
 
-#include "preload/stacks/modules.h"
+#include "preload/loader/symbols.h"
+#include "preload/ompi/layout.h"
+#include "preload/ompi/symbol_names.h"
 
 enum {
     BUDGET_BYTES = 256 << 20,
@@ -16,8 +18,8 @@ enum {
 };
 
 struct visited_block {
-    const void *address;
-    UT_hash_handle hh;
+    struct word_entry address;
+    unsigned most_left; /* how many plain blocks it could still pass, at the best visit */
 };
 
 struct waiting_range {
@@ -26,6 +28,18 @@ struct waiting_range {
     unsigned plain_blocks;
     struct waiting_range *next;
 };
+
+static const char *fortran_tables[COUNT_OF(fortran_table_symbols)];
+static size_t fortran_table_size;
+
+void pointer_search_start(void)
+{
+    const struct opal_class *class = symbol_variable(FORTRAN_TABLE_CLASS_SYMBOL);
+
+    fortran_table_size = class ? class->size : 0;
+    for (size_t index = 0; fortran_table_symbols[index]; index++)
+        fortran_tables[index] = symbol_variable(fortran_table_symbols[index]);
+}
 
 static size_t peek(const struct pointer_search *search, const void *address, void *copy,
                    size_t size)
@@ -84,17 +98,17 @@ static void add_range(struct pointer_search *search, const void *start, size_t s
     search->waiting = range;
 }
 
-static bool is_first_visit(struct pointer_search *search, const void *address)
+/* A block is read again when a shorter way leads to it, since the search then gets further. */
+static bool is_best_visit(struct pointer_search *search, const void *address, unsigned plain_blocks)
 {
-    struct visited_block *block;
+    struct visited_block *block =
+        word_table_get(&search->visited, (uintptr_t)address, sizeof *block);
+    unsigned left =
+        search->most_plain_blocks == UINT_MAX ? 1 : search->most_plain_blocks - plain_blocks;
+    bool is_best = left > block->most_left;
 
-    HASH_FIND_PTR(search->visited, &address, block);
-    if (block)
-        return false;
-    block = arena_alloc(sizeof *block);
-    block->address = address;
-    HASH_ADD_PTR(search->visited, address, block);
-    return true;
+    block->most_left = MAX(block->most_left, left);
+    return is_best;
 }
 
 static void follow(struct pointer_search *search, const char *word, unsigned plain_blocks)
@@ -110,8 +124,11 @@ static void follow(struct pointer_search *search, const char *word, unsigned pla
         return;
     struct heap_object *object = heap_objects_find(word);
     if (object && !object->is_request) {
-        if (search->reach(object, search->context))
+        if (search->root_kind & ~object->reached_from &&
+            (!search->accept || search->accept(object, search->context))) {
+            object->reached_from |= search->root_kind;
             add_range(search, word, object->size, 0);
+        }
         return;
     }
     /* What a communicator or its like holds is not part of whatever points at that. And one that is
@@ -119,8 +136,8 @@ static void follow(struct pointer_search *search, const char *word, unsigned pla
     const struct object *known = object_find(CLASS_NONE, word);
     bool is_boundary =
         known && (search->most_plain_blocks < UINT_MAX || object_has(known, FLAG_DEAD));
-    if (plain_blocks < search->most_plain_blocks && !is_boundary && is_first_visit(search, word) &&
-        !module_at(word))
+    if (plain_blocks < search->most_plain_blocks && !is_boundary &&
+        is_best_visit(search, word, plain_blocks) && !module_at(word))
         add_range(search, word, block_size(search, word), plain_blocks + 1);
 }
 
@@ -136,15 +153,6 @@ static void read_range(struct pointer_search *search, const struct waiting_range
     }
 }
 
-bool pointer_search_begin(struct pointer_search *search)
-{
-    search->memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
-    search->bytes_left = BUDGET_BYTES;
-    if (search->memory < 0)
-        ledger.header->flags |= LEDGER_SEARCH_CUT_SHORT;
-    return search->memory >= 0;
-}
-
 void pointer_search_from(struct pointer_search *search, const void *start, size_t size)
 {
     add_range(search, start, size, 0);
@@ -156,17 +164,32 @@ void pointer_search_from(struct pointer_search *search, const void *start, size_
     }
 }
 
-bool pointer_search_end(struct pointer_search *search)
+/* It skips the tables of Fortran handles, since they point at every object, lost or not. */
+void pointer_search_from_mpi_globals(struct pointer_search *search)
 {
-    struct visited_block *block;
-    struct visited_block *following;
-
-    HASH_ITER (hh, search->visited, block, following) {
-        HASH_DELETE(hh, search->visited, block);
-        arena_free(block, sizeof *block);
+    for (const struct module *module = NULL; (module = modules_next(module));) {
+        const char *start = (const char *)module->data_start;
+        const char *end = (const char *)module->data_end;
+        while (start < end && module->is_loaded && module->role == MODULE_MPI &&
+               !module_contains(module, &ledger)) {
+            const char *table = end;
+            for (const char *const *other = fortran_tables; *other; other++)
+                table = *other >= start && *other < table ? *other : table;
+            pointer_search_from(search, start, (size_t)(table - start));
+            start = table + MAX(fortran_table_size, sizeof start);
+        }
     }
-    close(search->memory);
-    if (search->bytes_left == 0)
-        ledger.header->flags |= LEDGER_SEARCH_CUT_SHORT;
-    return search->bytes_left > 0;
+}
+
+bool pointer_search_run(struct pointer_search search, void (*roots)(struct pointer_search *))
+{
+    search.memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
+    if (search.memory >= 0) {
+        search.bytes_left = BUDGET_BYTES;
+        roots(&search);
+        word_table_clear(&search.visited, sizeof(struct visited_block));
+        close(search.memory);
+    }
+    ledger.header->flags |= search.bytes_left == 0 ? LEDGER_SEARCH_CUT_SHORT : 0;
+    return search.bytes_left > 0;
 }

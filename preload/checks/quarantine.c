@@ -131,7 +131,7 @@ static bool keep_block(void *block)
         struct quarantined_block *entry = &quarantined_blocks[next_block_index++ % MAX_BLOCKS];
         evicted = entry->address;
         block_set_state(block, BLOCK_FREED);
-        *entry = (struct quarantined_block){block, shim.is_brief ? 0 : stack_capture(NULL)->slot};
+        *entry = (struct quarantined_block){block, shim.is_brief ? 0 : stack_capture()->slot};
     }
     lock_release();
     let_go(evicted);

@@ -3,8 +3,8 @@
 #include <sys/param.h>
 
 #include "preload/model/holders.h"
+#include "preload/model/requests.h"
 #include "preload/ompi/layout.h"
-#include "preload/ompi/pending_requests.h"
 #include "preload/ompi/retain_rules.h"
 #include "preload/stacks/stacks.h"
 
@@ -110,7 +110,7 @@ void refcount_withdraw_surpluses(struct object *object)
 static void record_imbalance(struct object *object, int32_t excess, int32_t requests,
                              const struct active_call *call)
 {
-    uint32_t stack = stack_capture(call->caller)->slot;
+    uint32_t stack = stack_capture()->slot;
 
     for (uint32_t slot = object->imbalances; slot; slot = object_at(slot)->older) {
         struct ledger_event *earlier = ledger_event(slot);
@@ -189,7 +189,7 @@ static void check(struct object *object, const struct active_call *call, bool *h
         if (excess > 0)
             requests = excess == object->pending_requests
                            ? excess
-                           : pending_requests_on(object_address(object), excess);
+                           : requests_pending_on(object_address(object), excess);
         object->pending_requests = requests;
         excess -= requests;
         object->record->flags =
@@ -239,7 +239,7 @@ void refcount_accept_initial(bool returns_session)
         if (class == CLASS_PROC)
             confirm_contacts(object);
         int32_t requests = class == CLASS_COMMUNICATOR
-                               ? pending_requests_on(object_address(object), INT32_MAX)
+                               ? requests_pending_on(object_address(object), INT32_MAX)
                                : 0;
         object->holder_counts[HOLDER_LIBRARY] += new_excess(object) - requests;
         object->record->count = actual_count(object);

@@ -68,18 +68,12 @@ static bool on_write(const siginfo_t *info, ucontext_t *context)
     return true;
 }
 
-__attribute__((noinline)) static void sample_all(void)
+void history_sample(void)
 {
     for (struct watch *watch = watches; watch < watches + watch_count; watch++) {
         if (watch->descriptor < 0 && has_changed(watch))
-            record_change(watch, stack_capture(NULL)->slot, FLAG_SAMPLED);
+            record_change(watch, stack_capture()->slot, FLAG_SAMPLED);
     }
-}
-
-void history_sample(void)
-{
-    if (watch_count)
-        sample_all();
 }
 
 bool history_start(void)

@@ -38,7 +38,7 @@ static void record(enum ledger_ending ending, const char *call, int error, int s
         (header->state == LEDGER_STARTING && header->fired_rules))
         header->state = ending == LEDGER_ENDED_BY_EXIT ? LEDGER_EXITED : LEDGER_ABORTED;
     if (header->state != LEDGER_FINALIZED || ending != LEDGER_ENDED_BY_EXIT)
-        header->ending_stack = stack_capture(NULL)->slot;
+        header->ending_stack = stack_capture()->slot;
     header->ending_call = ledger_add_text(call ? call : "");
     header->ending_error = error;
     header->exit_status = status & 0xff;

@@ -11,7 +11,6 @@
 #include "preload/checks/quarantine.h"
 #include "preload/checks/refcount_history.h"
 #include "preload/faults/way_out.h"
-#include "preload/loader/symbols.h"
 #include "preload/ompi/layout.h"
 #include "preload/stacks/stacks.h"
 
@@ -160,12 +159,12 @@ bool faults_reach_start(void)
 
 static bool has_caller(const char *glob)
 {
-    return stack_matches(stack_capture(NULL), glob);
+    return stack_matches(stack_capture(), glob);
 }
 
 static uint32_t stack_hash(void)
 {
-    return MAX((uint32_t)stack_capture(NULL)->site->hash, 1);
+    return MAX((uint32_t)stack_capture()->site->hash.key, 1);
 }
 
 static void trace(const struct ledger_event *hit)
@@ -294,7 +293,7 @@ static int visit_site(struct visit *visit)
                                                         hit.hit.creation, has_caller, stack_hash});
     if (!firing && !is_traced[site])
         return 0;
-    const struct stack *stack = stack_capture(NULL);
+    const struct stack *stack = stack_capture();
     hit.stack = stack->slot;
     if (site == SITE_ALLOC)
         hit.hit.stack_hash = stack_hash();
@@ -343,7 +342,7 @@ void fault_happened(enum site site, const struct creation *creation, int error)
     if (!spec || call_starts_or_ends_mpi(spec) || ledger.header->fired_rules ||
         faults_pending(hit.serial, SITE_COUNT) || layout_is_fault_tolerant())
         return;
-    const struct stack *stack = stack_capture(NULL);
+    const struct stack *stack = stack_capture();
     hit.call = ledger_call_name(spec);
     hit.stack = stack->slot;
     way_out_follow(stack, hit.serial);
@@ -357,7 +356,7 @@ void fault_takes_effect(uint32_t slot)
     LL_SEARCH_SCALAR(awaiting_result, fault, slot, slot);
     if (!fault)
         return;
-    const struct stack *stack = stack_capture(NULL);
+    const struct stack *stack = stack_capture();
     ledger_event(slot)->stack = stack->slot;
     way_out_follow(stack, ledger_event(slot)->serial);
 }

@@ -3,32 +3,17 @@
 #include "preload/base/lock.h"
 #include "preload/faults/faults.h"
 #include "preload/model/heap_objects.h"
+#include "preload/model/requests.h"
 #include "preload/ompi/layout.h"
 #include "preload/stacks/modules.h"
-
-static struct internal_request {
-    const void *request;
-    int (*real_free)(void **request);
-    int error;
-    uint32_t fault;
-    UT_hash_handle hh;
-} * internal_requests;
-
-static struct internal_request *find(const void *request)
-{
-    struct internal_request *own;
-
-    HASH_FIND_PTR(internal_requests, &request, own);
-    return own;
-}
 
 /* Open MPI has set the request's status by now, and has not yet told anyone that it is complete. */
 static int on_complete(void *request)
 {
     lock_acquire();
-    const struct internal_request *own = find(request);
-    if (own)
-        *layout_request(request).error = own->error;
+    const struct object *own = object_find(CLASS_REQUEST, request);
+    if (own && own->real_free)
+        *layout_request(request).error = own->injected_error;
     lock_release();
     return 0;
 }
@@ -36,32 +21,16 @@ static int on_complete(void *request)
 static int on_free(void **request)
 {
     lock_acquire();
-    struct internal_request *own = find(*request);
+    struct object *own = request_at(*request);
     int (*real_free)(void **) = *layout_request(*request).free = own->real_free;
     /* Whoever frees the request has had the last chance to see the error. */
-    if (shim.is_on && own->error)
-        fault_takes_effect(own->fault);
+    if (shim.is_on && own->injected_error)
+        fault_takes_effect(own->injected_fault);
     heap_objects_remove(*request);
-    HASH_DELETE(hh, internal_requests, own);
-    arena_free(own, sizeof *own);
+    own->real_free = NULL;
+    object_unpin(own);
     lock_release();
     return real_free(request);
-}
-
-static struct internal_request *hook_free(void *request, const struct request_view *view)
-{
-    struct internal_request *own = find(request);
-
-    if (!own) {
-        own = arena_alloc(sizeof *own);
-        own->request = request;
-        HASH_ADD_PTR(internal_requests, request, own);
-    }
-    if (*view->free != on_free)
-        own->real_free = *view->free;
-    *view->free = on_free;
-    own->error = 0;
-    return own;
 }
 
 void internal_request_started(void *request, const struct creation *owner, const char *operation)
@@ -72,15 +41,20 @@ void internal_request_started(void *request, const struct creation *owner, const
     /* One static request stands for everything that has completed at once. */
     if (module_at(request))
         return;
-    struct internal_request *own = hook_free(request, &view);
+    /* The request's object is pinned for as long as it has a `real_free`. */
+    struct object *own = request_at(request);
+    own->pins += !own->real_free;
+    own->real_free = *view.free == on_free ? own->real_free : *view.free;
+    own->injected_error = 0;
+    *view.free = on_free;
     heap_objects_add_request(request, owner->spec, owner->serial);
     /* Another thread could complete it before the callback is in place. */
     if (!operation || *view.on_complete || (!view.is_complete && layout_is_thread_multiple()))
         return;
-    own->error = fault_at_visit(&visit);
-    own->fault = visit.fault;
-    if (own->error && view.is_complete)
-        *view.error = own->error;
-    else if (own->error)
+    own->injected_error = fault_at_visit(&visit);
+    own->injected_fault = visit.fault;
+    if (own->injected_error && view.is_complete)
+        *view.error = own->injected_error;
+    else if (own->injected_error)
         *view.on_complete = on_complete;
 }

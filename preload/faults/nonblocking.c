@@ -1,7 +1,6 @@
 #include "preload/faults/nonblocking.h"
 
 #include "preload/checks/call_end_scan.h"
-#include "preload/checks/refcount_check.h"
 #include "preload/faults/faults.h"
 #include "preload/model/handles.h"
 
@@ -31,8 +30,9 @@ static void settle_handle(const struct nonblocking_creation *creation, int resul
     if (result != 0)
         handle_release(communicator, NULL);
     else if (creation->late_variable && object_is_readable(communicator))
-        handle_acquire(communicator, &(struct acquisition){creation->spec, creation->serial,
-                                                           creation->late_variable});
+        handle_acquire(communicator,
+                       &(struct acquisition){creation->spec, creation->serial,
+                                             creation->late_variable, stack_capture()});
     scan_later(communicator);
     object_mark_for_check(communicator);
 }
@@ -55,7 +55,7 @@ static void finish(struct nonblocking_creation *creation, int result)
     nonblocking_creation_remove(creation);
 }
 
-void nonblocking_complete(uint64_t serial)
+__attribute__((noinline)) void nonblocking_complete(uint64_t serial)
 {
     struct nonblocking_creation *creation = nonblocking_creation_find(serial);
 

@@ -6,7 +6,7 @@
 struct operation_origin operation_origin(void)
 {
     const struct active_call *program_call = current_program_call();
-    const struct stack *stack = stack_capture(NULL);
+    const struct stack *stack = stack_capture();
     struct operation_origin origin = {0};
 
     for (unsigned index = 0; index < stack->depth; index++) {

@@ -3,8 +3,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "preload/stacks/stacks.h"
-
 _Thread_local struct thread_calls thread_calls;
 
 static uint32_t thread_count;
@@ -43,6 +41,7 @@ struct active_call *call_push(const struct call_spec *spec, const void *caller,
     struct active_call *call = &thread_calls.stack[thread_calls.depth++];
     *call = (struct active_call){.spec = spec,
                                  .caller = caller,
+                                 .stack = stack_capture(),
                                  .stack_address = stack_address,
                                  .serial = ++ledger.header->serial,
                                  .program_call = call};
@@ -50,7 +49,7 @@ struct active_call *call_push(const struct call_spec *spec, const void *caller,
         ledger.header->flags |= LEDGER_UNSEEN_MESSAGES;
     if (!outer)
         enter_outermost(call);
-    else if (stack_capture(caller)->serves_mpi)
+    else if (call->stack->serves_mpi)
         call->program_call = outer->program_call;
     return call;
 }

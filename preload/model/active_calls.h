@@ -3,10 +3,12 @@
 #pragma once
 
 #include "preload/model/objects.h"
+#include "preload/stacks/stacks.h"
 
 struct active_call {
     const struct call_spec *spec;
     const void *caller;
+    const struct stack *stack; /* of the call itself */
     const void *stack_address; /* to notice a call that an exception or longjmp has left */
     uint64_t serial;
     uint64_t overlaps; /* how often threads' calls had overlapped when it began */

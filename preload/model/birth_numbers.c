@@ -3,7 +3,11 @@
 #include "inject/variables.h"
 #include "preload/base/debugger.h"
 
-struct wanted_birth wanted_birth;
+static struct {
+    int32_t rank;
+    uint32_t site;
+    uint32_t number; /* 0: none is wanted */
+} wanted_birth;
 
 void birth_numbers_start(void)
 {
@@ -17,9 +21,12 @@ void birth_numbers_start(void)
     wanted_birth.number = *rest ? (uint32_t)strtoul(rest + 1, &rest, 10) : 0;
 }
 
-void birth_stop_if_wanted(const struct object *object)
+void birth_number_assign(struct object *object, const struct stack *stack)
 {
-    if (object->birth_site == wanted_birth.site && ledger.header->rank == wanted_birth.rank)
+    object->birth_site = (uint32_t)stack->site->hash.key;
+    object->birth_number = ++stack->site->births;
+    if (object->birth_number == wanted_birth.number && object->birth_site == wanted_birth.site &&
+        ledger.header->rank == wanted_birth.rank)
         debugger_stop(wanted_birth.rank);
 }
 

@@ -4,14 +4,6 @@
 #include "preload/model/holders.h"
 #include "preload/ompi/layout.h"
 
-/* How often one set of processes has made a communicator. */
-struct creation_counter {
-    uint64_t members;
-    uint64_t creations;
-    UT_hash_handle hh;
-};
-
-static struct creation_counter *creation_counters;
 static struct nonblocking_creation *under_way;
 
 /* The pending creation: it describes the next communicator that is born on this thread. */
@@ -48,14 +40,12 @@ static void add_groups_of(struct creation *creation, const struct object *commun
 
 static uint64_t next_key(uint64_t members)
 {
-    struct creation_counter *counter;
+    static struct word_table counters;
+    struct {
+        struct word_entry members;
+        uint64_t creations; /* how often these processes have made a communicator */
+    } *counter = word_table_get(&counters, members, sizeof *counter);
 
-    HASH_FIND(hh, creation_counters, &members, sizeof members, counter);
-    if (!counter) {
-        counter = arena_alloc(sizeof *counter);
-        counter->members = members;
-        HASH_ADD(hh, creation_counters, members, sizeof members, counter);
-    }
     return mix_bits(members + ++counter->creations) | 1;
 }
 

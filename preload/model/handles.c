@@ -2,21 +2,28 @@
 
 #include "preload/model/birth_numbers.h"
 #include "preload/model/holders.h"
+#include "preload/model/requests.h"
 #include "preload/ompi/classes.h"
 
-static void add_further_handle(struct object *object, const struct acquisition *acquisition,
-                               const struct stack *stack)
+static void publish(struct object *handle, enum record_type type,
+                    const struct acquisition *acquisition)
+{
+    handle->variable = variable_hash(acquisition->variable);
+    handle->record->call = ledger_call_name(acquisition->spec);
+    handle->record->stack = acquisition->stack->slot;
+    handle->record->serial = acquisition->serial;
+    *ledger_stamp(handle->slot) = ledger.header->serial;
+    __atomic_store_n(&handle->record->type, type, __ATOMIC_RELEASE);
+    birth_number_assign(handle, acquisition->stack);
+}
+
+static void add_further_handle(struct object *object, const struct acquisition *acquisition)
 {
     struct object *handle = object_reserve(object_class(object));
 
-    handle->variable = variable_hash(acquisition->variable);
-    handle->record->flags = stack->serves_mpi ? FLAG_INTERNAL : 0;
-    handle->record->call = ledger_call_name(acquisition->spec);
-    handle->record->stack = stack->slot;
-    handle->record->serial = acquisition->serial;
+    handle->record->flags = acquisition->stack->serves_mpi ? FLAG_INTERNAL : 0;
     handle->record->target = object->slot;
-    ledger_publish(handle->slot, RECORD_HANDLE);
-    birth_number_assign(handle, stack);
+    publish(handle, RECORD_HANDLE, acquisition);
     handle->older = object->handles ? object->handles : handle->slot;
     handle->newer = object->handles ? object_at(object->handles)->newer : handle->slot;
     object_at(handle->newer)->older = handle->slot;
@@ -33,25 +40,19 @@ static void remove_further_handle(struct object *object, const struct object *ha
     ledger_release(handle->slot);
 }
 
-static void count_handle(struct object *object, const struct acquisition *acquisition)
+void handle_acquire(struct object *object, const struct acquisition *acquisition)
 {
     object->holder_counts[HOLDER_HANDLES]++;
     object->release_stack = 0;
     object_set_dead_handle(object, object_has(object, FLAG_DEAD));
     ledger.header->last_handle_serial = acquisition->serial;
-}
-
-void handle_acquire(struct object *object, const struct acquisition *acquisition)
-{
-    const struct stack *stack = stack_capture(acquisition->caller);
-
-    count_handle(object, acquisition);
     if (object->record->serial < acquisition->serial || object_has(object, FLAG_HAS_HANDLE)) {
-        add_further_handle(object, acquisition, stack);
+        add_further_handle(object, acquisition);
     } else {
         object->variable = variable_hash(acquisition->variable);
-        object->record->flags |= FLAG_HAS_HANDLE | (stack->serves_mpi ? FLAG_INTERNAL : 0);
-        birth_number_assign(object, stack);
+        object->record->flags |=
+            FLAG_HAS_HANDLE | (acquisition->stack->serves_mpi ? FLAG_INTERNAL : 0);
+        birth_number_assign(object, acquisition->stack);
     }
     if (object_class(object) == CLASS_COMMUNICATOR && !object_has(object, FLAG_INTERNAL)) {
         holders_set_possible_owner(object, EDGE_PARENT, NULL);
@@ -59,38 +60,41 @@ void handle_acquire(struct object *object, const struct acquisition *acquisition
     }
 }
 
-__attribute__((noinline)) struct object *
-handle_acquire_untracked(enum object_class class, const void *value,
-                         const struct acquisition *acquisition)
+static struct object *object_for_handle(enum object_class class, const void *value)
 {
-    const struct stack *stack = stack_capture(acquisition->caller);
-
-    if (stack->serves_mpi)
-        return NULL;
     struct object *object = object_find(class, value);
-    if (object && object_has(object, FLAG_DEAD)) {
+
+    if (object && !object_has(object, FLAG_DEAD))
+        return object;
+    if (object) {
         /* The program has been given a datatype again that it had freed, as a part of another. */
         object_unlist(object);
         object_unpin(object->is_destroyed || !class_has_hooked_destructor(class) ? NULL : object);
-        object = NULL;
     }
-    if (object && class != CLASS_REQUEST && object->record->serial >= acquisition->serial)
-        return object; /* a deprecated function has passed the call on to its successor */
-    if (object) {
-        add_further_handle(object, acquisition, stack);
-    } else {
-        object = object_reserve(class);
-        object->pins = class_has_hooked_destructor(class); /* until the object is destroyed */
-        object->variable = variable_hash(acquisition->variable);
+    object = object_reserve(class);
+    object->pins = class_has_hooked_destructor(class); /* until the object is destroyed */
+    object_list(object, value);
+    return object;
+}
+
+struct object *handle_acquire_untracked(enum object_class class, const void *value,
+                                        const struct acquisition *acquisition)
+{
+    if (acquisition->stack->serves_mpi)
+        return NULL;
+    struct object *object =
+        class == CLASS_REQUEST ? request_at(value) : object_for_handle(class, value);
+    if (object->holder_counts[HOLDER_HANDLES] == 0) {
         object->record->flags = FLAG_HAS_HANDLE;
-        object->record->call = ledger_call_name(acquisition->spec);
-        object->record->stack = stack->slot;
-        object->record->serial = acquisition->serial;
-        object_list(object, value);
-        ledger_publish(object->slot, RECORD_OBJECT);
-        birth_number_assign(object, stack);
+        object->is_abandoned = object->is_nonblocking = false;
+        publish(object, RECORD_OBJECT, acquisition);
+    } else if (class == CLASS_REQUEST || object->record->serial < acquisition->serial) {
+        add_further_handle(object, acquisition);
+    } else {
+        return object; /* a deprecated function has passed the call on to its successor */
     }
-    count_handle(object, acquisition);
+    object->holder_counts[HOLDER_HANDLES]++;
+    ledger.header->last_handle_serial = acquisition->serial;
     return object;
 }
 
@@ -143,12 +147,12 @@ bool handle_release_untracked(struct object *object, const void *variable)
     return true;
 }
 
-void handles_note_last_release(struct object *object, const void *caller)
+void handles_note_last_release(struct object *object, const struct stack *stack)
 {
     if (object->holder_counts[HOLDER_HANDLES] > 0 || object_has(object, FLAG_PREDEFINED) ||
         !object->is_listed || object->is_dead_handle || object->was_freed_by_mpi)
         return;
-    object->release_stack = stack_capture(caller)->slot;
+    object->release_stack = stack->slot;
     object_set_dead_handle(object, true);
 }
 

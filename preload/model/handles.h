@@ -8,7 +8,7 @@ struct acquisition {
     const struct call_spec *spec;
     uint64_t serial;      /* of the call: objects born since then were made for this handle */
     const void *variable; /* where the program receives it */
-    const void *caller;
+    const struct stack *stack;
 };
 
 /* A hash is stored instead of the address. The variable may lie in a leaked block, and Memcheck
@@ -51,7 +51,7 @@ bool handle_release_untracked(struct object *object, const void *variable);
 
 /* Call this when the program has freed a handle. If it was the last, the address is a dead handle
  * from now on, even if the object lives. */
-void handles_note_last_release(struct object *object, const void *caller);
+void handles_note_last_release(struct object *object, const struct stack *stack);
 
 /* Removes the records of a dead object's further handles. The number of handles is kept, so that
  * the check of its count still sees them. */

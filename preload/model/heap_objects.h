@@ -1,50 +1,47 @@
 /* The objects that Open MPI has allocated since its start, of every class whose holders are not
- * known. There are dozens in each call, and nearly all die soon, so they have no ledger record. */
+ * known. There are dozens in each call, and nearly all die soon. So they have no ledger record, and
+ * a young one is not in the store either: it is in a short array, and its death only clears the
+ * mark of its block. Those that pile up there move to the store. */
 #pragma once
 
 #include "preload/base/address_marks.h"
 #include "preload/model/active_calls.h"
 
 struct heap_object {
-    uintptr_t disguised_address;  /* inverted, to hide it from Memcheck */
-    uint32_t class_name;          /* text */
-    uint32_t size;                /* 0 for a request */
+    struct entry entry;
+    /* The object lives while its block has this mark. Open MPI frees a few objects without
+     * destroying them, and `free`, which cannot wait for the lock, then clears the mark. */
+    uint16_t *mark_place;
+    uint16_t mark;
+    bool is_request;      /* it belongs to a free list, and is here only while in use */
+    uint8_t reached_from; /* for checks/lost_objects.c, as are the members from `last_count` on */
+    uint32_t class_name;  /* text */
+    uint32_t size;        /* 0 for a request */
+    uint32_t call_number;
     const struct call_spec *call; /* NULL outside the calls that are followed */
     uint64_t serial;
-    uint32_t call_number;
-    uint32_t stack;
-    bool is_request; /* it belongs to a free list, and is in the table only while in use */
-    /* These are for checks/lost_objects.c. */
-    bool is_part;
-    uint8_t caching;
+    struct split_stack stack;
     int32_t last_count;
     uint32_t last_look;
-    uint32_t record;
     const struct call_spec *retaining_call;
     uint64_t retaining_serial;
-
-    struct heap_object *next_in_bucket;
-    struct heap_object *prev;
-    struct heap_object *next;
+    uint32_t record;
 };
 
-enum {
-    HEAP_BUCKET_BITS = 20 /* a communicator has dozens of objects; unused pages cost nothing */
-};
-
-extern struct heap_table {
-    struct heap_object *oldest;
-    size_t count;
-    struct heap_object *buckets[1 << HEAP_BUCKET_BITS];
-} heap_table;
-
+/* This moves the young objects to the store. */
 #define EACH_HEAP_OBJECT(object)                                                                   \
-    for (struct heap_object *object = heap_table.oldest; object; object = object->next)            \
-        if (!heap_object_is_freed(object))
+    for (struct heap_object *object = heap_objects_oldest(); object;                               \
+         object = (void *)object->entry.next)                                                      \
+        if (heap_object_lives(object))
 
 static inline void *heap_object_address(const struct heap_object *object)
 {
-    return (void *)~object->disguised_address;
+    return entry_address(&object->entry);
+}
+
+static inline bool heap_object_lives(const struct heap_object *object)
+{
+    return __atomic_load_n(object->mark_place, __ATOMIC_RELAXED) == object->mark;
 }
 
 /* Needs no lock. */
@@ -53,13 +50,7 @@ static inline bool heap_objects_have(const void *address)
     return block_state(address) == BLOCK_OBJECT;
 }
 
-/* Open MPI frees a few objects without destroying them. The shim's free cannot wait for the lock,
- * so it only clears the block's mark, and the object stays in the table. */
-static inline bool heap_object_is_freed(const struct heap_object *object)
-{
-    return !heap_objects_have(heap_object_address(object));
-}
-
+/* The result is valid until the next call of any function here. */
 struct heap_object *heap_objects_add(const void *address, uint32_t class_name, uint32_t size);
 
 /* Adds a request that Open MPI has taken from a free list for this call's own use. */
@@ -68,3 +59,11 @@ void heap_objects_add_request(const void *address, const struct call_spec *call,
 /* These accept any address. */
 void heap_objects_remove(const void *address);
 struct heap_object *heap_objects_find(const void *address);
+
+struct heap_object *heap_objects_oldest(void);
+
+/* Steps from the newest object to the oldest, and leaves the young ones where they are. It starts
+ * and ends with NULL. */
+struct heap_object *heap_objects_before(const struct heap_object *newer);
+
+void heap_objects_clear(void);

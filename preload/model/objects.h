@@ -1,10 +1,10 @@
-/* The table of tracked objects. Each has a ledger record, and a struct object with the same slot
+/* The tracked objects. Each has a ledger record, and a struct object with the same slot
  * number for the state that only the shim needs. Further handles and imbalances use the struct
  * too. */
 #pragma once
 
-#include "preload/base/arena.h"
 #include "preload/base/ledger_writer.h"
+#include "preload/model/store.h"
 
 enum {
     STORED_HOLDER_KINDS = HOLDER_LIBRARY + 1,
@@ -12,9 +12,7 @@ enum {
 };
 
 struct object {
-    /* The address, shifted and inverted. A plain pointer would make Memcheck regard every leaked
-     * object as reachable. */
-    uintptr_t key;
+    struct entry entry;
     struct ledger_event *record;
     uint32_t slot;
     uint32_t pins; /* the shim's own references: a dead object is kept while there are any */
@@ -24,6 +22,7 @@ struct object {
         int32_t
             unconfirmed_contacts; /* a proc's first contacts, each of which may have retained it */
         int32_t pending_requests; /* on a communicator, at its last check */
+        int32_t injected_error;   /* of a request; see faults/internal_requests.c */
     };
     uint32_t variable;   /* a hash of where the program received the handle */
     uint32_t handles;    /* the newest further handle; they form a ring */
@@ -31,6 +30,7 @@ struct object {
     uint32_t older;      /* for a handle or an imbalance: its neighbours */
     uint32_t newer;
     uint32_t next_to_check;
+    uint32_t next_to_scan;
     uint32_t birth_number; /* see model/birth_numbers.h */
     uint32_t birth_site;
     uint32_t release_stack; /* where the program freed its last handle; 0 while it has one */
@@ -39,6 +39,7 @@ struct object {
          * that happened outside any call. */
         uint32_t thread;
         uint32_t death_stack;
+        uint32_t injected_fault;
     };
     bool is_listed : 1;         /* object_find can find it by its address */
     bool needs_check : 1;       /* marked for a check of its count */
@@ -51,19 +52,18 @@ struct object {
     bool is_dead_handle : 1; /* the program must not pass its address to MPI */
     /* These two are for the classes of which only handles are followed. */
     bool is_destroyed : 1;
-    bool was_freed_by_mpi : 1; /* so the number of the program's handles is not certain */
+    bool was_freed_by_mpi : 1;  /* so the number of the program's handles is not certain */
+    bool is_point_to_point : 1; /* a request of the PML's */
+    bool is_abandoned : 1;      /* a request that the program has freed, perhaps while pending */
     union {
         struct unresolved_group *unresolved_group;
         struct creation *creation;
         uint64_t death_serial;
+        int (*real_free)(void **request);
     };
-    struct object *next_in_bucket;
-    struct object *prev; /* among the listed ones */
-    struct object *next;
 };
 
 extern struct object_table {
-    struct object *first;                        /* of the listed objects */
     struct object *chunks[LEDGER_MAX_CHUNKS];    /* all objects, by their slot in the ledger */
     uint8_t dead_handles[1 << DEAD_HANDLE_BITS]; /* how many have each hash of an address */
 } object_table;
@@ -80,8 +80,11 @@ static inline bool handle_may_be_dead(const void *handle)
     return __atomic_load_n(dead_handle_counter(handle), __ATOMIC_RELAXED);
 }
 
-#define EACH_OBJECT(object)                                                                        \
-    for (struct object *object = object_table.first; object; object = object->next)
+#define EACH_IN(item, list)                                                                        \
+    for (struct object *item = (void *)(list).first; item; item = (void *)item->entry.next)
+
+/* Leaves out the requests. */
+#define EACH_OBJECT(object) EACH_IN (object, store.objects)
 
 static inline struct object *object_at(uint32_t slot)
 {
@@ -114,7 +117,10 @@ static inline bool object_has_holders(const struct object *object)
     return false;
 }
 
-void *object_address(const struct object *object);
+static inline void *object_address(const struct object *object)
+{
+    return entry_address(&object->entry);
+}
 
 /* Reserves a record and its struct object. The caller publishes the record and lists the object. */
 struct object *object_reserve(enum object_class class);
@@ -150,17 +156,9 @@ void object_unpin(struct object *object);
 /* The number of processes in a group; 0 for any address that is not a live group. */
 int live_group_size(const void *address);
 
-size_t objects_listed(void);
-
-void object_add_to_check_list(struct object *object);
-
 /* Call this when the count or the holders may have changed. The next check then compares the
  * two. */
-static inline void object_mark_for_check(struct object *object)
-{
-    if (!object->needs_check)
-        object_add_to_check_list(object);
-}
+void object_mark_for_check(struct object *object);
 
 /* Takes an object that is marked for a check, or returns NULL. The caller must unpin the result. */
 struct object *object_take_next_to_check(void);

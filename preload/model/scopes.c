@@ -68,6 +68,10 @@ struct scope_contents scope_contents(void)
     struct scope_contents contents = {0};
 
     for (uint32_t slot = LEDGER_FIRST_SLOT; shim.is_on && slot < ledger.header->slots; slot++) {
+        if (*ledger_stamp(slot) < open_scopes->first_serial) {
+            slot |= LEDGER_STAMPED_SLOTS - 1;
+            continue;
+        }
         const struct ledger_event *record = ledger_event(slot);
         bool is_handle = (record->type == RECORD_OBJECT && program_must_free(record, record)) ||
                          (record->type == RECORD_HANDLE &&

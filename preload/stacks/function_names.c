@@ -5,35 +5,22 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "preload/base/arena.h"
+#include "preload/base/word_table.h"
 
 struct image {
-    const struct module *module;
+    struct word_entry module;
+    bool is_read;
     const char *bytes;
     size_t size;
-    struct image *next;
 };
-
-struct named_address {
-    const void *address;
-    const char *name;
-    UT_hash_handle hh;
-};
-
-static struct image *images;
-static struct named_address *named_addresses;
 
 static const struct image *image_of(const struct module *module)
 {
-    struct image *image;
+    static struct word_table images;
+    struct image *image = word_table_get(&images, module->number, sizeof *image);
+    int file = image->is_read ? -1 : open(module->path, O_RDONLY | O_CLOEXEC);
 
-    LL_SEARCH_SCALAR(images, image, module, module);
-    if (image)
-        return image;
-    image = arena_alloc(sizeof *image);
-    image->module = module;
-    LL_PREPEND(images, image);
-    int file = open(module->path, O_RDONLY | O_CLOEXEC);
+    image->is_read = true;
     if (file >= 0) {
         size_t size = (size_t)lseek(file, 0, SEEK_END);
         image->bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
@@ -81,15 +68,16 @@ static const char *search_image(const struct image *image, uintptr_t address)
 
 const char *function_name(const struct module *module, const void *return_address)
 {
-    struct named_address *known;
+    static struct word_table names;
+    struct {
+        struct word_entry address;
+        const char *name;
+        bool is_searched;
+    } *known = word_table_get(&names, (uintptr_t)return_address, sizeof *known);
 
-    HASH_FIND_PTR(named_addresses, &return_address, known);
-    if (!known) {
-        known = arena_alloc(sizeof *known);
-        known->address = return_address;
+    if (!known->is_searched)
         known->name =
             search_image(image_of(module), (uintptr_t)return_address - 1 - module->elf.bias);
-        HASH_ADD_PTR(named_addresses, address, known);
-    }
+    known->is_searched = true;
     return known->name;
 }

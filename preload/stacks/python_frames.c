@@ -4,7 +4,9 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "inject/decide.h"
 #include "preload/base/ledger_writer.h"
+#include "preload/base/word_table.h"
 #include "preload/stacks/python_layout.h"
 
 static struct {
@@ -22,13 +24,9 @@ static struct {
     uint32_t (*character_at)(const void *string, long index);
 } python;
 
-static struct function {
-    /* A code object's address alone may be reused. All are inverted, to hide from Memcheck. */
-    struct function_key {
-        uintptr_t code;
-        uintptr_t file;
-        uintptr_t name;
-    } key;
+struct function {
+    struct word_entry
+        key; /* a code object's address alone may be reused, so its names are in it too */
     const char *file;
     const char *name;
     uint32_t file_slot; /* texts in the ledger; 0 until a frame needs them */
@@ -36,8 +34,7 @@ static struct function {
     bool is_of_runner;
     bool is_of_interpreter;
     struct script_frame *lines;
-    UT_hash_handle hh;
-} * functions;
+};
 
 static const char *field(const void *object, long offset)
 {
@@ -161,20 +158,19 @@ static struct function *function_of(const void *code)
 {
     const void *file = field(code, python.file_offset);
     const void *name = field(code, python.name_offset);
-    struct function_key key = {~(uintptr_t)code, ~(uintptr_t)file, ~(uintptr_t)name};
-    struct function *function;
+    static struct word_table functions;
+    uint64_t key =
+        mix_bits(mix_bits(mix_bits((uintptr_t)code) + (uintptr_t)file) + (uintptr_t)name);
+    struct function *function = word_table_get(&functions, key, sizeof *function);
 
-    /* NOLINTNEXTLINE(clang-analyzer-core.*): it takes the bytes of a struct for garbage */
-    HASH_FIND(hh, functions, &key, sizeof key, function);
-    if (function)
+    if (function->name)
         return function;
-    function = arena_alloc(sizeof *function);
-    *function = (struct function){key, copy_of(file), copy_of(name)};
+    function->file = copy_of(file);
+    function->name = copy_of(name);
     function->is_of_runner = is_of_runner(function->file);
     function->is_of_interpreter = strncmp(function->file, "<frozen ", strlen("<frozen ")) == 0 ||
                                   strcmp(function->name, "<interpreter trampoline>") == 0 ||
                                   strcmp(function->file, "__init__") == 0;
-    HASH_ADD(hh, functions, key, sizeof key, function);
     return function;
 }
 

@@ -10,31 +10,20 @@
 #include "preload/base/processor.h"
 #include "preload/base/spare_stack.h"
 #include "preload/stacks/function_names.h"
+#include "preload/stacks/positions.h"
 #include "preload/stacks/python_frames.h"
 #include "preload/stacks/unwinder.h"
 
 enum {
     MAX_DEPTH = UNWINDER_MOST_FRAMES,
     MAX_SCRIPT_DEPTH = 40,
-    RECENT_SETS = 1024,
-    RECENT_WAYS = 4,
-    MAX_POSITIONS = 32, /* one for each thread, or for each size of a variable-length array */
+    MAX_POSITIONS = 128, /* one for each thread, or for each size of a variable-length array */
 };
 
-/* Unwinding costs more than most calls that we wrap. For a stack that was seen before at the frame
- * address `base`, this keeps the offset of each return address. The stack is recognised again,
- * without unwinding, when all of them are still there. */
-struct stack_position {
-    const char *base;
-    const struct stack *stack; /* NULL when the offsets could not be found */
-    struct stack_position *next;
-    uint32_t offsets[];
-};
-
-static const struct stack_position *recent[RECENT_SETS][RECENT_WAYS];
-static struct stack *stacks;
-static struct stack *script_stacks;
-static struct birth_site *sites;
+static struct word_table stacks;
+static struct stack *newest;
+static struct word_table sites;
+static struct word_table joined_stacks;
 static bool has_unloads;
 
 void stacks_note_unload(void)
@@ -44,18 +33,16 @@ void stacks_note_unload(void)
 
 static void forget_stacks_through(struct module *module)
 {
-    struct stack *stack;
-    struct stack *following;
-
-    HASH_ITER (hh, stacks, stack, following) {
+    for (struct stack *stack = newest; stack; stack = stack->older) {
         unsigned index = 0;
+        stack->unwindings = 0;
         while (index < stack->depth && !module_contains(module, stack->addresses[index]))
             index++;
-        if (index < stack->depth)
-            HASH_DELETE(hh, stacks, stack);
+        if (index < stack->depth && word_table_find(&stacks, stack->hash.key) == stack)
+            word_table_remove(&stacks, &stack->hash);
     }
     module->is_in_stacks = false;
-    memset(recent, 0, sizeof recent);
+    positions_forget();
     unwinder_forget_code();
 }
 
@@ -75,37 +62,15 @@ static inline void catch_up_with_unloads(void)
         forget_unloaded();
 }
 
-static struct birth_site *site_with(uint64_t hash)
+static void describe(struct stack *stack)
 {
-    struct birth_site *site;
-
-    HASH_FIND(hh, sites, &hash, sizeof hash, site);
-    if (!site) {
-        site = arena_alloc(sizeof *site);
-        site->hash = hash;
-        HASH_ADD(hh, sites, hash, sizeof hash, site);
-    }
-    return site;
-}
-
-static uint64_t mix_text(uint64_t hash, const char *text)
-{
-    for (; *text; text++)
-        hash = mix_bits(hash + (unsigned char)*text);
-    return hash;
-}
-
-static struct stack *new_stack(void *const *addresses, unsigned depth, const void *const *script,
-                               unsigned script_depth)
-{
-    size_t size = depth * sizeof *addresses;
-    struct stack *stack = arena_alloc(sizeof *stack + size);
+    void *const *addresses = stack->addresses;
+    unsigned depth = stack->depth;
+    unsigned script_depth = stack->script_depth;
     static uint64_t frames[MAX_DEPTH + MAX_SCRIPT_DEPTH];
     size_t frame_count = 0;
     uint64_t hash = 0;
 
-    stack->depth = depth;
-    memcpy(stack->addresses, addresses, size);
     for (unsigned index = 0; index < depth; index++) {
         if (address_is_in_shim(addresses[index]))
             continue;
@@ -122,84 +87,43 @@ static struct stack *new_stack(void *const *addresses, unsigned depth, const voi
             hash = mix_bits(hash + (uintptr_t)addresses[index] - module->elf.bias);
     }
     for (unsigned index = 0; index < script_depth; index++) {
-        const struct script_frame *frame = script[index];
+        const struct script_frame *frame = addresses[depth + index];
         frames[frame_count++] = (uint64_t)LEDGER_SCRIPT_MODULE << LEDGER_MODULE_SHIFT | frame->slot;
         hash = mix_text(hash + frame->line, frame->function);
     }
     stack->slot = ledger_add_frames(frames, frame_count);
-    stack->site = site_with(hash);
-    return stack;
+    stack->site = word_table_get(&sites, hash, sizeof *stack->site);
+}
+
+static struct stack *intern(void *const *addresses, unsigned depth, unsigned script_depth)
+{
+    size_t size = (depth + script_depth) * sizeof *addresses;
+    uint64_t key = 0;
+
+    for (unsigned index = 0; index < depth + script_depth; index++)
+        key = mix_bits(key + (uintptr_t)addresses[index]);
+    struct stack *stack = word_table_get(&stacks, key, sizeof *stack + size);
+    if (stack->site)
+        return stack;
+    *stack = (struct stack){stack->hash, newest, .depth = depth, .script_depth = script_depth};
+    memcpy(stack->addresses, addresses, size);
+    describe(stack);
+    return newest = stack;
 }
 
 __attribute__((noinline)) static const struct stack *add_python_frames(const struct stack *native)
 {
-    const void *key[1 + MAX_SCRIPT_DEPTH] = {native};
-    unsigned script_depth = python_frames(key + 1, MAX_SCRIPT_DEPTH);
-    size_t size = (1 + script_depth) * sizeof *key;
-    struct stack *stack;
+    static void *addresses[MAX_DEPTH + MAX_SCRIPT_DEPTH];
 
-    HASH_FIND(hh, script_stacks, key, size, stack);
-    if (!stack) {
-        stack = new_stack(native->addresses, native->depth, key + 1, script_depth);
-        stack->script = memcpy(arena_alloc(size), key, size);
-        stack->script_depth = script_depth;
-        HASH_ADD_KEYPTR(hh, script_stacks, stack->script, size, stack);
-    }
-    return stack;
+    memcpy(addresses, native->addresses, native->depth * sizeof *addresses);
+    return intern(addresses, native->depth,
+                  python_frames((const void **)addresses + native->depth, MAX_SCRIPT_DEPTH));
 }
 
 /* Many lines of Python share one native stack. */
 static inline const struct stack *complete(const struct stack *native)
 {
     return __builtin_expect(native->has_python, false) ? add_python_frames(native) : native;
-}
-
-static struct stack *intern(void *const *addresses, unsigned depth)
-{
-    struct stack *stack;
-
-    HASH_FIND(hh, stacks, addresses, depth * sizeof *addresses, stack);
-    if (!stack) {
-        stack = new_stack(addresses, depth, NULL, 0);
-        HASH_ADD_KEYPTR(hh, stacks, stack->addresses, depth * sizeof *addresses, stack);
-    }
-    return stack;
-}
-
-/* Compares from the innermost frame outwards. Each match shows that the next frame exists, so no
- * read goes past the end of the running stack. */
-static bool matches_current_stack(const struct stack_position *position, const char *base)
-{
-    const struct stack *stack = position->stack;
-
-    if (position->base != base)
-        return false;
-    for (unsigned index = 0; index < stack->depth; index++) {
-        if (*(void *const *)(base + position->offsets[index]) != stack->addresses[index])
-            return false;
-    }
-    return true;
-}
-
-static const struct stack_position *find_position(struct stack *stack, const char *base)
-{
-    struct stack_position *position;
-    unsigned count = 0;
-
-    LL_FOREACH (stack->positions, position) {
-        if (position->base == base)
-            return position;
-        count++;
-    }
-    if (count == MAX_POSITIONS)
-        return NULL;
-    position = arena_alloc(sizeof *position + stack->depth * sizeof *position->offsets);
-    position->base = base;
-    if (stack->depth > 0 &&
-        unwinder_locate(stack->addresses, stack->depth, base, position->offsets))
-        position->stack = stack;
-    LL_PREPEND(stack->positions, position);
-    return position;
 }
 
 /* One unwinding of the running stack, which may need the spare stack. */
@@ -209,7 +133,6 @@ static struct {
     void *addresses[MAX_DEPTH];
     unsigned count;
     const char *base;
-    const struct stack_position *position;
     struct stack *stack;
 } walk;
 
@@ -224,7 +147,7 @@ static void store(void *first)
 {
     void **addresses = first;
 
-    walk.stack = intern(addresses, (unsigned)(walk.addresses + 1 + walk.count - addresses));
+    walk.stack = intern(addresses, (unsigned)(walk.addresses + 1 + walk.count - addresses), 0);
 }
 
 static void unwind_from(const void *first, unsigned most)
@@ -239,29 +162,66 @@ static void store_and_locate(void *first)
 {
     store(first);
     /* Finding the position costs more than unwinding, and many stacks never come again. */
-    walk.position = walk.stack->was_seen ? find_position(walk.stack, walk.base) : NULL;
-    walk.stack->was_seen = true;
+    if (walk.stack->unwindings < MAX_POSITIONS && walk.stack->unwindings++ > 0 &&
+        !position_add(walk.stack->addresses, walk.stack->depth, walk.base, walk.stack))
+        walk.stack->unwindings = MAX_POSITIONS;
 }
 
-__attribute__((noinline)) const struct stack *stack_capture(const void *hint)
+/* With a `caller`, the stack ends in the wrapper that returns there, and is NULL if there is none.
+ */
+__attribute__((noinline)) static const struct stack *learn(const void *first, const char *base,
+                                                           const void *caller)
 {
-    const char *base = __builtin_frame_address(0);
-    uint64_t hash = ((uintptr_t)base * 31 + (uintptr_t)hint) * GOLDEN_MULTIPLIER;
-    const struct stack_position **ways = recent[(hash >> 40) % RECENT_SETS];
+    unsigned inside = 1;
 
-    catch_up_with_unloads();
-    for (unsigned way = 0; way < RECENT_WAYS && ways[way]; way++) {
-        if (matches_current_stack(ways[way], base))
-            return complete(ways[way]->stack);
-    }
-    unwind_from(__builtin_return_address(0), MAX_DEPTH);
+    unwind_from(first, MAX_DEPTH);
+    while (caller && inside < walk.count &&
+           !(walk.addresses[1 + inside] == caller && address_is_in_shim(walk.addresses[inside])))
+        inside++;
+    if (caller && inside >= walk.count)
+        return NULL;
+    walk.count = caller ? inside : walk.count;
     walk.base = base;
     with_ample_stack(store_and_locate, walk.addresses + 1);
-    if (walk.position && walk.position->stack) {
-        memmove(ways + 1, ways, (RECENT_WAYS - 1) * sizeof(void *));
-        ways[0] = walk.position;
-    }
-    return complete(walk.stack);
+    return walk.stack;
+}
+
+__attribute__((noinline)) const struct stack *stack_capture(void)
+{
+    const char *base = __builtin_frame_address(0);
+
+    catch_up_with_unloads();
+    const struct stack *stack = position_recognise((uintptr_t)base, base);
+    return complete(stack ? stack : learn(__builtin_return_address(0), base, NULL));
+}
+
+__attribute__((noinline)) struct split_stack
+stack_capture_within(const struct stack *outer, const void *caller, const void *wrapper_frame)
+{
+    const char *base = __builtin_frame_address(0);
+
+    catch_up_with_unloads();
+    const struct stack *inner =
+        position_recognise((uintptr_t)wrapper_frame - (uintptr_t)base, base);
+    if (!inner && caller)
+        inner = learn(__builtin_return_address(0), base, caller);
+    /* A callback in Python has frames that `outer` lacks. */
+    if (!inner || inner->has_python)
+        return (struct split_stack){stack_capture()->slot};
+    return (struct split_stack){inner->slot, outer->slot};
+}
+
+uint32_t stack_join(struct split_stack parts)
+{
+    struct {
+        struct word_entry parts;
+        uint32_t slot;
+    } *joined =
+        word_table_get(&joined_stacks, (uint64_t)parts.inner << 32 | parts.outer, sizeof *joined);
+
+    if (!joined->slot)
+        joined->slot = parts.outer ? ledger_join_frames(parts.inner, parts.outer) : parts.inner;
+    return joined->slot;
 }
 
 __attribute__((noinline)) void *const *stack_addresses(unsigned most, unsigned *count)
@@ -313,30 +273,25 @@ bool stack_matches(const struct stack *stack, const char *glob)
             fnmatch(glob, module_name(module), 0) == 0)
             return true;
     }
-    for (unsigned index = 1; index <= stack->script_depth; index++) {
-        if (fnmatch(glob, ((const struct script_frame *)stack->script[index])->function, 0) == 0)
+    for (unsigned index = 0; index < stack->script_depth; index++) {
+        const struct script_frame *frame = stack->addresses[stack->depth + index];
+        if (fnmatch(glob, frame->function, 0) == 0)
             return true;
     }
     return false;
 }
 
-static const struct stack *stack_in_slot(const struct stack *stack, uint32_t slot)
-{
-    while (stack && stack->slot != slot)
-        stack = stack->hh.next;
-    return stack;
-}
-
 void stack_describe_caller(uint32_t slot, char *text, size_t size)
 {
-    const struct stack *stack = stack_in_slot(script_stacks, slot);
+    const struct stack *stack = newest;
 
+    while (stack && stack->slot != slot)
+        stack = stack->older;
     if (stack && stack->script_depth) {
-        const struct script_frame *frame = stack->script[1];
+        const struct script_frame *frame = stack->addresses[stack->depth];
         snprintf(text, size, "%s (%s:%u)", frame->function, basename(frame->file), frame->line);
         return;
     }
-    stack = stack ? stack : stack_in_slot(stacks, slot);
     snprintf(text, size, "an unknown place");
     for (unsigned index = 0; stack && index < stack->depth; index++) {
         const void *address = stack->addresses[index];

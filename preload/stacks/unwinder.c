@@ -99,7 +99,7 @@ void unwinder_forget_code(void)
 unsigned unwinder_backtrace(void **addresses, unsigned most, const void *first)
 {
     enum {
-        MOST_OWN_FRAMES = 8
+        MOST_OWN_FRAMES = 9
     };
     void *all[MOST_OWN_FRAMES + UNWINDER_MOST_FRAMES];
     /* unw_backtrace can only start from where it is called. */

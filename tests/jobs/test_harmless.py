@@ -1,4 +1,6 @@
 """A correct job behaves as it does without commfault."""
+import re
+
 import pytest
 
 from harness import marked_line, mpirun, needs_4_1_4, summary
@@ -99,3 +101,35 @@ def test_a_crash_in_the_shim_is_ours_also_outside_its_lock(user):
     result = user.run(mpirun(1, "./a.out"))
     assert (result.status, result.findings) == (3, []), result
     assert "crashed inside commfault's shim" in result.out
+
+
+# It prints the library to which its calls of malloc go, and whether free has one address.
+SHOWS_BINDING = """#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+extern char __executable_start[];
+int main(int argc, char **argv)
+{
+    Dl_info found;
+    MPI_Init(0, 0);
+    void *volatile block = malloc(1);
+    dladdr(*(void **)(__executable_start + strtol(argv[1], 0, 16)), &found);
+    printf("%s %d\\n", found.dli_fname, (void *)free == dlsym(0, "free"));
+    free(block);
+    return MPI_Finalize();
+}
+"""
+
+
+@pytest.mark.parametrize("binding", ["lazy", "now"])
+@pytest.mark.parametrize("allocator, bound_to", [("", "libc.so"), ("-l:libjemalloc.so.2", "libcommfault.so")])
+def test_the_programs_own_heap_calls_pass_the_shim_only_if_it_needs_them(user, binding, allocator, bound_to):
+    user.write("app.c", SHOWS_BINDING)
+    flags = ["-fPIE", "-pie", f"-Wl,-z,{binding}", *allocator.split(), "-ldl"]
+    user.shell("mpicc", "app.c", "-o", "app", *flags).check_returncode()
+    (slot,) = re.findall(r"^(\w+) .*JUMP_SLOT.* malloc\b", user.shell("readelf", "-rW", "app").stdout, re.M)
+    result = user.run(mpirun(1, "./app", slot))
+    result.assert_clean()
+    assert re.search(rf"{bound_to}\S* 1$", result.out, re.M), result

@@ -5,7 +5,7 @@ static const struct stack *captured;
 
 static void capture(void *item G_GNUC_UNUSED, void *context G_GNUC_UNUSED)
 {
-    captured = stack_capture(NULL);
+    captured = stack_capture();
 }
 
 /* This program counts as the shim, whose frames are left out, so the stack runs through GLib. */
@@ -37,6 +37,27 @@ TEST(two_callers_at_the_same_depth_are_told_apart)
 
     assert_ptr_not_equal(one, other);
     assert_int_equal(one->depth, other->depth);
+}
+
+#define TEN_TIMES(code) code code code code code code code code code code
+
+/* NOLINTNEXTLINE(readability-function-size): it needs many call sites */
+__attribute__((noinline)) static void capture_from_100_places(const struct stack **stacks)
+{
+    TEN_TIMES(TEN_TIMES(*stacks++ = capture_through_glib();))
+}
+
+TEST(many_stacks_with_the_same_inner_frames_are_all_recognised)
+{
+    const struct stack *stacks[5][100];
+
+    for (volatile int pass = 0; pass < 5; pass++)
+        capture_from_100_places(stacks[pass]);
+    assert_memory_equal(stacks[0], stacks[4], sizeof stacks[0]);
+    for (int index = 0; index < 100; index++) {
+        assert_ptr_not_equal(stacks[4][index], stacks[4][(index + 1) % 100]);
+        assert_int_equal(stacks[4][index]->unwindings, 2);
+    }
 }
 
 TEST(a_stack_matches_its_functions_and_libraries_only)
@@ -72,6 +93,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_same_stack_is_stored_once),
         cmocka_unit_test(two_callers_at_the_same_depth_are_told_apart),
+        cmocka_unit_test(many_stacks_with_the_same_inner_frames_are_all_recognised),
         cmocka_unit_test(a_stack_matches_its_functions_and_libraries_only),
         cmocka_unit_test(a_call_from_open_mpi_is_recognised),
     };

@@ -27,7 +27,7 @@ void *ompi_errhandler_create(void *owner_type, void *function, void *language, v
             &call_specs[errhandler_constructor((unsigned)integer_argument(owner_type))];
         object->record->call = ledger_call_name(spec);
         handle_acquire(object,
-                       &(struct acquisition){.spec = spec, .serial = object->record->serial});
+                       &(struct acquisition){spec, object->record->serial, NULL, stack_capture()});
     }
     lock_release();
     return errhandler;
@@ -41,9 +41,9 @@ static int acquire_keyval(int result, const void *owner_type, const unsigned *ke
     lock_acquire();
     if (is_binding(caller)) {
         enum call_id call = keyval_constructor((unsigned)integer_argument(owner_type));
-        handle_acquire_untracked(
-            CLASS_KEYVAL, (void *)(uintptr_t)*keyval,
-            &(struct acquisition){.spec = &call_specs[call], .serial = ++ledger.header->serial});
+        handle_acquire_untracked(CLASS_KEYVAL, (void *)(uintptr_t)*keyval,
+                                 &(struct acquisition){&call_specs[call], ++ledger.header->serial,
+                                                       NULL, stack_capture()});
     }
     lock_release();
     return result;

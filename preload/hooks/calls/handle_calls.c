@@ -74,7 +74,7 @@ static void acquire_result(const struct interception *interception, const void *
     struct object *object = handle_acquire_untracked(
         spec->class, value,
         &(struct acquisition){spec, may_exist ? ledger.header->serial : interception->serial,
-                              variable, interception->caller});
+                              variable, stack_capture()});
     if (object && spec->class == CLASS_MESSAGE)
         holders_set_possible_owner(
             object, EDGE_PARENT,
@@ -104,8 +104,9 @@ static void release(const struct interception *interception)
         object_has(object, FLAG_DEAD))
         return;
     if (class_has_hooked_destructor(object_class(object))) {
-        object->was_freed_by_mpi |= stack_capture(interception->caller)->called_by_mpi;
-        handles_note_last_release(object, interception->caller);
+        const struct stack *stack = stack_capture();
+        object->was_freed_by_mpi |= stack->called_by_mpi;
+        handles_note_last_release(object, stack);
     }
 }
 

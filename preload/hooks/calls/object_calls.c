@@ -8,7 +8,6 @@
 #include "preload/checks/kept_alive.h"
 #include "preload/checks/lost_objects.h"
 #include "preload/checks/memcheck.h"
-#include "preload/checks/refcount_check.h"
 #include "preload/checks/refcount_history.h"
 #include "preload/faults/faults.h"
 #include "preload/faults/nonblocking.h"
@@ -134,7 +133,7 @@ static bool acquire_results(const struct interception *interception, const struc
 {
     const struct call_spec *spec = call->spec;
     const void *variable = interception->arguments[spec->handle];
-    struct acquisition acquisition = {spec, interception->serial, variable, call->caller};
+    struct acquisition acquisition = {spec, interception->serial, variable, call->stack};
     struct object *object = acquire_result(&acquisition);
 
     if (!(spec->traits & NONBLOCKING))
@@ -154,14 +153,14 @@ static void release_subject(const struct interception *interception, const struc
 
     if (!object)
         return;
-    deaths_record_if_late(object, call->caller);
+    deaths_record_if_late(object, call->stack->slot);
     if (!handle_release(object, variable)) {
         object->holder_counts[HOLDER_LIBRARY] -= object->holder_counts[HOLDER_LIBRARY] > 0;
     } else if (*variable == interception->handle) {
         /* The call has swallowed an error and left the handle, so the program may try again. */
         object->record->flags |= FLAG_EXCUSED;
     } else {
-        handles_note_last_release(object, call->caller);
+        handles_note_last_release(object, call->stack);
     }
 }
 

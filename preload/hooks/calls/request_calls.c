@@ -2,53 +2,84 @@
 
 #include <errno.h>
 
-#include "preload/checks/kept_alive.h"
+#include "preload/base/lock.h"
+#include "preload/base/real_heap.h"
 #include "preload/faults/nonblocking.h"
+#include "preload/model/handles.h"
+#include "preload/model/requests.h"
 #include "preload/ompi/layout.h"
 
-_Thread_local struct running_completion running_completion;
+/* The completion that this thread is inside. If an exception from a callback leaves the wrapper,
+ * `completion` dangles. It is therefore used only when an error is reported under the name in
+ * `function`, which shows that this function is running and has set the pointer. */
+static _Thread_local struct {
+    const char *function;
+    struct completion *completion;
+} running_completion;
 
-__attribute__((flatten)) void request_made(const struct call_spec *spec, void *const *variable,
-                                           const void *caller)
+__attribute__((flatten)) void request_made(const struct call_spec *spec, void *const *variable)
 {
     /* A call with nothing to do, such as MPI_Buffer_iflush, may give MPI_REQUEST_NULL. */
     if (!variable || *variable == layout_null_request())
         return;
     lock_acquire();
-    ledger.header->serial++;
-    if (!request_cache_acquire(spec, variable, caller))
-        handle_acquire_untracked(
-            CLASS_REQUEST, *variable,
-            &(struct acquisition){spec, ledger.header->serial, variable, caller});
+    handle_acquire_untracked(
+        CLASS_REQUEST, *variable,
+        &(struct acquisition){spec, ++ledger.header->serial, variable, stack_capture()});
     lock_release();
 }
 
-__attribute__((noinline)) void completion_allocate(struct completion *completion)
+void completion_begin(struct completion *completion, const char *function, void *const *variables,
+                      int count)
 {
-    completion->before = real_malloc(completion->count * sizeof(void *));
-    if (completion->before)
-        return;
-    __atomic_or_fetch(&ledger.header->flags, LEDGER_INCOMPLETE, __ATOMIC_RELAXED);
-    ledger.header->write_error = ENOMEM;
-    completion->count = 0;
+    completion->variables = variables;
+    completion->count = variables && count > 0 ? (size_t)count : 0;
+    completion->before = completion->count > COUNT_OF(completion->inline_requests)
+                             ? real_malloc(completion->count * sizeof(void *))
+                             : completion->inline_requests;
+    if (!completion->before) {
+        __atomic_or_fetch(&ledger.header->flags, LEDGER_INCOMPLETE, __ATOMIC_RELAXED);
+        ledger.header->write_error = ENOMEM;
+        completion->count = 0;
+    }
+    for (size_t index = 0; index < completion->count; index++)
+        completion->before[index] = variables[index];
+    running_completion.function = function;
+    running_completion.completion = completion;
 }
 
-__attribute__((noinline)) void request_release_from_table(const void *request, const void *variable)
+static void release(struct object *request, const void *variable)
 {
-    struct object *object = object_find(CLASS_REQUEST, request);
-
-    if (!object)
+    if (!request || !handle_release(request, variable) || request->holder_counts[HOLDER_HANDLES])
         return;
-    uint64_t creation_serial = object->is_nonblocking ? object->record->serial : 0;
-    if (handle_release_untracked(object, variable) && creation_serial)
-        nonblocking_complete(creation_serial);
+    __atomic_store_n(&request->record->type, RECORD_FREE, __ATOMIC_RELEASE);
+    request->record->flags = FLAG_DEAD;
+    if (request->is_nonblocking)
+        nonblocking_complete(request->record->serial);
+    object_unpin(object_pin(request));
+}
+
+__attribute__((flatten)) void completion_end(struct completion *completion)
+{
+    running_completion.function = NULL;
+    for (size_t index = 0; shim.is_on && index < completion->count; index++) {
+        void *const *variable = &completion->variables[index];
+        if (*variable == completion->before[index])
+            continue;
+        lock_acquire();
+        release(request_held(completion->before[index]), variable);
+        lock_release();
+    }
+    if (completion->before != completion->inline_requests)
+        real_free(completion->before);
 }
 
 void request_abandoning(void *const *variable)
 {
     lock_acquire();
-    if (variable)
-        kept_alive_note_abandoned(*variable);
+    struct object *request = variable ? request_held(*variable) : NULL;
+    if (request)
+        request->is_abandoned = true;
     lock_release();
 }
 

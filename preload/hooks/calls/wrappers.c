@@ -10,6 +10,7 @@
 #include "preload/hooks/process/lifecycle.h"
 #include "preload/hooks/sites/real_functions.h"
 #include "preload/loader/interposition.h"
+#include "preload/model/handles.h"
 
 #define PARAMETERS_0 void
 #define PARAMETERS_1 void *a0
@@ -55,8 +56,7 @@ static inline void *real_function(enum call_id id)
  * blocking send or receive pays. */
 INLINE bool is_suspect(struct call_spec row, void *const *arguments)
 {
-    bool may_be_dead = row.traits & (INPUT_IS_POINTER | INPUT_IS_ARRAY | RECEIVES_MESSAGE |
-                                     SETS_ATTRIBUTE | ABORTS);
+    bool may_be_dead = row.traits & (INPUT_IS_ARRAY | RECEIVES_MESSAGE | SETS_ATTRIBUTE | ABORTS);
 
     if (!shim.is_on)
         return false;
@@ -68,6 +68,8 @@ INLINE bool is_suspect(struct call_spec row, void *const *arguments)
         ledger.header->call_count++;
     if (row.role == ROLE_FREES && !(row.traits & HANDLE_BY_VALUE))
         may_be_dead |= handle_may_be_dead(handle_in(row.class, arguments[row.handle]));
+    if (row.traits & INPUT_IS_POINTER)
+        may_be_dead |= handle_may_be_dead(handle_in(CLASS_DATATYPE, arguments[row.input]));
 #pragma GCC unroll 13
     for (size_t index = 0; index < __builtin_strlen(row.types); index++) {
         if (class_of_letter(row.types[index]))
@@ -96,7 +98,7 @@ INLINE int end(const struct interception *interception, struct call_spec row, in
     if (interception->serial && shim.is_on)
         (follows_objects(row) ? object_call_end : handle_call_end)(interception, result);
     if (row.class == CLASS_REQUEST && result == 0 && shim.is_on)
-        request_made(interception->spec, interception->arguments[row.handle], interception->caller);
+        request_made(interception->spec, interception->arguments[row.handle]);
     return result;
 }
 
@@ -151,7 +153,7 @@ INLINE int end(const struct interception *interception, struct call_spec row, in
         if (row.role == ROLE_MAKES) {                                                              \
             int result = real(ARGUMENTS_##count);                                                  \
             if (result == 0 && shim.is_on)                                                         \
-                request_made(spec, variable, __builtin_return_address(0));                         \
+                request_made(spec, variable);                                                      \
             return result;                                                                         \
         }                                                                                          \
         if (row.traits & ABANDONS_REQUEST)                                                         \

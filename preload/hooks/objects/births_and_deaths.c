@@ -33,8 +33,7 @@ static void describe_birth(struct object *object, void *address)
     if (class != CLASS_GROUP)
         record->object.extent = (uint32_t)layout_class_of(address)->size;
     if (class_is_counted(class)) {
-        const struct stack *stack =
-            stack_capture((const char *)(program_call ? program_call->caller : NULL) + class);
+        const struct stack *stack = stack_capture();
         record->stack = stack->slot;
         birth_number_assign(object, stack);
     }
@@ -99,8 +98,7 @@ static void mark_dead(struct object *object)
             refcount_withdraw_surpluses(object);
     }
     if (class_is_counted(class)) {
-        object->death_stack =
-            stack_capture((const char *)(call ? call->caller : NULL) - class)->slot;
+        object->death_stack = stack_capture()->slot;
         object->death_serial = call ? call->program_call->serial : ledger.header->serial;
     }
     object->record->flags |= FLAG_DEAD;

@@ -7,9 +7,9 @@
 #include "preload/hooks/objects/births_and_deaths.h"
 #include "preload/hooks/objects/root_class.h"
 #include "preload/loader/interposition.h"
+#include "preload/model/requests.h"
 #include "preload/ompi/classes.h"
 #include "preload/ompi/functions.h"
-#include "preload/ompi/pending_requests.h"
 
 struct real_hooks {
     object_hook *construct;
@@ -27,34 +27,34 @@ static bool is_on_stack(const void *object)
     return (uintptr_t)object - (uintptr_t)__builtin_frame_address(0) < NEARBY;
 }
 
+static void note_request(const void *request, bool exists)
+{
+    if (!shim.is_on || is_on_stack(request))
+        return;
+    lock_acquire();
+    request_set_point_to_point(request, exists);
+    lock_release();
+}
+
 static void construct(enum object_class class, const struct real_hooks *real, void *object)
 {
     if (real->construct)
         real->construct(object);
-    if (shim.is_on && !class_is_handle_only(class)) {
+    if (class == CLASS_REQUEST)
+        note_request(object, true);
+    else if (shim.is_on && !class_is_handle_only(class))
         object_born(class, object);
-    } else if (shim.is_on && class == CLASS_REQUEST && !is_on_stack(object)) {
-        lock_acquire();
-        pending_requests_add(object);
-        lock_release();
-    }
 }
 
 static void destruct(enum object_class class, const struct real_hooks *real, void *object)
 {
-    if (shim.is_on && class != CLASS_REQUEST) {
-        if (class_is_handle_only(class))
-            handle_object_dying(class, object, real->destruct);
-        else
-            object_dying(object, real->destruct);
-        return;
-    }
-    if (shim.is_on) {
-        lock_acquire();
-        pending_requests_remove(object);
-        lock_release();
-    }
-    if (real->destruct)
+    if (class == CLASS_REQUEST)
+        note_request(object, false);
+    if (shim.is_on && !class_is_handle_only(class))
+        object_dying(object, real->destruct);
+    else if (shim.is_on && class != CLASS_REQUEST)
+        handle_object_dying(class, object, real->destruct);
+    else if (real->destruct)
         real->destruct(object);
 }
 

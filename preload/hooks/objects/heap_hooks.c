@@ -4,30 +4,15 @@
 #include <stdlib.h>
 
 #include "preload/base/address_marks.h"
-#include "preload/base/lock.h"
 #include "preload/base/real_heap.h"
 #include "preload/base/sanitizers.h"
 #include "preload/checks/quarantine.h"
 #include "preload/faults/faults.h"
 #include "preload/loader/symbols.h"
 
-static __typeof__(malloc) checked_malloc;
-static __typeof__(calloc) checked_calloc;
-static __typeof__(realloc) checked_realloc;
-static __typeof__(posix_memalign) checked_posix_memalign;
-static __typeof__(free) checked_free;
-
-/* The functions that the exported ones jump to. Making one communicator takes about 150 heap calls,
- * so they go straight to the real allocator whenever no check is needed. */
-static struct allocator chosen = {checked_malloc, checked_calloc, checked_realloc,
-                                  checked_posix_memalign, checked_free};
 static bool alloc_site_is_on;
+static bool checks_every_free;
 static bool notes_blocks;
-
-#define CHOSEN(name) __atomic_load_n(&chosen.name, __ATOMIC_RELAXED)
-#define CHOOSE(name, is_checked)                                                                   \
-    __atomic_store_n(&chosen.name, (is_checked) ? checked_##name : real_allocator()->name,         \
-                     __ATOMIC_RELAXED)
 
 void heap_hooks_start(void)
 {
@@ -36,15 +21,9 @@ void heap_hooks_start(void)
 
 void heap_hooks_choose(void)
 {
-    bool may_fail = faults_need_visits(SITE_ALLOC);
-
-    alloc_site_is_on = may_fail;
+    alloc_site_is_on = faults_need_visits(SITE_ALLOC);
+    checks_every_free = alloc_site_is_on || faults_have_rules();
     notes_blocks = !shim.under_sanitizer;
-    CHOOSE(malloc, false);
-    CHOOSE(calloc, may_fail);
-    CHOOSE(realloc, may_fail);
-    CHOOSE(posix_memalign, may_fail);
-    CHOOSE(free, may_fail || faults_have_rules());
 }
 
 /* The address of malloc would not tell: a program that is not position-independent has a stub of
@@ -60,42 +39,21 @@ bool heap_hooks_see_blocks(void)
     return was_seen;
 }
 
-static bool may_allocate(const void *caller)
+__attribute__((noinline)) static bool is_failed_by_rule(const void *caller)
 {
-    if (real_allocator() && !(alloc_site_is_on && fault_in_allocation(caller)))
-        return true;
+    if (!fault_in_allocation(caller))
+        return false;
     /* Checks are slow, so they end with the last allocation that a rule can fail. */
-    if (alloc_site_is_on)
-        heap_hooks_choose();
+    heap_hooks_choose();
+    return true;
+}
+
+static inline bool may_allocate(const void *caller)
+{
+    if (real_heap_is_found() && !(alloc_site_is_on && is_failed_by_rule(caller)))
+        return true;
     errno = ENOMEM;
     return false;
-}
-
-/* It serves only until the real allocator has been chosen. */
-static void *checked_malloc(size_t size)
-{
-    return real_allocator() ? real_allocator()->malloc(size) : NULL;
-}
-
-static void *checked_calloc(size_t nmemb, size_t size)
-{
-    return may_allocate(__builtin_return_address(0)) ? real_allocator()->calloc(nmemb, size) : NULL;
-}
-
-static void *checked_realloc(void *ptr, size_t size)
-{
-    bool only_frees = ptr && size == 0;
-    bool may_go_on =
-        only_frees ? real_allocator() != NULL : may_allocate(__builtin_return_address(0));
-
-    return may_go_on ? real_allocator()->realloc(ptr, size) : NULL;
-}
-
-static int checked_posix_memalign(void **memptr, size_t alignment, size_t size)
-{
-    return may_allocate(__builtin_return_address(0))
-               ? real_allocator()->posix_memalign(memptr, alignment, size)
-               : ENOMEM;
 }
 
 __attribute__((noinline)) static void checked_free(void *ptr)
@@ -113,14 +71,15 @@ static void *with_size_noted(void *block, size_t size)
     return block;
 }
 
+/* These end in tail calls where they can. That leaves no frame, so a sanitizer records the same
+ * stack as without the shim. */
 EXPORT void *malloc(size_t size)
 {
-    if (alloc_site_is_on && !may_allocate(__builtin_return_address(0)))
+    if (!may_allocate(__builtin_return_address(0)))
         return NULL;
-    /* A tail call leaves no frame, so a sanitizer records the same stack as without the shim. */
     if (!notes_blocks && !shim.notes_block_sizes)
-        return CHOSEN(malloc)(size);
-    void *block = CHOSEN(malloc)(size);
+        return real_heap.malloc(size);
+    void *block = real_heap.malloc(size);
     this_thread.last_block = ~(uintptr_t)block;
     this_thread.last_block_size = size;
     return shim.notes_block_sizes ? with_size_noted(block, size) : block;
@@ -128,21 +87,26 @@ EXPORT void *malloc(size_t size)
 
 EXPORT void *calloc(size_t nmemb, size_t size)
 {
+    if (!may_allocate(__builtin_return_address(0)))
+        return NULL;
     if (shim.notes_block_sizes)
-        return with_size_noted(CHOSEN(calloc)(nmemb, size), nmemb * size);
-    return CHOSEN(calloc)(nmemb, size);
+        return with_size_noted(real_heap.calloc(nmemb, size), nmemb * size);
+    return real_heap.calloc(nmemb, size);
 }
 
 EXPORT void *realloc(void *ptr, size_t size)
 {
-    size_t old_size = block_noted_size(ptr);
+    bool only_frees = ptr && size == 0;
+    size_t old_size = shim.notes_block_sizes ? block_noted_size(ptr) : 0;
 
+    if (only_frees ? !real_heap_is_found() : !may_allocate(__builtin_return_address(0)))
+        return NULL;
     /* Afterwards the address may be another thread's. */
     if (address_mark(ptr))
         block_set_state(ptr, BLOCK_PLAIN);
     if (!shim.notes_block_sizes)
-        return CHOSEN(realloc)(ptr, size);
-    void *block = CHOSEN(realloc)(ptr, size);
+        return real_heap.realloc(ptr, size);
+    void *block = real_heap.realloc(ptr, size);
     if (!block && size > 0)
         with_size_noted(ptr, old_size);
     return with_size_noted(block, size);
@@ -150,17 +114,19 @@ EXPORT void *realloc(void *ptr, size_t size)
 
 EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
+    if (!may_allocate(__builtin_return_address(0)))
+        return ENOMEM;
     if (!shim.notes_block_sizes)
-        return CHOSEN(posix_memalign)(memptr, alignment, size);
-    int error = CHOSEN(posix_memalign)(memptr, alignment, size);
+        return real_heap.posix_memalign(memptr, alignment, size);
+    int error = real_heap.posix_memalign(memptr, alignment, size);
     with_size_noted(error ? NULL : *memptr, size);
     return error;
 }
 
 EXPORT void free(void *ptr)
 {
-    if (__builtin_expect(ptr == this_thread.expected_free || address_mark(ptr), false))
+    if (checks_every_free || ptr == this_thread.expected_free || address_mark(ptr))
         checked_free(ptr);
     else
-        CHOSEN(free)(ptr);
+        real_free(ptr);
 }

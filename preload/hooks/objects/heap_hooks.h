@@ -8,8 +8,8 @@
  * glibc's, the size of each block is noted from then on. */
 void heap_hooks_start(void);
 
-/* Call it after faults_start, without the lock. From then on, the functions that this job's rules
- * have no use for pass straight through to the real allocator. */
+/* Call it after faults_start, without the lock. It switches on the checks that this job's
+ * rules need. */
 void heap_hooks_choose(void);
 
 /* False if the program's calls reach another malloc before the shim's, or a sanitizer has the heap.

@@ -12,6 +12,7 @@
 #include "preload/checks/context_ids.h"
 #include "preload/checks/global_holders.h"
 #include "preload/checks/lost_objects.h"
+#include "preload/checks/pointer_search.h"
 #include "preload/checks/quarantine.h"
 #include "preload/checks/refcount_check.h"
 #include "preload/checks/refcount_history.h"
@@ -21,6 +22,7 @@
 #include "preload/faults/probes.h"
 #include "preload/faults/signals.h"
 #include "preload/faults/way_out.h"
+#include "preload/hooks/objects/heap_bypass.h"
 #include "preload/hooks/objects/heap_hooks.h"
 #include "preload/hooks/process/job_identity.h"
 #include "preload/hooks/sites/bound_calls.h"
@@ -98,6 +100,7 @@ static void start(void)
         heap_hooks_choose();
         /* Valgrind and the sanitizers keep freed memory from reuse themselves. */
         quarantine_start(!shim.under_valgrind && heap_hooks_see_blocks());
+        heap_bypass_start();
         way_out_start();
         ending_start();
         bound_calls_redirect();
@@ -251,7 +254,7 @@ void lifecycle_after_start(const struct call_spec *spec, bool succeeded)
         return;
     }
     name_predefined_objects();
-    lost_objects_start();
+    pointer_search_start();
     lock_acquire();
     begin_observing(&position, spec->class == CLASS_SESSION);
     lock_release();
@@ -272,7 +275,7 @@ bool lifecycle_before_end(struct active_call *call)
     shim.finalize_serial = call->serial;
     shim.finalize_caller = call->caller;
     shim.finalize_thread = thread_calls.number;
-    shim.finalize_stack = stack_capture(call->caller)->slot;
+    shim.finalize_stack = call->stack->slot;
     if (call->subject)
         handle_release(call->subject, NULL);
     /* Delete callbacks run from here on. Popping this call makes theirs outermost calls of the
@@ -289,9 +292,7 @@ void lifecycle_after_end(void)
     birth_numbers_record();
     /* Objects that survived the teardown can no longer be used or freed, even if a later session
      * starts MPI again, so their records are final. */
-    struct object *object;
-    struct object *following;
-    DL_FOREACH_SAFE (object_table.first, object, following) {
+    EACH_OBJECT (object) {
         if (object_is_readable(object) &&
             !retain_rules_of(object_class(object))->outlives_finalize) {
             object->is_frozen = true;

@@ -78,7 +78,7 @@ static int fail(const char *message)
     strncpy(shown, message, LONGEST_MESSAGE);
     lock_acquire();
     struct ledger_event check = {
-        .stack = stack_capture(NULL)->slot, .count = 1, .serial = ledger.header->serial};
+        .stack = stack_capture()->slot, .count = 1, .serial = ledger.header->serial};
     if (last_failed_check && ledger_event(last_failed_check)->stack == check.stack) {
         ledger_event(last_failed_check)->count +=
             ledger_event(last_failed_check)->count < INT32_MAX;

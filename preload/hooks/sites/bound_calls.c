@@ -2,9 +2,8 @@
 
 #include <valgrind/valgrind.h>
 
-#include "inject/sites.h"
-#include "preload/base/arena.h"
 #include "preload/base/ledger_writer.h"
+#include "preload/base/word_table.h"
 #include "preload/loader/direct_calls.h"
 #include "preload/loader/interposition.h"
 #include "preload/loader/symbols.h"
@@ -17,15 +16,14 @@ enum {
 
 /* A function of the library that the shim has a hook for. */
 struct hooked {
-    const char *real;
+    struct word_entry real;
     const void *hook;
     const unsigned char *jump; /* to the hook, from near the library; NULL until a call needs it */
-    UT_hash_handle hh;
 };
 
 struct library {
     const struct module *module;
-    struct hooked *hooked;
+    struct word_table hooked;
     unsigned char *free_jump;
 };
 
@@ -46,10 +44,7 @@ static bool looks_up_own_functions(const struct module *module)
 
 static struct hooked *hooked_at(const struct library *library, const char *real)
 {
-    struct hooked *hooked;
-
-    HASH_FIND_PTR(library->hooked, &real, hooked);
-    return hooked;
+    return word_table_find(&library->hooked, (uintptr_t)real);
 }
 
 static void list_hooked(struct library *library)
@@ -57,9 +52,9 @@ static void list_hooked(struct library *library)
     for (const struct hook *hook = NULL; (hook = hooks_next(hook));) {
         if (!module_contains(library->module, hook->original) || hooked_at(library, hook->original))
             continue;
-        struct hooked *hooked = arena_alloc(sizeof *hooked);
-        *hooked = (struct hooked){hook->original, hook->function};
-        HASH_ADD_PTR(library->hooked, real, hooked);
+        struct hooked *hooked =
+            word_table_get(&library->hooked, (uintptr_t)hook->original, sizeof *hooked);
+        hooked->hook = hook->function;
     }
 }
 
@@ -81,8 +76,7 @@ static bool redirect_all(struct library *library)
     size_t size = library->module->code_size;
     bool has_all = true;
 
-    library->free_jump =
-        far_jumps_reserve(code, HASH_COUNT(library->hooked) * (size_t)FAR_JUMP_SIZE);
+    library->free_jump = far_jumps_reserve(code, library->hooked.count * FAR_JUMP_SIZE);
     for (size_t at = 0; at + LONGEST_CALL <= size; at++) {
         const char *target = direct_call_target(code + at);
         struct hooked *hooked =
@@ -107,20 +101,15 @@ static void note_inlined_sites(const struct library *library)
 static void treat(const struct module *module)
 {
     struct library library = {module};
-    struct hooked *hooked;
-    struct hooked *following;
 
     if (looks_up_own_functions(module))
         return;
     list_hooked(&library);
-    if (!library.hooked)
+    if (library.hooked.count == 0)
         return;
     ledger.header->flags |= redirect_all(&library) ? LEDGER_BOUND_CALLS : LEDGER_HOOKS_BYPASSED;
     note_inlined_sites(&library);
-    HASH_ITER (hh, library.hooked, hooked, following) {
-        HASH_DELETE(hh, library.hooked, hooked);
-        arena_free(hooked, sizeof *hooked);
-    }
+    word_table_clear(&library.hooked, sizeof(struct hooked));
 }
 
 void bound_calls_redirect(void)

@@ -6,7 +6,7 @@
 #include "preload/hooks/sites/real_functions.h"
 #include "preload/loader/symbols.h"
 #include "preload/model/handles.h"
-#include "preload/model/request_cache.h"
+#include "preload/model/requests.h"
 #include "preload/ompi/constants.h"
 #include "preload/ompi/functions.h"
 #include "preload/ompi/symbol_names.h"
@@ -90,7 +90,7 @@ static struct error_target find_target(const struct call_spec *spec, void *const
     }
     for (size_t index = 0; !target.object && index < count_requests(spec, arguments); index++) {
         const void *request = ((void *const *)arguments[spec->handle])[index];
-        if (request_record(request))
+        if (request_held(request))
             target = target_at(layout_request_communicator(request));
     }
     return target.object ? target : target_at(default_communicator);
@@ -105,10 +105,9 @@ static void note_refusal(const struct call_spec *spec, void *const *arguments)
     if (freed)
         freed->record->flags |= FLAG_EXCUSED;
     for (size_t index = 0; index < count_requests(spec, arguments); index++) {
-        struct ledger_event *request =
-            request_record(((void *const *)arguments[spec->handle])[index]);
+        struct object *request = request_held(((void *const *)arguments[spec->handle])[index]);
         if (request)
-            request->flags |= FLAG_EXCUSED;
+            request->record->flags |= FLAG_EXCUSED;
     }
 }
 
@@ -116,7 +115,7 @@ static void note_refusal(const struct call_spec *spec, void *const *arguments)
  * the call that they stand for, as ompi_comm_dup_f is. */
 static bool is_made_by_program(const struct call_spec *spec)
 {
-    const struct stack *stack = stack_capture(NULL);
+    const struct stack *stack = stack_capture();
     unsigned index = 0;
 
     while (index + 1 < stack->depth && address_is_in_shim(stack->addresses[index]))
