@@ -86,7 +86,7 @@ static void describe(struct stack *stack)
         if (module && !(stack->has_python && script_depth))
             hash = mix_bits(hash + (uintptr_t)addresses[index] - module->elf.bias);
     }
-    for (unsigned index = 0; index < script_depth; index++) {
+    for (unsigned index = 0; index < script_depth && addresses[depth + index]; index++) {
         const struct script_frame *frame = addresses[depth + index];
         frames[frame_count++] = (uint64_t)LEDGER_SCRIPT_MODULE << LEDGER_MODULE_SHIFT | frame->slot;
         hash = mix_text(hash + frame->line, frame->function);

@@ -41,9 +41,9 @@ TEST(two_callers_at_the_same_depth_are_told_apart)
 
 #define TEN_TIMES(code) code code code code code code code code code code
 
-/* NOLINTNEXTLINE(readability-function-size): it needs many call sites */
 __attribute__((noinline)) static void capture_from_100_places(const struct stack **stacks)
 {
+    /* NOLINTNEXTLINE(bugprone-macro-repeated-side-effects): each copy is a call site */
     TEN_TIMES(TEN_TIMES(*stacks++ = capture_through_glib();))
 }
 
