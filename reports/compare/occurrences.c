@@ -282,6 +282,11 @@ bool occurrences_are_gone(const struct comparison *comparison, const Finding *ea
         if (scenario->depends_on_timing ||
             (comparison->is_one_test && today.standing == POINT_IS_ABSENT))
             continue;
+        /* The run without a fault has it too, and tells more than one that may end at any point. */
+        if (today.standing == POINT_WAS_RUN && scenario->is_cut_short &&
+            g_ptr_array_find(earlier->scenarios, scenario->fault_free_run, NULL) &&
+            tally_of(today.group, current, earlier).most == 0)
+            continue;
         if (!is_removed &&
             (today.standing != POINT_WAS_RUN || !could_show_again(&today, then, earlier, current)))
             return false;

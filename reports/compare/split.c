@@ -1,5 +1,7 @@
 #include "reports/compare/split.h"
 
+#include "reports/model/identity.h"
+
 static GHashTable *scenarios_of(const GPtrArray *blames)
 {
     GHashTable *ids = g_hash_table_new(NULL, NULL);
@@ -115,5 +117,39 @@ void report_split_causes(Report *report)
         Finding *finding = report->findings->pdata[index];
         if (!finding->caused_by)
             (finding->owner == OWNER_MPI ? split_by_fault : split_by_place)(report, finding);
+    }
+}
+
+static void rejoin(const Report *report, Finding *finding, const Finding *part)
+{
+    EACH (const Blame *, blame, part->blames)
+        finding_add_blame(finding, blame);
+    EACH (Scenario *, scenario, report->scenarios) {
+        guint index;
+        if (!g_ptr_array_find(scenario->findings, part->id, &index))
+            continue;
+        if (g_ptr_array_find(scenario->findings, finding->id, NULL)) {
+            g_ptr_array_remove_index(scenario->findings, index);
+            g_array_remove_index(scenario->most_per_rank, index);
+        } else {
+            scenario->findings->pdata[index] = (char *)finding->id;
+            g_ptr_array_add(finding->scenarios, (char *)scenario->id);
+        }
+    }
+}
+
+void report_rejoin_causes(Report *report)
+{
+    g_autoptr(GHashTable) by_id = findings_by_id(report->findings);
+
+    for (guint index = report->findings->len; index-- > 0;) {
+        const Finding *part = report->findings->pdata[index];
+        Finding *finding = g_hash_table_lookup(by_id, part->split_from);
+        if (!finding || finding == part || part->owner != OWNER_MPI || !finding_blame(part) ||
+            !finding_blame(finding) || finding_blame(part)->key != finding_blame(finding)->key)
+            continue;
+        rejoin(report, finding, part);
+        g_hash_table_remove(by_id, part->id);
+        g_ptr_array_remove_index(report->findings, index);
     }
 }

@@ -10,3 +10,6 @@ void report_split_causes(Report *report);
 /* Moves the blames with this key, which is not the first one's, and their scenarios to a new
  * finding of the report. */
 Finding *finding_split_off(Report *report, Finding *finding, const char *key);
+
+/* Undoes a split by fault where the replays have shown that both parts have the same cause. */
+void report_rejoin_causes(Report *report);

@@ -161,6 +161,7 @@ static Report *merge(const struct inputs *inputs)
                              g_hash_table_lookup(journal->histories, history_key(finding)));
         }
     }
+    report_rejoin_causes(report);
     findings_assign_defects(report->findings);
     return report;
 }
