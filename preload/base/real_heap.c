@@ -26,11 +26,6 @@ bool real_heap_is_found(void)
     return __atomic_load_n(&real_heap.free, __ATOMIC_ACQUIRE) || find_real_functions();
 }
 
-void *real_malloc(size_t size)
-{
-    return real_heap_is_found() ? real_heap.malloc(size) : NULL;
-}
-
 void real_free(void *block)
 {
     if (real_heap_is_found())

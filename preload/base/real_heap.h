@@ -15,6 +15,5 @@ extern struct allocator {
 /* The first call looks the functions up with dlsym, so none of these may be called with the lock
  * held. An allocation that dlsym itself makes meanwhile gets NULL, which dlsym can cope with. */
 bool real_heap_is_found(void);
-void *real_malloc(size_t size);
 void real_free(void *block);
 bool real_heap_is_glibc(void);

@@ -1,6 +1,7 @@
 #include "preload/checks/call_end_scan.h"
 
 #include "preload/checks/refcount_check.h"
+#include "preload/model/creations.h"
 #include "preload/model/holders.h"
 #include "preload/ompi/layout.h"
 
@@ -115,6 +116,10 @@ void scan_at_call_end(const struct active_call *call)
         refcount_skip_check();
         return;
     }
+    /* What a nonblocking creation's error path has done is checked when that creation ends. */
+    if (ledger.header->fault_serial != call->serial && !call->went_wrong &&
+        nonblocking_creation_find(ledger.header->fault_serial))
+        return;
     if (shim.sites_are_on && store.objects.count > MAX_OBJECTS_FOR_FULL_CHECK)
         ledger.header->flags |= LEDGER_TOO_MANY_OBJECTS;
     if (shim.sites_are_on && store.objects.count <= MAX_OBJECTS_FOR_FULL_CHECK)

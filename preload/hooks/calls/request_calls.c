@@ -35,7 +35,7 @@ void completion_begin(struct completion *completion, const char *function, void 
     completion->variables = variables;
     completion->count = variables && count > 0 ? (size_t)count : 0;
     completion->before = completion->count > COUNT_OF(completion->inline_requests)
-                             ? real_malloc(completion->count * sizeof(void *))
+                             ? real_heap.malloc(completion->count * sizeof(void *))
                              : completion->inline_requests;
     if (!completion->before) {
         __atomic_or_fetch(&ledger.header->flags, LEDGER_INCOMPLETE, __ATOMIC_RELAXED);
