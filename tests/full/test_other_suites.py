@@ -15,8 +15,8 @@ TIMED_OUT = (124, 137, -9)
 MPI4PY_TESTS = CACHE / "mpi4py-source/test"
 MPI4PY_SAMPLE = ["test_comm", "test_p2p_obj_matched", "test_request", "test_group"]
 PYTHONS = {"4.1.4": DEBIAN, "5.0.11": CACHE / "python-3.14"}
-# It really uses a datatype that it has freed.
-MPICH_MISTAKES = {"datatype/indexed_misc": {"use-after-free"}}
+# It really uses a datatype that it has freed, so what it does next is undefined.
+MPICH_MISTAKES = {"datatype/indexed_misc": "use-after-free"}
 
 
 def run_bare(user, job, env):
@@ -27,26 +27,39 @@ def run_bare(user, job, env):
     return process.returncode == 0, process.stdout
 
 
-def run_observed(user, job, env, mistakes=frozenset()):
+def run_observed(user, job, env, starts_mpi=True):
     """These suites do not free all that they make, so leaks are set aside. Other findings are not."""
     user.write("leaks.yaml", "- {reason: not under test, kind: '*leak'}")
     result = user.run(job, "--suppressions", "leaks.yaml", "--timeout", 3 * SECONDS, env=env)
-    assert list(user.folder.glob("commfault-out/**/*.ledger")), result
+    assert bool(list(user.folder.glob("commfault-out/**/*.ledger"))) == starts_mpi, result
+    if not starts_mpi:  # without a ledger, only the note has the launcher's status
+        return result.scenario["note"].endswith(" 0."), result.out
+    if any(finding["kind"] == "hang" for finding in result.findings):
+        raise TimeoutError
     succeeded = all(scenario["ending"]["status"] == 0 for scenario in result.scenarios.values())
     if succeeded:
-        assert {f["kind"] for f in result.findings if f["owner"] == "application"} == mistakes, result
+        assert not [f for f in result.findings if f["owner"] == "application"], result
     return succeeded, result.out
+
+
+NEVER_ENDS = {("ends", False)}
+
+
+def result_of(run):
+    try:
+        return run()
+    except TimeoutError:
+        return NEVER_ENDS
 
 
 def assert_same(bare, observed, name):
     """A few tests race by themselves. A result is the shim's doing if no bare run gives it."""
-    try:
-        expected = bare()
-    except TimeoutError:
+    expected = result_of(bare)
+    if expected == NEVER_ENDS:
         print(f"{name} is not compared: it takes over {SECONDS} s without commfault")
-        return set()
-    got = observed()
-    assert got == expected or any(bare() == got for _ in range(3)), (name, got ^ expected)
+        return expected
+    got = result_of(observed)
+    assert got == expected or any(result_of(bare) == got for _ in range(3)), (name, got ^ expected)
     return expected
 
 
@@ -66,13 +79,16 @@ def test_mpich(user, builder, is_whole, version, folder):
         if (case.is_long and not is_whole) or not (program := builder.program(case)):
             continue
         job = mpi.job(case.ranks, program, *case.arguments)
+        if case.name in MPICH_MISTAKES:
+            assert user.run(job, env=mpi.env).defects[0]["kind"] == MPICH_MISTAKES[case.name]
+            continue
 
         def verdict(succeeded, output):
             return {("succeeded", succeeded), ("no errors", " No Errors" in output)}
 
         expected = assert_same(
             lambda: verdict(*run_bare(user, job, mpi.env)),
-            lambda: verdict(*run_observed(user, job, mpi.env, MPICH_MISTAKES.get(case.name, set()))),
+            lambda: verdict(*run_observed(user, job, mpi.env)),
             case.name,
         )
         passed += [case.name] * (("succeeded", True) in expected)
@@ -118,7 +134,9 @@ def test_mpi4py(user, version, runner, module):
         return mpi4py_results(user.folder) | {("launch", succeeded)}
 
     expected = assert_same(
-        lambda: results(*run_bare(user, job, env)), lambda: results(*run_observed(user, job, env)), module
+        lambda: results(*run_bare(user, job, env)),
+        lambda: results(*run_observed(user, job, env, starts_mpi=module != "test_toplevel")),
+        module,
     )
     passed = [result for result in expected if result[:2] == ("rank0", "passed")]
     print(f"{len(passed)} tests pass")
