@@ -15,8 +15,8 @@ TIMED_OUT = (124, 137, -9)
 MPI4PY_TESTS = CACHE / "mpi4py-source/test"
 MPI4PY_SAMPLE = ["test_comm", "test_p2p_obj_matched", "test_request", "test_group"]
 PYTHONS = {"4.1.4": DEBIAN, "5.0.11": CACHE / "python-3.14"}
-# It really uses a datatype that it has freed, so what it does next is undefined.
-MPICH_MISTAKES = {"datatype/indexed_misc": "use-after-free"}
+# They really use a datatype that they have freed, so what they do next is undefined.
+MPICH_MISTAKES = {f"datatype/{name}": "use-after-free" for name in ["indexed_misc", "indexed_misc_oldapi"]}
 
 
 def run_bare(user, job, env):
