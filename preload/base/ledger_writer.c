@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+#include <valgrind/memcheck.h>
 
 #include "inject/revision.h"
 #include "preload/base/arena.h"
@@ -58,6 +59,18 @@ static int map_chunk(int file, size_t chunk)
     return 0;
 }
 
+/* The last chunk's mapping reaches past the end of the file. Memcheck's leak check must not read
+ * there: after a SIGBUS it leaves SIGSEGV blocked, and the process dies when its stack grows. */
+static void set_file_slots(uint32_t slots)
+{
+    char *chunk = (char *)ledger.chunks[(slots - 1) / LEDGER_CHUNK_SLOTS];
+    size_t size = ((size_t)(slots - 1) % LEDGER_CHUNK_SLOTS + 1) * SLOT_SIZE;
+
+    file_slots = slots;
+    (void)VALGRIND_MAKE_MEM_DEFINED(chunk, size);
+    (void)VALGRIND_MAKE_MEM_NOACCESS(chunk + size, CHUNK_SIZE - size);
+}
+
 static size_t used_bytes(size_t chunk)
 {
     return MIN(ledger.header->slots - chunk * LEDGER_CHUNK_SLOTS, LEDGER_CHUNK_SLOTS) * SLOT_SIZE;
@@ -99,7 +112,7 @@ __attribute__((cold)) static void grow(void)
         continue_in_memory(error);
     if (!ledger.chunks[chunk])
         ledger.chunks[chunk] = arena_alloc(CHUNK_SIZE);
-    file_slots = slots;
+    set_file_slots(slots);
 }
 
 static void make_folders(const char *folder)
@@ -130,7 +143,7 @@ bool ledger_open(const char *folder)
         return false;
     }
     has_file = true;
-    file_slots = FIRST_FILE_SLOTS;
+    set_file_slots(FIRST_FILE_SLOTS);
     ledger.header = (struct ledger_header *)ledger.chunks[0];
     *ledger.header = (struct ledger_header){.format = LEDGER_FORMAT,
                                             .slots = LEDGER_FIRST_SLOT,
@@ -160,6 +173,7 @@ bool ledger_move_to(const char *path)
     }
     if (file >= 0)
         close(file);
+    set_file_slots(file_slots);
     snprintf(file_path, sizeof file_path, "%s", path);
     return is_moved;
 }

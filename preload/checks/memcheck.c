@@ -10,9 +10,9 @@
 
 #include "common/rank_agent.h"
 #include "inject/variables.h"
+#include "preload/base/ledger_writer.h"
 #include "preload/base/lock.h"
 #include "preload/base/warn.h"
-#include "preload/model/active_calls.h"
 #include "preload/ompi/launcher.h"
 #include "preload/stacks/modules.h"
 
@@ -83,8 +83,6 @@ void memcheck_find_leaks(void)
     lock_acquire();
     modules_add_all_to_ledger();
     lock_release();
-    if (thread_id() == getpid()) /* after a leak check, Valgrind may die when the stack grows */
-        explicit_bzero(alloca(1 << 18), 1 << 18);
     if (ledger.header->fired_rules) {
         VALGRIND_PRINTF(MEMCHECK_ADDED_MARK "\n");
         VALGRIND_DO_ADDED_LEAK_CHECK;

@@ -63,3 +63,9 @@ def test_valgrind_is_quiet_if_the_clean_up_frees_it(user, program):
     result = user.inject("comm_set", mpirun(1, program("clean_up.c"), "set_up", 0), "--valgrind")
     result.assert_clean()
     assert "Plain heap memory" not in result.out
+
+
+def test_under_valgrind_the_stack_can_grow_after_a_fault(user, program):
+    result = user.inject("comm_set", mpirun(1, program("deep_after_failure.c")), "--valgrind")
+    result.assert_clean()
+    assert "used x" in result.out
