@@ -128,14 +128,19 @@ static bool has_grown(const Finding *finding, const Scenario *scenario,
 }
 
 /* Once a fault has left something wrong, a race may decide whether a known crash or hang follows.
- */
+ * A failed allocation may also leave an operation in flight, if the call drops the error or a rank
+ * dies. Then a race decides whether that operation ends, and the luckier run shows nothing. */
 static bool may_be_chance(const Finding *finding, const Scenario *scenario,
                           const PointGroup *earlier)
 {
+    if (finding->owner != OWNER_MPI || is_repeatable(scenario))
+        return false;
+    if (!is_between_peers(scenario) && scenario->rank_count > 1 &&
+        (scenario->is_cut_short || scenario->is_error_dropped))
+        return true;
     EACH (const Scenario *, old, earlier->scenarios) {
         if (old->findings->len > 0)
-            return finding->owner == OWNER_MPI && finding_is_fatal(finding) &&
-                   !is_repeatable(scenario);
+            return finding_is_fatal(finding);
     }
     return false;
 }
@@ -223,6 +228,8 @@ enum change occurrence_change(const struct comparison *comparison, const Cause *
     struct counterpart earlier = counterpart_of(scenario, comparison->now, comparison->before);
     gint64 revision = MAX(comparison->baseline->revision, FIRST_REVISION);
     bool is_known = is_known_defect(comparison, cause, finding, scenario);
+    /* With another number of ranks, a job can get further although nothing was fixed. */
+    enum change if_hidden = earlier.has_other_size ? CHANGE_NOT_COMPARED : CHANGE_UNCOVERED;
     enum change change;
 
     if (scenario->revision > revision || (finding->revision > revision && !cause->match))
@@ -233,13 +240,13 @@ enum change occurrence_change(const struct comparison *comparison, const Cause *
         if (change != CHANGE_GROWN ||
             !was_behind_dropped_error(comparison, finding, scenario, earlier.group))
             return change;
-        return is_known ? CHANGE_UNCHANGED : CHANGE_UNCOVERED;
+        return is_known ? CHANGE_UNCHANGED : if_hidden;
     case POINT_IS_ABSENT:
         if (scenario->fault_free_run)
             is_known = is_known_at_added_point(comparison, cause, finding, scenario);
         return is_known ? CHANGE_UNCHANGED : CHANGE_GROWN;
     case POINT_WAS_HIDDEN:
-        return is_known ? CHANGE_UNCHANGED : CHANGE_UNCOVERED;
+        return is_known ? CHANGE_UNCHANGED : if_hidden;
     default:
         return is_known ? CHANGE_UNCHANGED : CHANGE_NOT_COMPARED;
     }

@@ -272,6 +272,7 @@ typedef struct {
     const char *fault_free_run;
     const char *point;       /* of a sweep's or an audit's fault; see compare/points.h */
     bool depends_on_timing;  /* another run of the same build may not have this point */
+    bool is_error_dropped;   /* the call that had the fault returned success */
     bool is_on_changed_line; /* the failed allocation is one that --diff has added */
     /* Of a run without a fault: the sites that were searched for points, and each point that was
      * found and not run. */

@@ -241,6 +241,7 @@ const struct schema scenario_schema = SCHEMA(
     OPTIONAL(point, TEXT, NULL),
     OPTIONAL(depends_on_timing, FLAG, NULL),
     FLAG(on_changed_line),
+    FLAG(error_dropped),
     OPTIONAL(searched_sites, TEXTS, NULL),
     OPTIONAL(skipped_points, TEXTS, NULL),
     OPTIONAL(must_fire, FLAG, NULL),

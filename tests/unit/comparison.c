@@ -53,6 +53,46 @@ TEST(a_job_that_did_not_end_has_fixed_nothing)
                    "not-compared:8");
 }
 
+#define IN_DUP "mpi/ompi_comm_dup:20 mpi/MPI_Comm_dup:5 app/main:30"
+
+/* One of two ranks' scenarios at the site `alloc`, or with no `point` the run without a fault. */
+static Report *fail_allocation(const char *point, uint16_t result, bool leaks)
+{
+    g_autoptr(Scenario) planned = entity_new(&scenario_schema);
+
+    planned->id = text_of(point ?: "no fault");
+    planned->point = text_of(point);
+    planned->fault_free_run = point ? text_of("no fault") : NULL;
+    planned->rank_count = 2;
+    for (int rank = 0; rank < 2; rank++) {
+        begin_rank(rank, 2, LEDGER_FINALIZED);
+        if (point)
+            add_fault(SITE_ALLOC, "mpi/ompi_comm_activate:9 " IN_DUP, result);
+        if (leaks)
+            add_communicator("mpi/ompi_comm_set:7 " IN_DUP, 0);
+    }
+    return judge_planned(planned, (struct evidence){.ending = ENDING_SUCCESS});
+}
+
+/* The first allocation always leads to the leak. */
+static Report *sweep_allocations(uint16_t second_result, bool second_leaks)
+{
+    g_autoptr(GPtrArray) results = entity_list_new();
+
+    g_ptr_array_add(results, fail_allocation(NULL, 0, false));
+    g_ptr_array_add(results, fail_allocation("alloc@1", second_result, true));
+    g_ptr_array_add(results, fail_allocation("alloc@2", second_result, second_leaks));
+    return report_of(results, &(ReportFilters){0});
+}
+
+TEST(a_known_leak_at_one_more_allocation_has_grown_unless_a_race_decides)
+{
+    assert_changes(sweep_allocations(FLAG_REPORTED, false), sweep_allocations(FLAG_REPORTED, true),
+                   "grown:20");
+    assert_changes(sweep_allocations(FLAG_SWALLOWED, false),
+                   sweep_allocations(FLAG_SWALLOWED, true), "unchanged:20");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -60,6 +100,7 @@ int main(void)
         cmocka_unit_test(more_objects_from_one_line_have_grown_and_fewer_have_not),
         cmocka_unit_test(a_leak_in_another_function_is_new_although_one_was_fixed),
         cmocka_unit_test(a_job_that_did_not_end_has_fixed_nothing),
+        cmocka_unit_test(a_known_leak_at_one_more_allocation_has_grown_unless_a_race_decides),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
