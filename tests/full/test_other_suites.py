@@ -129,6 +129,9 @@ def test_mpi4py(user, version, runner, module):
     }[runner]
     job = mpi.job(2, mpi.prefix / "bin/python3", *words)
     env = {**mpi.env, "PYTHONPATH": str(MPI4PY_TESTS)}
+    # Without MPI's last barrier, the first rank to fail would have the other killed before it reports.
+    if module == "test_toplevel":
+        env["OMPI_MCA_orte_abort_on_non_zero_status"] = "0"
 
     def results(succeeded, _):
         return mpi4py_results(user.folder) | {("launch", succeeded)}
