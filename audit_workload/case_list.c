@@ -8,8 +8,7 @@
 #include "common/workload.h"
 
 enum {
-    MAX_CASES = 256,
-    MAX_NAME = 64
+    MAX_CASES = 256
 };
 
 static const struct audit_case *const tables[] = {
@@ -36,11 +35,11 @@ static struct audit_case *add(const struct audit_case *row)
 
 static void add_variants(const struct audit_case *table, const struct audit_case *row)
 {
-    static char names[MAX_CASES + 1][MAX_NAME];
+    static char names[MAX_CASES + 1][MAX_CASE_NAME];
 
     for (enum parent_kind kind = 0; kind < PARENT_KIND_COUNT; kind++) {
         char *name = names[case_count];
-        snprintf(name, MAX_NAME, "%s%c%s", row->name, WORKLOAD_VARIANT_MARK,
+        snprintf(name, MAX_CASE_NAME, "%s%c%s", row->name, WORKLOAD_VARIANT_MARK,
                  parent_specs[kind].name);
         if (row->other_parents & 1U << kind && !is_in_table(table, name))
             add(&(struct audit_case){name, row->run, kind, row->traits | SINCE_REVISION_2});
@@ -76,7 +75,7 @@ static bool is_available(const struct audit_case *audit_case, void *mpi_library,
 {
     const struct parent_spec *parent = &parent_specs[audit_case->parent];
     const char *name = audit_case->name;
-    char function[MAX_NAME];
+    char function[MAX_CASE_NAME];
 
     if (ranks < parent->fewest_ranks || (ranks < 2 && audit_case->traits & LEAVES_ONE_OUT))
         return false;
@@ -88,6 +87,26 @@ static bool is_available(const struct audit_case *audit_case, void *mpi_library,
     return strchr(function, '*') || dlsym(mpi_library, function);
 }
 
+static int revision_of(const struct audit_case *one)
+{
+    if (parent_specs[one->parent].is_since_revision_3)
+        return 3;
+    return one->traits & SINCE_REVISION_2 ? 2 : 1;
+}
+
+/* One case of each call is enough. Those that need the launcher would take too long. */
+static int flags_of(const struct audit_case *one)
+{
+    bool can_retry = !strchr(one->name, WORKLOAD_VARIANT_MARK) &&
+                     !(one->traits & (NEEDS_LAUNCHER | STARTS_MPI_ITSELF)) &&
+                     one->parent != ON_FAULT_TOLERANT;
+
+    return (one->parent == ON_FAULT_TOLERANT ? WORKLOAD_FAULT_TOLERANT : 0) |
+           (one->traits & ON_REQUEST ? WORKLOAD_ON_REQUEST : 0) |
+           (parent_specs[one->parent].refuses ? WORKLOAD_FAILS_ITSELF : 0) |
+           (can_retry ? WORKLOAD_CAN_RETRY : 0);
+}
+
 void cases_print(void *mpi_library, long ranks)
 {
     fill_list();
@@ -95,8 +114,6 @@ void cases_print(void *mpi_library, long ranks)
         if (is_available(one, mpi_library, ranks))
             printf("%s %d %d %d\n", one->name,
                    one->traits & NEEDS_LAUNCHER ? WORKLOAD_NEEDS_LAUNCHER : (int)one->parent,
-                   one->traits & SINCE_REVISION_2 ? 2 : 1,
-                   (one->parent == ON_FAULT_TOLERANT ? WORKLOAD_FAULT_TOLERANT : 0) |
-                       (one->traits & ON_REQUEST ? WORKLOAD_ON_REQUEST : 0));
+                   revision_of(one), flags_of(one));
     }
 }

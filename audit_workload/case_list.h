@@ -4,6 +4,10 @@
 
 #include "audit_workload/cases/cases.h"
 
+enum {
+    MAX_CASE_NAME = 64
+};
+
 /* Returns NULL for an unknown name. */
 const struct audit_case *case_named(const char *name);
 

@@ -8,6 +8,7 @@ workload_case_sources = files(
   'cases/group_cases.c',
   'cases/parents.c',
   'cases/recovery_cases.c',
+  'cases/refusals.c',
   'cases/split_cases.c',
   'cases/start_cases.c',
   'cases/topology_cases.c',

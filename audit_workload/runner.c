@@ -9,13 +9,22 @@
 #include "common/workload_interface.h"
 #include "inject/variables.h"
 
-static const struct audit_case *find_case(const char *name)
-{
-    const struct audit_case *audit_case = case_named(name);
+/* A case, as the command line or a fork's order names it. */
+struct request {
+    const struct audit_case *audit_case;
+    bool retries;
+};
 
-    if (audit_case)
-        return audit_case;
-    fprintf(stderr, "the workload has no case '%s'\n", name);
+static struct request find_case(const char *word)
+{
+    const char *suffix = strstr(word, WORKLOAD_RETRY_SUFFIX);
+    char name[MAX_CASE_NAME];
+
+    snprintf(name, sizeof name, "%.*s", (int)(suffix ? (size_t)(suffix - word) : strlen(word)),
+             word);
+    if (case_named(name))
+        return (struct request){case_named(name), suffix != NULL};
+    fprintf(stderr, "the workload has no case '%s'\n", word);
     exit(EXIT_FAILURE);
 }
 
@@ -27,21 +36,47 @@ static void hold_faults(bool holds)
 }
 
 /* In a fork server, only the children come back from this, each with the case that it is to run. */
-static const struct audit_case *case_after_fork(const struct audit_case *audit_case)
+static struct request case_after_fork(struct request request)
 {
     if (!commfault_fork_here || !variable_value(VARIABLE_CASE))
-        return audit_case;
+        return request;
     commfault_fork_here();
     return find_case(variable_value(VARIABLE_CASE));
 }
 
-static int run_case(const struct audit_case *audit_case, char **argv)
+static int use_and_free(int error, MPI_Comm *made)
+{
+    int sum;
+
+    if (error != MPI_SUCCESS || *made == MPI_COMM_NULL)
+        return error;
+    error = MPI_Allreduce(&(int){1}, &sum, 1, MPI_INT, MPI_SUM, *made);
+    free_communicator(made);
+    return error;
+}
+
+/* Another parent comes first, since a success on the same one can repair what the failure left. */
+static void retry(const struct audit_case *audit_case, const struct case_context *context)
+{
+    MPI_Comm other_parent = context->parent == MPI_COMM_WORLD ? MPI_COMM_SELF : MPI_COMM_WORLD;
+    MPI_Comm other = MPI_COMM_NULL;
+    MPI_Comm made = MPI_COMM_NULL;
+    int other_error = use_and_free(MPI_Comm_dup(other_parent, &other), &other);
+    int error = use_and_free(audit_case->run(context, &made), &made);
+
+    if ((error || other_error) && commfault_note_failed_retry)
+        commfault_note_failed_retry(error ? error : other_error);
+}
+
+static int run_case(struct request request, char **argv)
 {
     MPI_Comm made = MPI_COMM_NULL;
 
     hold_faults(true);
-    struct case_context context = {.parent = parent_specs[audit_case->parent].make(), .argv = argv};
-    audit_case = case_after_fork(audit_case);
+    struct case_context context = {.parent = parent_specs[request.audit_case->parent].make(),
+                                   .argv = argv};
+    request = case_after_fork(request);
+    const struct audit_case *audit_case = request.audit_case;
     MPI_Comm_rank(context.parent, &context.rank);
     MPI_Comm_size(context.parent, &context.size);
     context.members = audit_case->traits & LEAVES_ALL_OUT
@@ -51,8 +86,10 @@ static int run_case(const struct audit_case *audit_case, char **argv)
     hold_faults(false);
     int result = free_if_made(audit_case->run(&context, &made), &made);
     hold_faults(true);
+    if (request.retries && result != MPI_SUCCESS)
+        retry(audit_case, &context);
     free_parent(audit_case->parent, &context.parent);
-    return result;
+    return parent_specs[audit_case->parent].refuses ? MPI_SUCCESS : result;
 }
 
 /* Restricts Open MPI to local transports. The audit needs no network, and probing for one would
@@ -107,7 +144,7 @@ static int run_spawned_child(bool stays_connected)
 /* The first case decides how MPI is started. Returns whether any has failed. */
 static bool run_cases(int argc, char **argv)
 {
-    const struct audit_case *first = find_case(argv[2]);
+    const struct audit_case *first = find_case(argv[2]).audit_case;
     bool has_failed = false;
 
     prefer_this_machine(first->traits & REACHES_OTHER_JOBS);

@@ -215,6 +215,8 @@ enum record_type {
     RECORD_FAILED_CHECK, /* the program called commfault_fail */
     RECORD_BIRTH_NUMBER, /* which of the objects or handles from one stack its target was */
     RECORD_SCRIPT_FRAME, /* a line of Python */
+    RECORD_LOST_BLOCK, /* plain memory that Open MPI allocated; it has outlived MPI. Uses `lost` */
+    RECORD_BAD_RETURN, /* a failed call has broken a promise to its caller */
     RECORD_TYPE_COUNT,
 };
 
@@ -263,6 +265,17 @@ enum misuse {
     MISUSE_DESTROYED,
     MISUSE_FREED, /* the program had freed it, whether or not the object lived on */
     MISUSE_FINALIZED,
+};
+
+/* What was wrong with the way in which a call returned its error. */
+enum bad_return {
+    BAD_RETURN_FOREIGN_CODE,
+    BAD_RETURN_NO_HANDLER,
+    BAD_RETURN_HANDLER_REPEATED,
+    BAD_RETURN_DEAD_HANDLE,
+    BAD_RETURN_HALF_BUILT_HANDLE,
+    BAD_RETURN_NO_RECOVERY, /* a later call has failed too */
+    BAD_RETURN_COUNT,
 };
 
 /* How a global variable of Open MPI's led to an object, before MPI's teardown. The longer the way,
@@ -385,6 +398,12 @@ struct ledger_event {
             uint32_t function; /* text */
             uint32_t line;
         } script;
+        struct {
+            uint32_t reason;      /* an enum bad_return */
+            int32_t code;         /* that the call returned */
+            uint32_t birth_stack; /* of the object in the output handle */
+            uint32_t ordinal;     /* of that object */
+        } bad_return;
     };
 };
 

@@ -239,6 +239,12 @@ static inline bool ompi_allocates_by_timing(const char *function)
                                                    "mca_pml_*", "mca_bml_*", "mca_btl_*", NULL});
 }
 
+/* Under these, memory is allocated for whichever message arrives before its receive is posted. */
+static inline bool ompi_takes_in_messages(const char *function)
+{
+    return ompi_function_is_among(function, (const char *[]){"mca_pml_*_recv_frag_*", NULL});
+}
+
 /* Functions that call the program back: for an attribute, an error, a request or a reduction. */
 static inline bool ompi_runs_callbacks(const char *function)
 {

@@ -14,11 +14,17 @@ enum {
 
 enum workload_flag {
     WORKLOAD_FAULT_TOLERANT = 1 << 0,
-    WORKLOAD_ON_REQUEST = 1 << 1, /* an audit runs it only if --calls has its full name */
+    WORKLOAD_ON_REQUEST = 1 << 1,   /* an audit runs it only if --calls has its full name */
+    WORKLOAD_CAN_RETRY = 1 << 2,    /* its name may be followed by WORKLOAD_RETRY_SUFFIX */
+    WORKLOAD_FAILS_ITSELF = 1 << 3, /* so it gets no faults */
 };
 
 /* A case is named by the call that it tests, or CALL:VARIANT. */
 #define WORKLOAD_VARIANT_MARK ':'
+
+/* Asks the workload to check that Open MPI still works after the case's call has failed. Every rank
+ * has to get the error. */
+#define WORKLOAD_RETRY_SUFFIX "+retry"
 
 /* How the name of the file that MPI_File_open is tried on begins. */
 #define WORKLOAD_FILE_PREFIX "commfault-workload-"

@@ -13,3 +13,6 @@ OFFERED_BY_SHIM void commfault_hold_faults(bool holds);
 
 /* The workload will not free this communicator, so as to test what MPI_Finalize does with it. */
 OFFERED_BY_SHIM void commfault_leave_to_finalize(const void *communicator);
+
+/* A call has returned this error with no fault of its own, after an earlier call had one. */
+OFFERED_BY_SHIM void commfault_note_failed_retry(int error);

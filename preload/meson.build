@@ -43,6 +43,7 @@ shim_core_sources = files(
   'model/scopes.c',
   'ompi/launcher.c',
   'ompi/layout.c',
+  'stacks/allocation_owner.c',
   'stacks/function_names.c',
   'stacks/module_roles.c',
   'stacks/modules.c',
@@ -54,6 +55,7 @@ shim_core_sources = files(
 
 shim_hook_sources = files(
   'faults/ending.c',
+  'faults/error_returns.c',
   'faults/faults.c',
   'faults/fork_server.c',
   'faults/forked_child.c',

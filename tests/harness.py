@@ -86,8 +86,13 @@ def summary(findings):
 
 
 def counted_only(findings):
-    """Without the lost objects of classes whose holders are not known, such as requests."""
-    return [f for f in findings if f["kind"] != "leak" or f["owner"] != "mpi" or f["class"] in COUNTED]
+    """Without plain blocks, error codes, and the lost objects of classes whose holders are not known."""
+    return [
+        f
+        for f in findings
+        if f["kind"] not in ("heap-leak", "bad-error-return")
+        and (f["kind"] != "leak" or f["owner"] != "mpi" or f["class"] in COUNTED)
+    ]
 
 
 def verdicts(result):
@@ -115,6 +120,10 @@ def processes_in(folder):
 
 def file_identity(path):
     return (path.stat().st_ino, path.stat().st_mtime_ns) if path.exists() else None
+
+
+# Where Open MPI has stored the new communicator in the caller's handle before a step fails.
+LOST_AND_HANDED_OUT = ["bad-error-return:communicator", "leak:communicator"]
 
 
 class Result:

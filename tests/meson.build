@@ -46,7 +46,8 @@ if get_option('tests').enabled()
       'programs/threads.c', 'programs/unhurried.c', 'programs/own_handler.c', 'bench/work.c',
       'programs/clean_up.c', 'programs/repeated.c', 'programs/survivors.c', 'programs/mpi6.c',
       'programs/scopes.c', 'programs/bystander.c', 'programs/symbols.c',
-      'programs/suite.c', 'programs/endings.c', 'bench/shared_counters.c'),
+      'programs/suite.c', 'programs/endings.c', 'bench/shared_counters.c', 'bench/switches.c',
+      'programs/deep_after_failure.c'),
     include_directories: root, c_args: '-DCOUNTERS_FILE="counters"',
     dependencies: mpi_header)
 endif

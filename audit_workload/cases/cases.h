@@ -34,7 +34,8 @@ struct audit_case {
     int (*run)(const struct case_context *context, MPI_Comm *result);
     enum parent_kind parent;
     unsigned traits;
-    /* A bit for each further kind of parent. Each gives a case, NAME:PARENT, of revision 2. */
+    /* A bit for each further kind of parent. Each gives a case, NAME:PARENT, of revision 2 or
+     * of its parent's. */
     unsigned other_parents;
 };
 

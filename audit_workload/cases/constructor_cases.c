@@ -69,13 +69,13 @@ static int create_inter_with_wrong_leaders(const struct case_context *context, M
 #define NOBODY (SINCE_REVISION_2 | LEAVES_ALL_OUT)
 
 const struct audit_case constructor_cases[] = {
-    {"MPI_Comm_create", create, ON_WORLD, 0, ANY_PARENT | PARENT(FAULT_TOLERANT)},
+    {"MPI_Comm_create", create, ON_WORLD, 0, ANY_PARENT | PARENT(FAULT_TOLERANT) | PARENT(NO_IDS)},
     {"MPI_Comm_create:left-out", create, ON_WORLD, LEAVES_ONE_OUT},
     {"MPI_Comm_create:inter", create, ON_INTER},
     {"MPI_Comm_create:nobody", create, ON_WORLD, NOBODY},
     {"MPI_Comm_create:inter-left-out", create, ON_INTER, SINCE_REVISION_2 | LEAVES_ONE_OUT},
     {"MPI_Comm_create:inter-nobody", create, ON_INTER, NOBODY},
-    {"MPI_Comm_create_group", create_in_group, ON_WORLD, 0, ANY_INTRA},
+    {"MPI_Comm_create_group", create_in_group, ON_WORLD, 0, ANY_INTRA | PARENT(NO_IDS)},
     {"MPI_Comm_create_group:left-out", create_in_group, ON_CART, LEAVES_ONE_OUT},
     {"MPI_Comm_create_group:nobody", create_in_group, ON_WORLD, NOBODY},
     {"MPI_Comm_create_from_group", create_from_group, ON_WORLD, 0, PARENT(SESSION)},

@@ -80,16 +80,20 @@ static int disconnect(const struct case_context *context, MPI_Comm *result)
 }
 
 const struct audit_case duplicate_cases[] = {
-    {"MPI_Comm_dup", duplicate, ON_WORLD, 0, ANY_PARENT | PARENT(FAULT_TOLERANT)},
+    {"MPI_Comm_dup", duplicate, ON_WORLD, 0,
+     ANY_PARENT | PARENT(FAULT_TOLERANT) | PARENT(NO_IDS) | PARENT(REFUSING_COPY)},
     {"MPI_Comm_dup:attributes", duplicate, ON_ATTRIBUTES},
     {"MPI_Comm_dup:cart", duplicate, ON_CART},
     {"MPI_Comm_dup:inter", duplicate, ON_INTER},
-    {"MPI_Comm_dup_with_info", duplicate_with_info, ON_WORLD, 0, ANY_PARENT},
+    {"MPI_Comm_dup_with_info", duplicate_with_info, ON_WORLD, 0,
+     ANY_PARENT | PARENT(NO_IDS) | PARENT(REFUSING_COPY)},
     {"MPI_Comm_dup_with_info:hints", duplicate_with_every_hint, ON_WORLD, SINCE_REVISION_2},
-    {"MPI_Comm_idup", start_duplicate, ON_WORLD, 0, ANY_PARENT},
+    {"MPI_Comm_idup", start_duplicate, ON_WORLD, 0, ANY_PARENT | PARENT(REFUSING_COPY)},
     {"MPI_Comm_idup:overlapping", overlap_duplicates, ON_CART, SINCE_REVISION_2},
-    {"MPI_Comm_idup_with_info", start_duplicate_with_info, ON_WORLD, 0, ANY_PARENT},
-    {"MPI_Comm_free", duplicate, ON_WORLD, 0, PARENT(ATTRIBUTES) | PARENT(INTER)},
-    {"MPI_Comm_disconnect", disconnect, ON_WORLD},
+    {"MPI_Comm_idup_with_info", start_duplicate_with_info, ON_WORLD, 0,
+     ANY_PARENT | PARENT(REFUSING_COPY)},
+    {"MPI_Comm_free", duplicate, ON_WORLD, 0,
+     PARENT(ATTRIBUTES) | PARENT(INTER) | PARENT(REFUSING_DELETE)},
+    {"MPI_Comm_disconnect", disconnect, ON_WORLD, 0, PARENT(REFUSING_DELETE)},
     {0},
 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "audit_workload/cases/refusals.h"
 #include "audit_workload/one_host.h"
 
 static MPI_Session parent_session;
@@ -224,6 +225,12 @@ static MPI_Comm make_for_han(void)
     return made;
 }
 
+static MPI_Comm get_self_without_ids(void)
+{
+    use_up_context_ids();
+    return MPI_COMM_SELF;
+}
+
 const struct parent_spec parent_specs[PARENT_KIND_COUNT] = {
     [ON_WORLD] = {"world", get_world, 1},
     [ON_ATTRIBUTES] = {"attributes", make_decorated, 1},
@@ -233,14 +240,23 @@ const struct parent_spec parent_specs[PARENT_KIND_COUNT] = {
     [ON_GRAPH] = {"graph", make_graph, 1},
     [ON_DIST_GRAPH] = {"dist-graph", make_distributed_graph, 1},
     [ON_SELF] = {"self", get_self, 1},
-    [ON_SESSION] = {"session", make_from_session, 1, "MPI_Session_init"},
-    [ON_HAN] = {"han", make_for_han, 2, "ompi_comm_split_with_info"},
-    [ON_FAULT_TOLERANT] = {"fault-tolerant", make_duplicate, 2, "MPIX_Comm_shrink"},
+    [ON_SESSION] = {"session", make_from_session, 1, .needed_symbol = "MPI_Session_init"},
+    [ON_HAN] = {"han", make_for_han, 2, .needed_symbol = "ompi_comm_split_with_info"},
+    [ON_FAULT_TOLERANT] = {"fault-tolerant", make_duplicate, 2,
+                           .needed_symbol = "MPIX_Comm_shrink"},
     [ON_UNCHECKED] = {"unchecked", get_world, 1},
+    [ON_NO_IDS] = {"no-ids", get_self_without_ids, 1, .is_since_revision_3 = true, .refuses = true},
+    [ON_REFUSING_COPY] = {"refusing-copy", make_refusing_copy, 1, .is_since_revision_3 = true,
+                          .refuses = true},
+    [ON_REFUSING_DELETE] = {"refusing-delete", make_refusing_delete, 1, .is_since_revision_3 = true,
+                            .refuses = true},
+    [ON_BASIC_TOPOLOGY] = {"basic", get_world, 1, .is_since_revision_3 = true},
 };
 
 void prepare_for_parent(enum parent_kind kind)
 {
+    if (kind == ON_BASIC_TOPOLOGY)
+        setenv("OMPI_MCA_topo", "basic", 0);
     if (kind == ON_HAN)
         setenv("OMPI_MCA_coll_han_priority", "100", 0);
     if (kind == ON_UNCHECKED)
@@ -265,6 +281,8 @@ static void recover(MPI_Comm parent)
 
 void free_parent(enum parent_kind kind, MPI_Comm *parent)
 {
+    if (kind == ON_NO_IDS)
+        restore_context_ids();
     if (kind == ON_FAULT_TOLERANT)
         recover(*parent);
     if (*parent != MPI_COMM_WORLD && *parent != MPI_COMM_SELF)

@@ -18,6 +18,12 @@ enum parent_kind {
     ON_HAN, /* its collectives are han's, which makes communicators of its own for the first one */
     ON_FAULT_TOLERANT,
     ON_UNCHECKED, /* the world, with the checks of arguments in the MPI functions switched off */
+    /* On these three, a step fails with no fault injected. When the context ids run out, Open MPI
+     * abandons its messages, and a race decides what is lost. So that is tried on one rank. */
+    ON_NO_IDS,
+    ON_REFUSING_COPY,
+    ON_REFUSING_DELETE,
+    ON_BASIC_TOPOLOGY, /* the world, without the component treematch */
     PARENT_KIND_COUNT,
 };
 
@@ -25,6 +31,8 @@ struct parent_spec {
     const char *name;
     MPI_Comm (*make)(void);
     int fewest_ranks;
+    bool is_since_revision_3;
+    bool refuses;              /* calls on it are meant to fail */
     const char *needed_symbol; /* of the MPI library; or NULL */
 };
 

@@ -75,14 +75,15 @@ static int split_by_any_resource(const struct case_context *context, MPI_Comm *r
 #define OF_MPI_4 (SINCE_REVISION_2 | NEEDS_MPI_4)
 
 const struct audit_case split_cases[] = {
-    {"MPI_Comm_split", split, ON_WORLD, 0, ANY_PARENT | PARENT(HAN) | PARENT(FAULT_TOLERANT)},
+    {"MPI_Comm_split", split, ON_WORLD, 0,
+     ANY_PARENT | PARENT(HAN) | PARENT(FAULT_TOLERANT) | PARENT(NO_IDS)},
     {"MPI_Comm_split:left-out", split, ON_WORLD, LEAVES_ONE_OUT},
     {"MPI_Comm_split:inter", split, ON_INTER},
     {"MPI_Comm_split:nobody", split, ON_WORLD, SINCE_REVISION_2 | LEAVES_ALL_OUT},
     {"MPI_Comm_split:reordered", split, ON_WORLD, SINCE_REVISION_2 | REORDERS},
     {"MPI_Comm_split:inter-left-out", split, ON_INTER, SINCE_REVISION_2 | LEAVES_ONE_OUT},
     {"MPI_Comm_split:inter-nobody", split_apart, ON_INTER, SINCE_REVISION_2},
-    {"MPI_Comm_split_type", split_by_type, ON_WORLD, 0, ANY_PARENT},
+    {"MPI_Comm_split_type", split_by_type, ON_WORLD, 0, ANY_PARENT | PARENT(NO_IDS)},
     {"MPI_Comm_split_type:left-out", split_by_type, ON_WORLD, LEAVES_ONE_OUT},
     {"MPI_Comm_split_type:nobody", split_by_type, ON_WORLD, SINCE_REVISION_2 | LEAVES_ALL_OUT},
     {"MPI_Comm_split_type:reordered", split_by_type, ON_WORLD, SINCE_REVISION_2 | REORDERS},

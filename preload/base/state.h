@@ -29,8 +29,9 @@ extern struct shim_state {
     bool notes_block_sizes; /* set by hooks/objects/heap_hooks.c: the allocator is not glibc's */
     /* True when the sites have work to do: there are rules, or a trace or a history is wanted. */
     bool sites_are_on;
-    bool is_brief;      /* see VARIABLE_BRIEF */
-    bool runs_workload; /* set by hooks/process/workload_hooks.c */
+    bool follows_blocks; /* set by hooks/objects/heap_hooks.c; see model/heap_objects.h */
+    bool is_brief;       /* see VARIABLE_BRIEF */
+    bool runs_workload;  /* set by hooks/process/workload_hooks.c */
     enum phase phase;
     const struct call_spec *finalizing_call; /* NULL unless MPI is being finalized */
     uint64_t finalize_serial;                /* the serial number of that call */
@@ -45,6 +46,7 @@ extern _Thread_local struct thread_state {
     bool holds_lock;           /* set by base/lock.c */
     bool is_in_signal_handler; /* set by faults/signals.c */
     bool is_finding_symbols;   /* set by loader/symbols.c: dlsym's allocations are not Open MPI's */
+    bool ignores_blocks; /* set by the hooks of functions whose plain blocks are not followed */
     const void *expected_free; /* set by checks/quarantine.c: the object that has just died */
     /* Set by hooks/objects/heap_hooks.c: the block that malloc gave last, inverted to hide it from
      * Memcheck. */

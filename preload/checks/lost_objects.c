@@ -15,6 +15,7 @@ enum {
     LARGEST_REQUEST = 1024,
     PLAIN_BLOCKS_TO_A_PART = 2, /* as from a communicator through its table of attributes */
     /* The kinds of root that lead to an object, besides those of enum caching. */
+    BLOCK_IS_CACHED = 1 << 5, /* it means nothing for other objects */
     PART_OF_LEFTOVER = 1 << 6,
     HELD_BY_LOST = 1 << 7,
 };
@@ -26,7 +27,7 @@ void lost_objects_at_call_end(const struct call_spec *spec, uint64_t serial)
 
     looks++;
     for (struct heap_object *object = NULL; left > 0 && (object = heap_objects_before(object));) {
-        if (object->is_request || !heap_object_lives(object))
+        if (object->is_request || heap_object_is_block(object) || !heap_object_lives(object))
             continue;
         int32_t count = layout_count(heap_object_address(object));
         bool was_watched = !object->last_look || object->last_look == looks - 1;
@@ -42,16 +43,18 @@ void lost_objects_at_call_end(const struct call_spec *spec, uint64_t serial)
 
 static uint32_t record_loss(const struct heap_object *object, uint32_t holder)
 {
+    bool is_counted = !object->is_request && !heap_object_is_block(object);
+
     return ledger_add_event(
-        RECORD_LOST_OBJECT,
-        &(struct ledger_event){
-            .call = ledger_call_name(object->call),
-            .stack = stack_join(object->stack),
-            .count = object->is_request ? 1 : layout_count(heap_object_address(object)),
-            .serial = object->serial,
-            .lost = {object->class_name, object->size, object->call_number,
-                     object->reached_from & (CACHED_NEARBY | CACHED_ANYHOW), holder,
-                     ledger_call_name(object->retaining_call), object->retaining_serial}});
+        heap_object_is_block(object) ? RECORD_LOST_BLOCK : RECORD_LOST_OBJECT,
+        &(struct ledger_event){.call = ledger_call_name(object->call),
+                               .stack = stack_join(object->stack),
+                               .count = is_counted ? layout_count(heap_object_address(object)) : 1,
+                               .serial = object->serial,
+                               .lost = {object->class_name, object->size, object->call_number,
+                                        object->reached_from & (CACHED_NEARBY | CACHED_ANYHOW),
+                                        holder, ledger_call_name(object->retaining_call),
+                                        object->retaining_serial}});
 }
 
 static void search_object(struct pointer_search *search, const void *address)
@@ -102,7 +105,9 @@ static void search_leftovers(struct pointer_search *search)
 
 static bool may_be_lost(const struct heap_object *object)
 {
-    return !object->is_request && !object->record && !(object->reached_from & PART_OF_LEFTOVER);
+    unsigned excuses = PART_OF_LEFTOVER | (heap_object_is_block(object) ? BLOCK_IS_CACHED : 0);
+
+    return !object->is_request && !object->record && !(object->reached_from & excuses);
 }
 
 /* Whether one stack has made so many live objects that the judge would report them. Only then is it
@@ -112,7 +117,7 @@ static bool has_repeated_births(void)
     uint8_t births[1024] = {0};
 
     EACH_HEAP_OBJECT (object) {
-        if (may_be_lost(object) &&
+        if (may_be_lost(object) && !heap_object_is_block(object) &&
             ++births[stack_join(object->stack) % sizeof births] == FEWEST_REPEATED_LOSSES)
             return true;
     }
@@ -140,27 +145,59 @@ static void search_survivors(struct pointer_search *search)
     }
 }
 
+static bool may_have_lost_blocks(void)
+{
+    EACH_HEAP_OBJECT (object) {
+        if (heap_object_is_block(object) && may_be_lost(object))
+            return true;
+    }
+    return false;
+}
+
+/* A transport's state for a peer is of use until the teardown, which does not free all of it. */
+static void search_contacts(struct pointer_search *search)
+{
+    EACH_OBJECT (object) {
+        if (object_class(object) == CLASS_CONTACT && object_is_readable(object))
+            search_object(search, object_address(object));
+    }
+}
+
+/* Much of what Open MPI sets up at its first use stays until the process ends, as do the C
+ * library's caches. Before the teardown, a request's old pointer to its buffer would hide many a
+ * loss. */
+static void search_lasting_caches(struct pointer_search *search)
+{
+    pointer_search_from_mpi_globals(search);
+    if (may_have_lost_blocks())
+        pointer_search_from_system_globals(search);
+}
+
 /* An object from the same stack as its holder is a loss of its own, as the nodes of a list are. */
 static bool record_as_held(struct heap_object *object, void *holder_pointer)
 {
     const struct heap_object *holder = holder_pointer;
 
-    if (!may_be_lost(object) || stack_join(object->stack) == stack_join(holder->stack))
+    if (!may_be_lost(object) || stack_join(object->stack) == stack_join(holder->stack) ||
+        (heap_object_is_block(holder) && !heap_object_is_block(object)))
         return false;
     object->record = record_loss(object, holder->record);
     return true;
 }
 
-/* A container is made before its contents, so the oldest object is taken for the holder. */
+/* A container is made before its contents, so the oldest is taken for the holder. Objects come
+ * before plain blocks, since they have names. */
 static void record_losses(struct pointer_search *search)
 {
     search->accept = record_as_held;
-    EACH_HEAP_OBJECT (object) {
-        if (!may_be_lost(object))
-            continue;
-        object->record = record_loss(object, 0);
-        search->context = object;
-        pointer_search_from(search, heap_object_address(object), object->size);
+    for (int takes_blocks = false; takes_blocks <= true; takes_blocks++) {
+        EACH_HEAP_OBJECT (object) {
+            if (!may_be_lost(object) || heap_object_is_block(object) != takes_blocks)
+                continue;
+            object->record = record_loss(object, 0);
+            search->context = object;
+            pointer_search_from(search, heap_object_address(object), object->size);
+        }
     }
 }
 
@@ -174,6 +211,8 @@ static void run(void (*roots)(struct pointer_search *), uint8_t root_kind, unsig
 void lost_objects_before_teardown(void)
 {
     run(search_leftovers, PART_OF_LEFTOVER, PLAIN_BLOCKS_TO_A_PART);
+    if (may_have_lost_blocks())
+        run(search_contacts, BLOCK_IS_CACHED, 0);
     /* These searches are slow, and an audit needs neither: it reports every loss. */
     if (!shim.runs_workload && ledger.header->fired_rules)
         run(search_caches, CACHED_NEARBY, 0);
@@ -184,6 +223,8 @@ void lost_objects_before_teardown(void)
 void lost_objects_after_teardown(void)
 {
     run(search_survivors, PART_OF_LEFTOVER, PLAIN_BLOCKS_TO_A_PART);
+    if (may_have_lost_blocks())
+        run(search_lasting_caches, BLOCK_IS_CACHED, UINT_MAX);
     run(record_losses, HELD_BY_LOST, PLAIN_BLOCKS_TO_A_PART);
     heap_objects_clear();
 }

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 #include <valgrind/memcheck.h>
@@ -15,6 +17,14 @@ enum {
     LARGEST_BLOCK = 4 << 20, /* a larger one is a buffer, and has no pointers */
     BLOCK_ALIGNMENT = 16,
     ADDRESS_BITS = 48,
+    PAGE_BYTES = 4096, /* the smallest of any system */
+    COPIED_PAGES = 256,
+};
+
+struct page_copies {
+    char bytes[COPIED_PAGES][PAGE_BYTES];
+    uintptr_t numbers[COPIED_PAGES]; /* plus one */
+    bool is_readable[COPIED_PAGES];
 };
 
 struct visited_block {
@@ -41,12 +51,36 @@ void pointer_search_start(void)
         fortran_tables[index] = symbol_variable(fortran_table_symbols[index]);
 }
 
+/* A system call for each word would take most of the search's time. */
+static const char *copy_of_page(const struct pointer_search *search, uintptr_t number)
+{
+    struct page_copies *copies = search->copies;
+    size_t place = number % COPIED_PAGES;
+
+    if (copies->numbers[place] != number + 1) {
+        copies->numbers[place] = number + 1;
+        copies->is_readable[place] = pread(search->memory, copies->bytes[place], PAGE_BYTES,
+                                           (off_t)(number * PAGE_BYTES)) == PAGE_BYTES;
+    }
+    return copies->is_readable[place] ? copies->bytes[place] : NULL;
+}
+
+/* Returns how many bytes it could read. */
 static size_t peek(const struct pointer_search *search, const void *address, void *copy,
                    size_t size)
 {
-    ssize_t got = pread(search->memory, copy, size, (off_t)(uintptr_t)address);
+    size_t got = 0;
 
-    return got > 0 ? (size_t)got : 0;
+    while (got < size) {
+        uintptr_t at = (uintptr_t)address + got;
+        const char *page = copy_of_page(search, at / PAGE_BYTES);
+        size_t part = MIN(size - got, PAGE_BYTES - at % PAGE_BYTES);
+        if (!page)
+            break;
+        memcpy((char *)copy + got, page + at % PAGE_BYTES, part);
+        got += part;
+    }
+    return got;
 }
 
 const char *pointer_search_read(const struct pointer_search *search, const void *address)
@@ -111,24 +145,31 @@ static bool is_best_visit(struct pointer_search *search, const void *address, un
     return is_best;
 }
 
+static bool reaches_first(struct pointer_search *search, struct heap_object *object)
+{
+    bool is_first = search->root_kind & ~object->reached_from &&
+                    (!search->accept || search->accept(object, search->context));
+
+    object->reached_from |= is_first ? search->root_kind : 0;
+    return is_first;
+}
+
 static void follow(struct pointer_search *search, const char *word, unsigned plain_blocks)
 {
     uintptr_t bits = (uintptr_t)word;
     /* Other allocators align their smallest blocks only as a pointer. */
     bool may_be_block =
-        bits % BLOCK_ALIGNMENT == 0 || (bits % sizeof word == 0 && block_noted_size(word));
+        bits % BLOCK_ALIGNMENT == 0 || (bits % sizeof word == 0 && address_mark(word));
 
     if (bits < (uintptr_t)getpagesize() || bits >> ADDRESS_BITS || !may_be_block)
         return;
     if (search->see && !search->see(search, word))
         return;
     struct heap_object *object = heap_objects_find(word);
-    if (object && !object->is_request) {
-        if (search->root_kind & ~object->reached_from &&
-            (!search->accept || search->accept(object, search->context))) {
-            object->reached_from |= search->root_kind;
+    struct heap_object *block = object && heap_object_is_block(object) ? object : NULL;
+    if (object && !block && !object->is_request) {
+        if (plain_blocks <= search->most_plain_blocks && reaches_first(search, object))
             add_range(search, word, object->size, 0);
-        }
         return;
     }
     /* What a communicator or its like holds is not part of whatever points at that. And one that is
@@ -136,9 +177,12 @@ static void follow(struct pointer_search *search, const char *word, unsigned pla
     const struct object *known = object_find(CLASS_NONE, word);
     bool is_boundary =
         known && (search->most_plain_blocks < UINT_MAX || object_has(known, FLAG_DEAD));
-    if (plain_blocks < search->most_plain_blocks && !is_boundary &&
-        is_best_visit(search, word, plain_blocks) && !module_at(word))
-        add_range(search, word, block_size(search, word), plain_blocks + 1);
+    /* Beyond its limit, the search goes on only to the blocks that the shim follows. */
+    bool goes_on = block && reaches_first(search, block);
+    goes_on |= plain_blocks < search->most_plain_blocks && !is_boundary &&
+               is_best_visit(search, word, plain_blocks) && !module_at(word);
+    if (goes_on)
+        add_range(search, word, block ? block->size : block_size(search, word), plain_blocks + 1);
 }
 
 static void read_range(struct pointer_search *search, const struct waiting_range *range)
@@ -165,12 +209,12 @@ void pointer_search_from(struct pointer_search *search, const void *start, size_
 }
 
 /* It skips the tables of Fortran handles, since they point at every object, lost or not. */
-void pointer_search_from_mpi_globals(struct pointer_search *search)
+static void search_globals(struct pointer_search *search, enum module_role role)
 {
     for (const struct module *module = NULL; (module = modules_next(module));) {
         const char *start = (const char *)module->data_start;
         const char *end = (const char *)module->data_end;
-        while (start < end && module->is_loaded && module->role == MODULE_MPI &&
+        while (start < end && module->is_loaded && module->role == role &&
                !module_contains(module, &ledger)) {
             const char *table = end;
             for (const char *const *other = fortran_tables; *other; other++)
@@ -181,12 +225,24 @@ void pointer_search_from_mpi_globals(struct pointer_search *search)
     }
 }
 
+void pointer_search_from_mpi_globals(struct pointer_search *search)
+{
+    search_globals(search, MODULE_MPI);
+}
+
+void pointer_search_from_system_globals(struct pointer_search *search)
+{
+    search_globals(search, MODULE_SYSTEM);
+}
+
 bool pointer_search_run(struct pointer_search search, void (*roots)(struct pointer_search *))
 {
     search.memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
     if (search.memory >= 0) {
         search.bytes_left = BUDGET_BYTES;
+        search.copies = pages_map(sizeof *search.copies);
         roots(&search);
+        munmap(search.copies, sizeof *search.copies);
         word_table_clear(&search.visited, sizeof(struct visited_block));
         close(search.memory);
     }

@@ -18,6 +18,7 @@ struct pointer_search {
     bool (*see)(const struct pointer_search *search, const void *word);
 
     int memory; /* the process's own, as a file: a stale pointer must not crash the search */
+    struct page_copies *copies;
     size_t bytes_left;
     struct word_table visited;
     struct waiting_range *waiting;
@@ -26,11 +27,12 @@ struct pointer_search {
 /* Call it without the lock, when MPI has started. */
 void pointer_search_start(void);
 
-/* `roots` calls the next two functions. Returns false, and marks the ledger, if the process cannot
- * read its own memory, or the search has run out of its budget. */
+/* `roots` calls the next three functions. Returns false, and marks the ledger, if the process
+ * cannot read its own memory, or the search has run out of its budget. */
 bool pointer_search_run(struct pointer_search search, void (*roots)(struct pointer_search *));
 void pointer_search_from(struct pointer_search *search, const void *start, size_t size);
 void pointer_search_from_mpi_globals(struct pointer_search *search);
+void pointer_search_from_system_globals(struct pointer_search *search);
 
 /* Returns the pointer at the address, or NULL if that cannot be read. */
 const char *pointer_search_read(const struct pointer_search *search, const void *address);

@@ -12,12 +12,11 @@
 #include "preload/checks/refcount_history.h"
 #include "preload/faults/way_out.h"
 #include "preload/ompi/layout.h"
+#include "preload/stacks/allocation_owner.h"
 #include "preload/stacks/stacks.h"
 
 enum {
     MAX_TRACED_HITS = 1000000,
-    FIRST_LIBC_DEPTH = 8,
-    MAX_LIBC_DEPTH = 64,
 };
 
 struct fault {
@@ -116,6 +115,11 @@ void faults_keep_rules(unsigned count)
 void faults_hold(bool holds)
 {
     are_held = holds;
+}
+
+bool faults_are_held(void)
+{
+    return are_held;
 }
 
 bool faults_have_rules(void)
@@ -361,31 +365,6 @@ void fault_takes_effect(uint32_t slot)
     way_out_follow(stack, ledger_event(slot)->serial);
 }
 
-static bool acts_for_caller(const void *address)
-{
-    const struct module *module = module_of_code(address);
-
-    return address_is_in_shim(address) ||
-           (module && module->role == MODULE_SYSTEM && !module->is_loader);
-}
-
-/* Whether Open MPI asked for this allocation. Frames in the C library are skipped, because it
- * allocates on its caller's behalf. The loader's allocations do not count, because it ends the
- * process when some of them fail. Nor do those of the program's callbacks. */
-static bool is_made_by_mpi(const void *caller)
-{
-    /* Unwinding is slow, so it goes only as far as it has to. */
-    for (unsigned depth = FIRST_LIBC_DEPTH; acts_for_caller(caller) && depth <= MAX_LIBC_DEPTH;
-         depth *= 2) {
-        unsigned found;
-        void *const *addresses = stack_addresses(depth, &found);
-        for (unsigned index = 0; index < found && acts_for_caller(caller); index++)
-            caller = addresses[index];
-    }
-    const struct module *module = module_of_code(caller);
-    return module && module->role == MODULE_MPI;
-}
-
 bool fault_in_allocation(const void *caller)
 {
     struct visit visit = {SITE_ALLOC};
@@ -394,7 +373,7 @@ bool fault_in_allocation(const void *caller)
         !find_call(&visit, &(uint64_t){0}))
         return false;
     lock_acquire();
-    bool fails = is_made_by_mpi(caller) && visit_site(&visit) != 0;
+    bool fails = allocation_is_for_mpi(caller) && visit_site(&visit) != 0;
     lock_release();
     return fails;
 }

@@ -17,6 +17,7 @@ void faults_keep_rules(unsigned count);
 
 /* While faults are held, no visit of a site counts. */
 void faults_hold(bool holds);
+bool faults_are_held(void);
 
 bool faults_have_rules(void);
 

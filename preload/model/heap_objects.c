@@ -118,6 +118,16 @@ struct heap_object *heap_objects_before(const struct heap_object *newer)
     return index ? &young[index - 1] : (struct heap_object *)(oldest ? oldest->prev : NULL);
 }
 
+void heap_objects_forget_blocks(uint64_t serial)
+{
+    for (struct heap_object *object = heap_objects_before(NULL), *older;
+         object && object->serial >= serial; object = older) {
+        older = heap_objects_before(object);
+        if (heap_object_is_block(object) && object->serial == serial && heap_object_lives(object))
+            heap_objects_remove(heap_object_address(object));
+    }
+}
+
 void heap_objects_clear(void)
 {
     for (struct heap_object *object; (object = heap_objects_oldest()); remove_from_store(object)) {

@@ -1,7 +1,9 @@
 /* The objects that Open MPI has allocated since its start, of every class whose holders are not
  * known. There are dozens in each call, and nearly all die soon. So they have no ledger record, and
  * a young one is not in the store either: it is in a short array, and its death only clears the
- * mark of its block. Those that pile up there move to the store. */
+ * mark of its block. Those that pile up there move to the store.
+ *
+ * In an audit and under rules, Open MPI's plain blocks are here too, as objects without a class. */
 #pragma once
 
 #include "preload/base/address_marks.h"
@@ -15,7 +17,7 @@ struct heap_object {
     uint16_t mark;
     bool is_request;      /* it belongs to a free list, and is here only while in use */
     uint8_t reached_from; /* for checks/lost_objects.c, as are the members from `last_count` on */
-    uint32_t class_name;  /* text */
+    uint32_t class_name;  /* text; 0 for a plain block */
     uint32_t size;        /* 0 for a request */
     uint32_t call_number;
     const struct call_spec *call; /* NULL outside the calls that are followed */
@@ -44,6 +46,11 @@ static inline bool heap_object_lives(const struct heap_object *object)
     return __atomic_load_n(object->mark_place, __ATOMIC_RELAXED) == object->mark;
 }
 
+static inline bool heap_object_is_block(const struct heap_object *object)
+{
+    return !object->class_name;
+}
+
 /* Needs no lock. */
 static inline bool heap_objects_have(const void *address)
 {
@@ -59,6 +66,9 @@ void heap_objects_add_request(const void *address, const struct call_spec *call,
 /* These accept any address. */
 void heap_objects_remove(const void *address);
 struct heap_object *heap_objects_find(const void *address);
+
+/* Stops following the plain blocks of the call that is ending. */
+void heap_objects_forget_blocks(uint64_t serial);
 
 struct heap_object *heap_objects_oldest(void);
 

@@ -71,6 +71,7 @@ static const struct library_marker {
 };
 
 /* Code that makes or frees Open MPI's objects itself uses symbols with this prefix. */
+#define LAST_ERROR_CODE_SYMBOL "ompi_mpi_errcode_lastused"
 #define OBJECT_SYSTEM_PREFIX "opal_"
 
 /* Open MPI loads a component from the file NAME.so, and takes its description from this variable.

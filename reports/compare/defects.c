@@ -148,11 +148,17 @@ static enum change change_of_present(const GPtrArray *findings)
 
 static int severity(const Defect *defect)
 {
-    static const int by_kind[KIND_COUNT] = {
-        [KIND_USE_AFTER_FREE] = 0,  [KIND_MEMORY_ERROR] = 0, [KIND_OVER_RELEASE] = 1,
-        [KIND_WRONG_RESULT] = 2,    [KIND_CRASH] = 3,        [KIND_HANG] = 4,
-        [KIND_SWALLOWED_ERROR] = 5, [KIND_LEAK] = 6,         [KIND_REF_LEAK] = 6,
-        [KIND_HEAP_LEAK] = 6};
+    static const int by_kind[KIND_COUNT] = {[KIND_USE_AFTER_FREE] = 0,
+                                            [KIND_MEMORY_ERROR] = 0,
+                                            [KIND_OVER_RELEASE] = 1,
+                                            [KIND_WRONG_RESULT] = 2,
+                                            [KIND_CRASH] = 3,
+                                            [KIND_HANG] = 4,
+                                            [KIND_SWALLOWED_ERROR] = 5,
+                                            [KIND_BAD_ERROR_RETURN] = 5,
+                                            [KIND_LEAK] = 6,
+                                            [KIND_REF_LEAK] = 6,
+                                            [KIND_HEAP_LEAK] = 6};
 
     return by_kind[defect->kind] + (defect->kind >= KIND_LEAK && defect->is_on_error_path);
 }

@@ -48,6 +48,7 @@ enum kind {
     KIND_HANG,
     KIND_OVER_RELEASE,
     KIND_SWALLOWED_ERROR,
+    KIND_BAD_ERROR_RETURN,
     KIND_LEAK,
     KIND_REF_LEAK,
     KIND_HEAP_LEAK,
@@ -159,6 +160,11 @@ enum mistake {
     MISTAKE_AFTER_FINALIZE,
     MISTAKE_PARTS_NOT_FREED,
     MISTAKE_FAILED_CHECK,
+    MISTAKE_FOREIGN_CODE,
+    MISTAKE_HANDLER_SKIPPED,
+    MISTAKE_HANDLER_REPEATED,
+    MISTAKE_HANDLE_LEFT,
+    MISTAKE_NO_RECOVERY,
 };
 
 /* The place that has to change for a finding to go away, as one scenario or several showed it. */
@@ -270,7 +276,10 @@ typedef struct {
     gint64 rank_count;
     /* The id of the matching run without a fault, whose findings are not repeated here. */
     const char *fault_free_run;
-    const char *point;       /* of a sweep's or an audit's fault; see compare/points.h */
+    const char *point; /* of a sweep's or an audit's fault; see compare/points.h */
+    /* Of a retry, which goes on after the failure: the id of the scenario that stopped there. */
+    const char *follows;
+    bool has_failed_cleanly; /* every rank got the error, and finalized with nothing corrupted */
     bool depends_on_timing;  /* another run of the same build may not have this point */
     bool is_error_dropped;   /* the call that had the fault returned success */
     bool is_on_changed_line; /* the failed allocation is one that --diff has added */

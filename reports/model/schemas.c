@@ -2,8 +2,8 @@
 #include "reports/model/model.h"
 
 const char *const kind_names[] = {
-    "wrong-result",    "use-after-free", "memory-error", "crash",     "hang", "over-release",
-    "swallowed-error", "leak",           "ref-leak",     "heap-leak", NULL};
+    "wrong-result",    "use-after-free",   "memory-error", "crash",    "hang",      "over-release",
+    "swallowed-error", "bad-error-return", "leak",         "ref-leak", "heap-leak", NULL};
 const char *const owner_names[] = {"mpi", "application", NULL};
 const char *const change_names[] = {"",          "new",   "grown",        "unchanged",
                                     "uncovered", "fixed", "not-compared", NULL};
@@ -36,6 +36,11 @@ const char *const mistake_names[] = {"",
                                      "after-finalize",
                                      "parts-not-freed",
                                      "failed-check",
+                                     "foreign-code",
+                                     "handler-skipped",
+                                     "handler-repeated",
+                                     "handle-left",
+                                     "no-recovery",
                                      NULL};
 
 /* clang-format off */
@@ -242,6 +247,8 @@ const struct schema scenario_schema = SCHEMA(
     OPTIONAL(depends_on_timing, FLAG, NULL),
     FLAG(on_changed_line),
     FLAG(error_dropped),
+    OPTIONAL(follows, TEXT, NULL),
+    NAMED("failed_cleanly", has_failed_cleanly, FLAG, false, NULL),
     OPTIONAL(searched_sites, TEXTS, NULL),
     OPTIONAL(skipped_points, TEXTS, NULL),
     OPTIONAL(must_fire, FLAG, NULL),

@@ -24,6 +24,8 @@ static const char *predicate(const Finding *finding)
         return text_printf("%s used after its release in", class);
     case KIND_SWALLOWED_ERROR:
         return "failure reported as success by";
+    case KIND_BAD_ERROR_RETURN:
+        return finding->class ? "unusable handle left by" : "error reported wrongly by";
     case KIND_WRONG_RESULT:
         return "wrong answer from";
     case KIND_HEAP_LEAK:
@@ -100,6 +102,24 @@ static const char *not_freed(const Blame *blame, const Finding *finding, const c
                        class);
 }
 
+static const char *broken_promise(enum mistake mistake, const char *class)
+{
+    switch (mistake) {
+    case MISTAKE_FOREIGN_CODE:
+        return "returns a code that is not MPI's";
+    case MISTAKE_HANDLER_SKIPPED:
+        return "does not run the error handler";
+    case MISTAKE_HANDLER_REPEATED:
+        return "runs the error handler more than once";
+    case MISTAKE_HANDLE_LEFT:
+        return text_printf("leaves an unusable %s in the output handle", class);
+    case MISTAKE_NO_RECOVERY:
+        return "makes later calls fail";
+    default:
+        return NULL;
+    }
+}
+
 static const char *wrongdoing(const Blame *blame, const Finding *finding)
 {
     const char *class = finding->class ? finding->class : "heap block";
@@ -152,7 +172,7 @@ static const char *wrongdoing(const Blame *blame, const Finding *finding)
     case MISTAKE_AFTER_FINALIZE:
         return text_printf("passes the %s to %s after MPI_Finalize", class, call);
     default:
-        return NULL;
+        return broken_promise(blame->mistake, class);
     }
 }
 

@@ -22,12 +22,16 @@ const struct kind_help kind_help[KIND_COUNT] = {
     [KIND_SWALLOWED_ERROR] = {"hidden", "error dropped",
                               "A step failed, and the call reported success.",
                               "Pass the step's error on to the caller."},
+    [KIND_BAD_ERROR_RETURN] =
+        {"return", "bad error return",
+         "A failed call returned a wrong code or handle, or did not run its error handler once.",
+         "Convert the code, run the handler once, and reset the output handle."},
     [KIND_LEAK] = {"leak", "leak", "An object was never freed, or can no longer be freed.",
                    "Free it on every path that leaves the call, or before MPI_Finalize."},
     [KIND_REF_LEAK] = {"ref+", "reference leak", "An object has more references than holders.",
                        "Release the reference on every path, or free the handle that holds it."},
-    [KIND_HEAP_LEAK] = {"heap", "heap leak", "The failing call lost a block of heap memory.",
-                        "Free the block on the error path too."},
+    [KIND_HEAP_LEAK] = {"heap", "heap leak", "A block of heap memory was lost.",
+                        "Free the block on every path that leaves the call."},
 };
 
 static const Frame *first_source_line(const GPtrArray *stack, enum origin origin)

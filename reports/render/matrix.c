@@ -44,7 +44,9 @@ static void fill_cell(const Matrix *matrix, const Scenario *scenario, GHashTable
     cell->has_abort |= scenario->is_aborted;
     EACH (const char *, id, scenario->findings) {
         const Finding *finding = g_hash_table_lookup(findings, id);
-        cell->kinds |= 1U << finding->kind;
+        /* The handle of a lost object says less than the leak does. */
+        if (finding->kind != KIND_BAD_ERROR_RETURN || !finding->caused_by)
+            cell->kinds |= 1U << finding->kind;
         cell->is_worse |= finding->change != CHANGE_NONE && finding_fails(finding);
     }
 }

@@ -91,6 +91,18 @@ const char *report_summary(const Report *report)
                        report_tally(report));
 }
 
+/* Since the third revision, the shim follows Open MPI's blocks in an audit and in a failed call. */
+static const char *unchecked_heap(const Report *report)
+{
+    EACH (const Scenario *, scenario, report->scenarios) {
+        if (report->revision >= 3 && (scenario->call || scenario->path))
+            return report->programs->len ? text_of("Plain heap memory was checked only inside the "
+                                                   "failed calls; --valgrind checks the rest.")
+                                         : NULL;
+    }
+    return text_of("Plain heap memory was not checked; --valgrind does that.");
+}
+
 const char *unchecked_note(const Report *report)
 {
     guint uncompared = count_changes(report->findings, CHANGE_NOT_COMPARED);
@@ -103,7 +115,7 @@ const char *unchecked_note(const Report *report)
     /* Older reports do not say whether Valgrind ran. */
     if (report->findings->len == 0 && report->revision && !report->has_checked_heap &&
         !report_is_inconclusive(report))
-        return text_of("Plain heap memory was not checked; --valgrind does that.");
+        return unchecked_heap(report);
     return NULL;
 }
 

@@ -166,6 +166,31 @@ static void store_unreached(const struct engine *engine, const GPtrArray *tasks)
     }
 }
 
+/* Runs the faults, and then the retries of those after which every rank could go on. */
+static bool run_faults(struct engine *engine, const GPtrArray *faults)
+{
+    g_autoptr(GPtrArray) failures = g_ptr_array_new();
+    g_autoptr(GPtrArray) retries = g_ptr_array_new();
+
+    EACH (Task *, task, faults)
+        g_ptr_array_add(task->scenario->follows ? retries : failures, task);
+    store_unreached(engine, failures);
+    if (!run_stage_with_retry(engine, "Faults", failures))
+        return false;
+    EACH (Task *, task, retries) {
+        const Report *first =
+            g_hash_table_lookup(engine->journal->results, task->scenario->follows);
+        if (first && result_scenario(first)->has_failed_cleanly)
+            continue;
+        task->scenario->note = text_of("There is nothing to go on from: not every rank came back "
+                                       "unharmed and with the error.");
+        task->scenario->not_forked = NULL;
+        g_clear_pointer(&task->command, g_ptr_array_unref);
+    }
+    store_unreached(engine, retries);
+    return retries->len == 0 || run_stage_with_retry(engine, "Calls after a failure", retries);
+}
+
 static bool run_all_stages(struct engine *engine, const GPtrArray *first_runs, GError **error)
 {
     g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(task_free);
@@ -181,10 +206,9 @@ static bool run_all_stages(struct engine *engine, const GPtrArray *first_runs, G
     if (!plan_all_faults(engine, first_runs, faults, whole_plan, error))
         return false;
     store_plan(engine->journal, whole_plan, true);
-    store_unreached(engine, faults);
     EACH (Task *, task, whole_plan)
         g_hash_table_insert(by_id, (char *)task->scenario->id, task);
-    if (run_stage_with_retry(engine, "Faults", faults))
+    if (run_faults(engine, faults))
         replay_findings(engine->campaign, by_id, engine->journal, engine->progress,
                         engine->sources);
     return true;

@@ -12,6 +12,7 @@
 #include "src/judge/findings/errors.h"
 #include "src/judge/findings/late_frees.h"
 #include "src/judge/findings/leaks.h"
+#include "src/judge/findings/lost_blocks.h"
 #include "src/judge/findings/memcheck_errors.h"
 #include "src/judge/findings/other_class_leaks.h"
 #include "src/judge/limits.h"
@@ -87,6 +88,17 @@ static void drop_half_recorded_crashes(GPtrArray *findings)
     }
 }
 
+/* The scenario that a retry follows has reported what the failed call lost and returned. */
+static void drop_findings_of_first_call(GPtrArray *findings)
+{
+    for (guint index = findings->len; index-- > 0;) {
+        const Finding *finding = findings->pdata[index];
+        if (finding->kind >= KIND_SWALLOWED_ERROR &&
+            finding_blame(finding)->mistake != MISTAKE_NO_RECOVERY)
+            g_ptr_array_remove_index(findings, index);
+    }
+}
+
 static void note_subject(Report *result, const Ledger *ledger)
 {
     const char *version = ledger_text(ledger, ledger->header.version);
@@ -126,6 +138,7 @@ static void read_ledger(struct judgement *judgement, const char *path)
         find_leaks(graph, judgement->findings, judgement->live);
         find_late_frees(ledger, judgement->findings, judgement->warnings);
         find_other_class_leaks(ledger, judgement->findings, judgement->fault_free_losses);
+        find_lost_blocks(ledger, judgement->findings, judgement->fault_free_losses);
         find_errors(graph, judgement->findings);
         if (judgement->evidence->memcheck_folder)
             find_memcheck_errors(graph, judgement->evidence->memcheck_folder, judgement->findings,
@@ -284,6 +297,14 @@ Report *judge_scenario(const Scenario *planned, const struct evidence *evidence)
         read_ledger(&judgement, path);
     rank_outcomes_close(outcomes);
     drop_half_recorded_crashes(result->findings);
+    if (!evidence->memcheck_folder &&
+        (outcomes->has_crash || outcomes->has_exit || outcomes->has_unstarted))
+        drop_lost_blocks(result->findings);
+    if (planned->follows)
+        drop_findings_of_first_call(result->findings);
+    judgement.scenario->has_failed_cleanly =
+        result->programs->len == 0 && outcomes->ledger_count && all_got_the_same_error(outcomes) &&
+        outcomes->unfinished->len == 0 && !outcomes->has_crash && !has_misuse(result->findings);
     judgement.scenario->rank_count = outcomes->rank_count;
     judgement.scenario->is_cut_short = outcomes->has_crash;
     if (!judgement.scenario->rule)

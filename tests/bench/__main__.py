@@ -8,6 +8,7 @@ import applications
 import campaigns
 import coverage
 import ledgers
+import mutations
 import overhead
 import repeats
 from rig import Rig
@@ -19,7 +20,12 @@ BENCHMARKS = {
     "alloc": campaigns.measure_alloc,
 }
 # These take long, or need large packages.
-ON_REQUEST = {"applications": applications.measure, "coverage": coverage.measure, "repeats": repeats.measure}
+ON_REQUEST = {
+    "applications": applications.measure,
+    "coverage": coverage.measure,
+    "mutations": mutations.measure,
+    "repeats": repeats.measure,
+}
 
 for name in sys.argv[2:] or BENCHMARKS:
     with tempfile.TemporaryDirectory() as folder:

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness import counted_only, functions, mpirun, other_stack, summary
+from harness import LOST_AND_HANDED_OUT, counted_only, functions, mpirun, other_stack, summary
 from open_mpis import (
     CART,
     DENSE_GROUPS,
@@ -70,11 +70,11 @@ def test_a_pull_request_that_drops_the_clean_up(stock, module_user):
     result = audit_variant(module_user, "careless", WITHOUT_CART_CLEAN_UP)
     for site in ["nextcid", "fill_rest"]:
         findings = result.findings_of(f"MPI_Cart_create/{site}")
-        assert summary(findings) == ["leak:communicator", "leak:topology"]
+        assert summary(findings) == ["heap-leak", "leak:communicator", "leak:topology"]
         assert {finding["change"] for finding in findings} == {"new"}
     markdown = (module_user.folder / "careless-out/report.md").read_text()
     assert result.status == 1 and markdown.startswith(
-        "**commfault:** Worse than the baseline: 2 new"
+        "**commfault:** Worse than the baseline: 3 new"
     )
     assert "topo_base_cart_create.c:156" in markdown.partition("<details>")[0]
     sarif = json.loads(module_user.render("sarif", "careless-out"))
@@ -88,9 +88,10 @@ def test_a_pull_request_that_drops_the_clean_up(stock, module_user):
 def test_a_pull_request_that_fixes_a_leak(stock, module_user, call, fix):
     result = audit_variant(module_user, call, fix)
     assert result.status == 0, result
-    assert [(f["change"], f["call"], f["class"]) for f in result.report["gone"]] == [
-        ("fixed", call, "communicator")
-    ]
+    assert {(f["change"], f["call"]) for f in result.report["gone"]} == {("fixed", call)}
+    assert summary(result.report["gone"]) == (
+        LOST_AND_HANDED_OUT if call == "MPI_Comm_split" else ["leak:communicator"]
+    )
     for site in ["nextcid", "activate", "coll_select"]:
         assert result.scenarios[f"{call}/{site}"]["outcome"] != "not-reached"
         assert counted_only(result.findings_of(f"{call}/{site}")) == []

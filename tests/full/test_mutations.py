@@ -82,7 +82,8 @@ def test_the_audit_names_the_edited_function(user, edit, case, site, functions):
 
 def test_an_audit_with_a_diff_fails_the_allocations_of_the_changed_function(user):
     """The new branch runs only if the new allocation fails, and then it loses the communicator."""
-    flags = ["--np", 2, "--calls", DUP, "--sites", "comm_set", "--source-root", SOURCE_4.tree.parent]
+    flags = ["--np", 2, "--calls", f"{DUP}:hints", "--sites", "comm_set"]
+    flags += ["--source-root", SOURCE_4.tree.parent]
     SOURCE_4.stock.audit(user, *flags, env=DENSE_GROUPS, output="stock")
     old = (SOURCE_4.tree / COMM).read_text().split("\n")[1018]
     added = "{ void *volatile note = malloc(8); if (!note) return OMPI_ERROR; free(note); }"

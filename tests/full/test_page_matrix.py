@@ -4,7 +4,8 @@ import json
 import pytest
 from selenium.webdriver.common.keys import Keys
 
-WORST_FIRST = ["use-after-free", "crash", "hang", "over-release", "swallowed-error", "leak", "ref-leak"]
+WORST_FIRST = ["use-after-free", "crash", "hang", "over-release", "swallowed-error"]
+WORST_FIRST += ["bad-error-return", "leak", "ref-leak", "heap-leak"]
 CRASHING_CELL = "[data-id='MPI_Comm_dup:inter/nextcid']"
 
 # A browser refuses a page that changes its address hundreds of times in a few seconds.
@@ -95,6 +96,8 @@ def test_its_words_need_no_key(page, audit_page):
         "error dropped",
         "leak",
         "reference leak",
+        "bad error return",
+        "heap leak",
     }
     assert page.texts("#matrix thead th")[1:3] == ["no fault", "nextcidagreeing on an id"]
     assert all(page.texts("#matrix thead small")[2:])

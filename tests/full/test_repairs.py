@@ -43,6 +43,12 @@ def keep_until_known(file, call_line, test_line):
     return [before(file, call_line, "OBJ_RETAIN(new_comm);"), before(file, test_line, test)]
 
 
+def free_unless_taken(file, line):
+    """A step that has given the array to the group has also taken its ownership."""
+    test = "if (new_comm->c_local_group && new_comm->c_local_group->grp_proc_pointers != topo_procs)"
+    return [before(file, line, test)]
+
+
 RELEASE_GROUP = "OBJ_RELEASE(new_group_pointer);"
 RELEASE_TOPOLOGY = "if (err) OBJ_RELEASE(topo);"
 RELEASE_UNUSED_TOPOLOGY = "if (!err && MPI_COMM_NULL == *{}) OBJ_RELEASE(topo);"
@@ -52,8 +58,8 @@ LOSES_GROUP = "returns without freeing the new group"
 LOSES_TOPOLOGY = "returns without freeing the new topology"
 
 REPAIRS_4 = {
-    "mca_topo_base_cart_create frees a heap block": [drop(CART, 167, "free")],
-    "mca_topo_base_graph_create frees a heap block": [drop(GRAPH, 129, "free")],
+    "mca_topo_base_cart_create frees a heap block": free_unless_taken(CART, 167),
+    "mca_topo_base_graph_create frees a heap block": free_unless_taken(GRAPH, 129),
     "mca_topo_base_cart_create frees or uses a dead communicator": keep_until_known(CART, 163, 165),
     "mca_topo_base_graph_create frees or uses a dead communicator": keep_until_known(GRAPH, 126, 128),
     "ompi_comm_idup_getcid causes a later crash": [drop(COMM, 1152, "ompi_comm_request_return")],
@@ -170,3 +176,12 @@ def test_a_fix_that_returns_the_error_but_leaks_on_its_own_way_out_is_red(user, 
     result = variant.audit(user, *flags, "--baseline", baseline, env=DENSE_GROUPS)
     failing = [defect["function"] for defect in result.defects if defect["change"] in ("new", "grown")]
     assert (result.status, failing) == (1, [function]), result
+
+
+def test_a_fix_that_drops_a_second_free_but_also_the_only_one_is_red(user, stock_audit):
+    variant = SOURCE_4.variant(user.folder / "variant", [drop(CART, 167, "free")])
+    baseline = user.write("baseline.json", json.dumps(stock_audit("4.1.4").report))
+    flags = ["--np", 2, "--calls", "MPI_Cart_create:self", "--sites", STEP_SITES, "--baseline", baseline]
+    result = variant.audit(user, *flags, env=DENSE_GROUPS)
+    failing = [(d["kind"], d["function"]) for d in result.defects if d["change"] in ("new", "grown")]
+    assert (result.status, failing) == (1, [("heap-leak", "mca_topo_base_cart_create")]), result

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from harness import PROGRAMS, STEP_SITES, check_known_results, counted_only, known_results, marked_line
-from harness import summary, verdicts
+from harness import LOST_AND_HANDED_OUT, summary, verdicts
 from open_mpis import SOURCE_4, Edit, conda
 from symbol_checks import LINKED, NOT_LINKED, check_symbols
 
@@ -43,7 +43,7 @@ def test_doctor_and_a_short_audit(user, version):
         r"fill_rest +no: unreachable" if version >= "5" else r"fill_rest +works", doctor.out
     )
     audit = open_mpi.audit(user, "--np", 2, "--calls", "MPI_Comm_create", "--sites", "activate,comm_set")
-    assert summary(audit.findings_of("MPI_Comm_create/activate")) == ["leak:communicator"]
+    assert summary(audit.findings_of("MPI_Comm_create/activate")) == LOST_AND_HANDED_OUT
     assert audit.scenarios["MPI_Comm_create/comm_set"]["outcome"] == "clean"
 
 
@@ -105,7 +105,10 @@ def test_what_mpi_4_adds(user):
         "Comm_spawn",
         "Comm_connect",
     ]:
-        assert audit.scenarios[f"MPI_{call}"]["outcome"] == "clean"
+        # The name of the PML is lost when its choice is checked, and so is the list of the remote procs.
+        lost = ["heap-leak"] * 2 if call == "Intercomm_create_from_groups" else []
+        assert summary(audit.findings_of(f"MPI_{call}")) == lost
+        assert audit.scenarios[f"MPI_{call}"]["outcome"] == ("findings" if lost else "clean")
         assert audit.scenarios[f"MPI_{call}/comm_set"]["outcome"] in ("clean", "findings")
 
 
@@ -171,7 +174,8 @@ def test_the_users_own_preload_stays_on_5(user, program):
 
 def test_the_default_audit(session_user, default_audit):
     audit = default_audit
-    assert audit.status == 1 and len(audit.defects) <= 70, audit
+    of_objects = [defect for defect in audit.defects if defect["kind"] != "heap-leak"]
+    assert audit.status == 1 and len(of_objects) <= 70, audit
     assert len([s for s in audit.scenarios.values() if not s["site"] and s["outcome"] == "clean"]) > 120
     assert len((session_user.folder / "4.1.4/report.md").read_text()) <= 65536
 

@@ -4,6 +4,7 @@ import pytest
 
 from harness import (
     IS_5,
+    LOST_AND_HANDED_OUT,
     ROOT,
     STEP_SITES,
     VERSION,
@@ -50,15 +51,15 @@ def test_no_scenario_is_in_error(audit):
 
 
 def test_a_failed_split_is_one_finding_with_what_it_holds(audit):
-    (finding,) = audit.findings_of("MPI_Comm_split/activate")
+    (finding,) = audit.causes_in("MPI_Comm_split/activate")
     assert (finding["kind"], finding["class"], finding["owner"]) == ("leak", "communicator", "mpi")
     assert (finding["call"], finding["count"], finding["ranks"]) == ("MPI_Comm_split", 2, [0, 1])
     assert finding["holds"] == [{"class": "group", "count": 2}, {"class": "proc", "count": 4}]
-    assert audit.findings_of("MPI_Comm_split/nextcid") == [finding]
+    assert audit.causes_in("MPI_Comm_split/nextcid") == [finding]
 
 
 def test_frames_have_lines_or_else_offsets(audit):
-    (finding,) = audit.findings_of("MPI_Comm_split/activate")
+    (finding,) = audit.causes_in("MPI_Comm_split/activate")
     innermost = finding["stack"][0]
     assert (innermost["function"], innermost["file"]) == ("ompi_comm_set_nb", None)
     assert "libmpi" in innermost["module"] and innermost["offset"] > 0
@@ -84,9 +85,7 @@ def test_a_late_failure_of_activate_is_a_use_after_free(audit, topology):
 def test_sites_that_the_known_results_leave_out(audit):
     assert summary(audit.findings_of("MPI_Intercomm_merge/comm_set")) == ["leak:group"]
     assert summary(audit.findings_of("MPI_Comm_disconnect/free")) == ["swallowed-error"]
-    assert summary(audit.findings_of("MPI_Comm_split_type:left-out/activate/2")) == [
-        "leak:communicator"
-    ]
+    assert summary(audit.findings_of("MPI_Comm_split_type:left-out/activate/2")) == LOST_AND_HANDED_OUT
     assert summary(audit.findings_of("MPI_Comm_split/add_comm")) == ["leak:request"]
     for scenario in ["MPI_Comm_dup/attr_copy", "MPI_Comm_split/coll_select", "MPI_Comm_free/free"]:
         assert audit.scenarios[scenario]["outcome"] == "clean"
@@ -124,7 +123,8 @@ def test_every_finding_is_in_one_defect_and_the_worst_comes_first(audit):
     grouped = [finding for defect in audit.defects for finding in defect["findings"]]
     assert sorted(grouped) == sorted(finding["id"] for finding in audit.findings)
     order = ["use-after-free", "crash", "swallowed-error", "leak"]
-    kinds = [defect["kind"] for defect in audit.defects if not IS_5 or defect["kind"] in order]
+    kinds = [defect["kind"].removeprefix("heap-") for defect in audit.defects]
+    kinds = [kind for kind in kinds if not IS_5 or kind in order]
     assert kinds == sorted(kinds, key=order.index) and set(kinds) == set(order)
 
 
@@ -198,4 +198,17 @@ def test_the_workload_loads_with_every_symbol_bound_at_once(user):
     """As in the packages that are linked with -z now. No release has every function of the cases."""
     flags = ["--np", 2, "--calls", "MPI_Comm_create", "--sites", "activate"]
     audit = user.commfault("audit", *flags, env={"LD_BIND_NOW": "1"})
-    assert summary(audit.findings_of("MPI_Comm_create/activate")) == ["leak:communicator"], audit
+    assert summary(audit.findings_of("MPI_Comm_create/activate")) == LOST_AND_HANDED_OUT, audit
+
+
+def test_a_failure_that_all_ranks_were_given_is_followed_by_a_retry(audit):
+    retry = audit.scenarios["MPI_Comm_dup/nextcid/retry"]
+    assert (retry["outcome"], retry["follows"]) == ("clean", "MPI_Comm_dup/nextcid")
+    assert audit.scenarios["MPI_Comm_idup/nextcid/retry"]["outcome"] == "not-reached"  # it has crashed
+
+
+def test_steps_that_fail_for_real(audit):
+    assert summary(audit.findings_of("MPI_Comm_split:no-ids")) == LOST_AND_HANDED_OUT
+    assert summary(audit.findings_of("MPI_Comm_disconnect:refusing-delete")) == ["swallowed-error"]
+    for case in ["MPI_Comm_split_type:no-ids", "MPI_Comm_free:refusing-delete"]:
+        assert audit.scenarios[case]["outcome"] == "clean"

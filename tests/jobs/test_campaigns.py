@@ -54,7 +54,7 @@ def test_a_file_can_say_what_the_flags_can_and_flags_win(user):
         "jobs: 2\noutput: there\nhistory: yes\n",
     )
     user.commfault("campaign", "audit.yaml", "--sites", "nextcid")
-    assert "history" in user.report("there").finding
+    assert "history" in user.report("there").cause
 
 
 @pytest.mark.parametrize(

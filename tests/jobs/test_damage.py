@@ -155,11 +155,11 @@ def test_files_of_format_1_still_open(user):
     again = user.commfault(
         "campaign", FORMAT_1 / "campaign.yaml", "--baseline", FORMAT_1 / "report.json"
     )
-    # On 5.0 the communicator's info is lost with it, and the first release did not look for that.
-    changes = ["unchanged", "not-compared"] if IS_5 else ["unchanged"]
+    # The first release did not look at the output handle, nor at the info that 5.0 loses as well.
+    changes = ["unchanged"] + ["not-compared"] * (2 if IS_5 else 1)
     assert (again.status, [finding["change"] for finding in again.findings]) == (0, changes)
     left = user.report("commfault-out", "--suppressions", FORMAT_1 / "suppressions.yaml").findings
-    assert [finding["id"] for finding in left] == [finding["id"] for finding in again.findings[1:]]
+    assert [f["id"] for f in left] == [f["id"] for f in again.findings[1:] if "caused_by" not in f]
 
 
 @pytest.mark.parametrize("version, is_new", [("6.1.9", False), ("6.2.0", True), ("7.0.0", True)])

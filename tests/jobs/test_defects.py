@@ -63,9 +63,10 @@ def test_the_mended_program_owns_no_defect(user, program, behaviour):
     result = sweep(user, program(SOURCE), behaviour, 1, flags=["--owner", "application"])
     assert (result.status, result.defects) == (0, []), result
     assert summary(result.report["set_aside"]) == sorted(
-        ["leak:communicator", "leak:request"] * 2 + ["leak:opal_hash_table_t"]
+        ["leak:communicator", "leak:request"] * 2
+        + ["leak:opal_hash_table_t", "bad-error-return:communicator"]
     )
-    assert "5 findings set aside by --owner application" in result.out
+    assert "6 findings set aside by --owner application" in result.out
     assert user.report("commfault-out").report == result.report
     assert len(user.report("commfault-out", "--owner", " MPI").defects) == 4
 

@@ -37,7 +37,8 @@ def test_an_audit_gives_the_same_with_and_without_forks(user):
     assert f"Launched alone, because {launcher}: {counts[launcher]}." in forked.out
     assert not ways(launched) and "Forked" not in launched.out
     last_line = [line for line in forked.err.splitlines() if line.endswith(" so far")][-1]
-    assert re.fullmatch(rf"(Faults|Replays): (\d+) of \2, {len(forked.defects)} defects so far", last_line)
+    stage = "(Calls after a failure|Replays)"
+    assert re.fullmatch(rf"{stage}: (\d+) of \2, {len(forked.defects)} defects so far", last_line)
 
 
 @pytest.mark.parametrize("ranks, call", [(1, "MPI_Comm_split"), (2, "MPI_Comm_create_group")])

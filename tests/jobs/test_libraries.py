@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from harness import PROGRAMS, mpirun, summary
+from harness import LOST_AND_HANDED_OUT, PROGRAMS, mpirun, summary
 
 
 @pytest.fixture
@@ -134,7 +134,7 @@ def test_a_libmpi_whose_steps_cannot_be_hooked_is_not_called_clean(user, program
     env = {"LD_LIBRARY_PATH": str(user.folder)}
     audit = ["audit", "--np", 2, "--calls", "MPI_Comm_create:self", "--sites", "activate"]
     user.write("libmpi.so.40", with_visibility(stock, PROTECTED, re.compile(b"")))
-    assert summary(user.commfault(*audit, env=env).findings) == ["leak:communicator"]
+    assert summary(user.commfault(*audit, env=env).findings) == LOST_AND_HANDED_OUT
     steps = re.compile(b"ompi_comm_(set|nextcid|activate|enable)(_nb)?\0|mca_coll_base_comm_select\0")
     user.write("libmpi.so.40", with_visibility(stock, HIDDEN, steps))
     for result in [

@@ -28,8 +28,9 @@ def test_what_a_lost_object_holds_is_no_finding_of_its_own(audit):
     assert summary(audit.findings_of("MPI_Comm_dup:attributes/nextcid")) == ["leak:communicator"]
 
 
-def test_nothing_is_lost_without_a_fault(audit):
-    assert {s["outcome"] for s in audit.scenarios.values() if not s["site"]} == {"clean"}
+def test_nothing_is_lost_unless_a_step_fails(audit):
+    with_findings = [s["id"] for s in audit.scenarios.values() if not s["site"] and s["outcome"] != "clean"]
+    assert with_findings == ["MPI_File_open:no-ids"]
 
 
 @needs_4_1_4
@@ -95,3 +96,14 @@ def test_valgrind_shows_a_block_lost_without_a_fault(user, program):
         "MPI_Intercomm_create",
     )
     assert finding["count"] >= 5
+
+
+@needs_4_1_4
+def test_the_audit_finds_a_lost_block_and_none_of_the_caches(user):
+    """Each of these calls opens a framework, whose variables and classes stay until the process ends."""
+    calls = "MPI_Intercomm_create:overlapping,MPI_Cart_create:self,MPI_Win_allocate,MPI_File_open"
+    for flags in [], ["--no-fork"]:
+        audit = user.commfault("audit", "--np", 2, "--calls", calls, "--sites", "proc_resolve", *flags)
+        (block,) = [finding for finding in audit.findings if finding["kind"] == "heap-leak"]
+        assert block["scenarios"] == ["MPI_Intercomm_create:overlapping"]
+        assert "mca_base_component_to_string" in [frame["function"] for frame in block["stack"]]

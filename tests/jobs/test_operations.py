@@ -15,13 +15,18 @@ def workload(user, case, ranks=2):
         ("collective", "MPI_Comm_split", "collective (allgather)"),
         ("message", "MPI_Comm_split", "message (irecv)"),
         ("comm_request", "MPI_Comm_idup", "comm_request"),
-        ("pmix", "MPI_Comm_join", "pmix (PMIx_Publish)"),
     ],
 )
 def test_a_failure_that_open_mpi_handles_well_is_clean(user, site, call, step):
     result = user.inject(f"{site}:call={call}", workload(user, call, 4))
     result.assert_clean()
     assert f"{step} failed with out_of_resource, and the call returned error" in result.scenario["path"]
+
+
+def test_a_failed_request_to_the_launcher_loses_only_the_list_of_members(user):
+    result = user.inject("pmix:call=MPI_Comm_join", workload(user, "MPI_Comm_join", 4))
+    assert (result.defect["kind"], result.defect["function"]) == ("heap-leak", "ompi_dpm_connect_accept")
+    assert "pmix (PMIx_Publish) failed with out_of_resource, and the call" in result.scenario["path"]
 
 
 @needs_open_mpi_4

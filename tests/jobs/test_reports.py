@@ -41,7 +41,7 @@ def changes(result):
 
 def test_nothing_is_new_against_itself(audited):
     result = audited.report("audit", "--baseline", "audit")
-    assert (result.status, changes(result)) == (0, ["unchanged"] * 4)
+    assert (result.status, changes(result)) == (0, ["unchanged"] * 5)
 
 
 def test_new_fixed_and_grown(user, program):
@@ -68,7 +68,7 @@ def test_what_no_longer_runs_is_not_fixed(audited):
         "--baseline",
         "audit",
     )
-    assert (result.status, changes(result)) == (0, ["not-compared"] * 3 + ["unchanged"])
+    assert (result.status, changes(result)) == (0, ["not-compared"] * 4 + ["unchanged"])
 
 
 def test_a_known_leak_on_a_path_that_was_clean_has_grown(audited):
@@ -77,7 +77,7 @@ def test_a_known_leak_on_a_path_that_was_clean_has_grown(audited):
         scenario.update(outcome="clean", findings=[], most_per_rank=[])
 
     result = against_edited_baseline(audited, clean_one_path)
-    assert (result.status, changes(result)) == (1, ["grown"] + ["unchanged"] * 3)
+    assert (result.status, changes(result)) == (1, ["grown"] * 2 + ["unchanged"] * 3)
 
 
 def test_ids_survive_moved_lines_other_flags_and_another_folder(user, program):

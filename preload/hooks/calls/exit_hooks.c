@@ -5,6 +5,7 @@
 
 #include "preload/checks/memcheck.h"
 #include "preload/faults/ending.h"
+#include "preload/faults/error_returns.h"
 #include "preload/faults/forked_child.h"
 #include "preload/faults/other_ranks.h"
 #include "preload/faults/signals.h"
@@ -28,6 +29,8 @@ int ompi_errhandler_invoke(void *handler, void *object, void *type, int error, c
 {
     if (shim.is_on)
         way_out_at_error_handler();
+    if (shim.is_on && error != 0)
+        error_returns_note_handler(function);
     being_handled.error = error;
     being_handled.function = function;
     being_handled.has_ended_call =

@@ -14,6 +14,7 @@
 #include "preload/hooks/process/lifecycle.h"
 #include "preload/hooks/sites/site_hooks.h"
 #include "preload/model/handles.h"
+#include "preload/model/heap_objects.h"
 #include "preload/model/holders.h"
 #include "preload/ompi/retain_rules.h"
 
@@ -55,6 +56,9 @@ static void end_innermost_call(int result, bool is_nonblocking)
     if ((shim.sites_are_on || call->spec->class != CLASS_GROUP) && call->program_call == call &&
         shim.phase == PHASE_RUNNING && call_ran_alone(call))
         lost_objects_at_call_end(call->spec, call->serial);
+    if (shim.follows_blocks && !shim.runs_workload && !call->went_wrong && !is_nonblocking &&
+        call->program_call == call)
+        heap_objects_forget_blocks(call->serial);
     if (faults_await_result() && call->program_call == call && !is_nonblocking)
         faults_record_result(call->serial, result);
     call_pop();
@@ -86,6 +90,16 @@ static struct active_call *open_call(const struct interception *interception)
     return call;
 }
 
+/* The variable in which the call returns a handle, or NULL. */
+static const void *output_of(const struct interception *interception)
+{
+    const struct call_spec *spec = interception->spec;
+
+    return spec->role == ROLE_MAKES && class_is_counted(spec->class)
+               ? interception->arguments[spec->handle]
+               : NULL;
+}
+
 void object_call_begin(struct interception *interception)
 {
     const struct call_spec *spec = interception->spec;
@@ -97,6 +111,8 @@ void object_call_begin(struct interception *interception)
         lifecycle_before_start(spec);
     struct active_call *call = open_call(interception);
     interception->serial = call ? call->serial : 0;
+    if (call)
+        interception->outset = error_returns_begin(call, output_of(interception));
     history_sample();
     bool ends_mpi = call && spec->traits & ENDS_MPI && lifecycle_before_end(call);
     lock_release();
@@ -196,6 +212,8 @@ static void end_call(const struct interception *interception, int result)
         release_subject(interception, call);
     else if (result == 0 && spec->traits & NAMES)
         rename_subject(call, interception->arguments[1]);
+    else if (result != 0)
+        error_returns_check(call, &interception->outset, output_of(interception), result);
     if (result == 0 && call->went_wrong && faults_pending(call->serial, SITE_PROC_RESOLVE))
         group_check(spec, interception->arguments);
     end_innermost_call(result, is_nonblocking);

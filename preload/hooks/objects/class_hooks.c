@@ -119,7 +119,9 @@ void opal_class_initialize(struct opal_class *class)
         root_class_hook(class, !has_own_table(class) && !class_is_kept_for_good(class->name));
         lock_release();
     }
+    this_thread.ignores_blocks = true; /* a class's tables stay for good */
     REAL(opal_class_initialize)(class);
+    this_thread.ignores_blocks = before.ignores_blocks;
     this_thread.last_block = before.last_block;
     this_thread.last_block_size = before.last_block_size;
 }

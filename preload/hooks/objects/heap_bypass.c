@@ -11,10 +11,22 @@ static struct {
     void *real;
     void *found; /* what a lookup from the program gives */
 } functions[] = {{"malloc"}, {"calloc"}, {"realloc"}, {"free"}};
+static bool is_on;
+
+/* Returns what the slot is to hold, or NULL if it stays as it is. */
+static void *new_target(const struct module *module, void *target, size_t index)
+{
+    bool is_lazy = module->role == MODULE_PROGRAM && module_contains(module, target);
+
+    if (!is_on)
+        return target == functions[index].real ? functions[index].found : NULL;
+    return address_is_in_shim(is_lazy ? functions[index].found : target) ? functions[index].real
+                                                                         : NULL;
+}
 
 /* Only the slots for calls are changed, so that each function keeps one address in the whole job. A
  * symbol with a value is that address. A library's unresolved slot may not lead to the shim. */
-static void bypass(const struct module *module, const ElfW(Rela) *relocation)
+static void rebind(const struct module *module, const ElfW(Rela) *relocation)
 {
     const struct loaded_elf *elf = &module->elf;
     const ElfW(Sym) *symbol =
@@ -23,20 +35,20 @@ static void bypass(const struct module *module, const ElfW(Rela) *relocation)
     const ElfW(Phdr) *relro = elf_segment_at(elf, PT_GNU_RELRO, slot);
 
     for (size_t index = 0; !symbol->st_value && index < COUNT_OF(functions); index++) {
-        bool is_lazy = module->role == MODULE_PROGRAM && module_contains(module, *slot);
-        if (!address_is_in_shim(is_lazy ? functions[index].found : *slot) ||
+        void *target = new_target(module, *slot, index);
+        if (!target ||
             strcmp((const char *)elf_table(elf, DT_STRTAB) + symbol->st_name,
                    functions[index].name) != 0 ||
             (relro && !elf_set_writable(elf, relro, true)))
             continue;
-        __atomic_store_n(slot, functions[index].real, __ATOMIC_RELAXED);
+        __atomic_store_n(slot, target, __ATOMIC_RELAXED);
         if (relro)
             elf_set_writable(elf, relro, false);
     }
 }
 
 /* It runs as a callback of the loader, so that no library is unloaded meanwhile. */
-static int bypass_in_module(struct dl_phdr_info *info, size_t size, void *context)
+static int rebind_module(struct dl_phdr_info *info, size_t size, void *context)
 {
     struct loaded_elf elf = elf_from(info);
     const struct module *module = module_at(elf.dynamic);
@@ -49,7 +61,7 @@ static int bypass_in_module(struct dl_phdr_info *info, size_t size, void *contex
                strlen(OBJECT_SYSTEM_PREFIX)))
         return 0;
     for (size_t index = 0; index < elf_number(&elf, DT_PLTRELSZ) / sizeof *relocations; index++)
-        bypass(module, &relocations[index]);
+        rebind(module, &relocations[index]);
     return 0;
 }
 
@@ -61,5 +73,12 @@ void heap_bypass_start(void)
         functions[index].real = symbol_next(functions[index].name);
         functions[index].found = symbol_variable(functions[index].name);
     }
-    dl_iterate_phdr(bypass_in_module, NULL);
+    is_on = true;
+    dl_iterate_phdr(rebind_module, NULL);
+}
+
+void heap_bypass_end(void)
+{
+    if (__atomic_exchange_n(&is_on, false, __ATOMIC_RELAXED))
+        dl_iterate_phdr(rebind_module, NULL);
 }

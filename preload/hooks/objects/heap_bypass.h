@@ -1,7 +1,10 @@
-/* The program's own heap calls are of no interest to the shim, and even a jump through it costs a
- * third of a malloc and a free. So they are bound to the C library, as they are without the shim.
- */
+/* Without rules, the program's own heap calls are of no interest to the shim, and going through it
+ * would double their cost. So they are bound to the C library, as they are without the shim. */
 #pragma once
 
-/* Changes the modules that are loaded now. Call it without the lock. */
+/* These change the modules that are loaded now. Call them without the lock. */
 void heap_bypass_start(void);
+
+/* The shim has to see every free while it follows plain blocks, since a library such as PMIx frees
+ * some that Open MPI has allocated. */
+void heap_bypass_end(void);

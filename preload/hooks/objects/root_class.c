@@ -28,6 +28,8 @@ __attribute__((flatten)) static void construct_any(void *object)
     if (known && known->is_followed && size <= UINT32_MAX) {
         known->name = known->name ? known->name : ledger_add_text(descriptor->name);
         heap_objects_add(object, known->name, (uint32_t)size);
+    } else if (shim.follows_blocks) {
+        heap_objects_remove(object); /* it is no plain block after all */
     }
     lock_release();
 }

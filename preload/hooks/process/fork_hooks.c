@@ -50,11 +50,17 @@ int PMIx_Deregister_event_handler(size_t handler, void (*done)(int status, void 
     return 0;
 }
 
-/* A child's output is discarded, so its help messages need not reach the launcher. */
+/* A child's output is discarded, so its help messages need not reach the launcher. A launch must
+ * find the same as a child, so what the message loses is not followed there. */
 HOOK(orte_show_help_norender);
 int orte_show_help_norender(void *a0, void *a1, void *a2, void *a3)
 {
-    return is_forked_child() ? 0 : REAL(orte_show_help_norender)(a0, a1, a2, a3);
+    bool did_ignore = this_thread.ignores_blocks;
+
+    this_thread.ignores_blocks = true;
+    int result = is_forked_child() ? 0 : REAL(orte_show_help_norender)(a0, a1, a2, a3);
+    this_thread.ignores_blocks = did_ignore;
+    return result;
 }
 
 HOOK(PMIx_Log_nb);

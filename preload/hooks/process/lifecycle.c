@@ -17,6 +17,7 @@
 #include "preload/checks/refcount_check.h"
 #include "preload/checks/refcount_history.h"
 #include "preload/faults/ending.h"
+#include "preload/faults/error_returns.h"
 #include "preload/faults/faults.h"
 #include "preload/faults/fork_server.h"
 #include "preload/faults/probes.h"
@@ -100,7 +101,6 @@ static void start(void)
         heap_hooks_choose();
         /* Valgrind and the sanitizers keep freed memory from reuse themselves. */
         quarantine_start(!shim.under_valgrind && heap_hooks_see_blocks());
-        heap_bypass_start();
         way_out_start();
         ending_start();
         bound_calls_redirect();
@@ -110,6 +110,8 @@ static void start(void)
         scopes_start();
         is_fork_server = fork_server_start();
         shim.sites_are_on = history_start() || faults_use_any_site() || is_fork_server;
+        if (!faults_have_rules() && !is_fork_server)
+            heap_bypass_start();
         pthread_atfork(NULL, NULL, after_fork_in_child);
         shim.is_on = true;
     }
@@ -197,6 +199,7 @@ static void start_counting_polls(void)
 void lifecycle_apply_rules(void)
 {
     lock_end_bias();
+    heap_bypass_end();
     heap_hooks_choose();
     lock_acquire();
     shim.sites_are_on = true;
@@ -255,6 +258,7 @@ void lifecycle_after_start(const struct call_spec *spec, bool succeeded)
     }
     name_predefined_objects();
     pointer_search_start();
+    error_returns_start();
     lock_acquire();
     begin_observing(&position, spec->class == CLASS_SESSION);
     lock_release();

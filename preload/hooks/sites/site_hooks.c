@@ -330,8 +330,12 @@ void *ompi_proc_lookup(struct proc_name name)
 {
     void *proc = REAL(ompi_proc_lookup)(name);
 
-    if (!proc && fault_without_communicator(SITE_PROC_RESOLVE))
-        /* Creates the proc, as another thread could have done just after the lookup. */
+    if (!proc && fault_without_communicator(SITE_PROC_RESOLVE)) {
+        /* Creates the proc, as another thread could have done just after the lookup. What that
+         * allocates is not this call's. */
+        this_thread.ignores_blocks = true;
         NEXT(ompi_proc_for_name)(name);
+        this_thread.ignores_blocks = false;
+    }
     return proc;
 }

@@ -19,6 +19,7 @@ typedef struct {
     /* Tasks with the same text here can be forked from one job. NULL: it needs a launch. */
     const char *fork_group;
     const char *audit_case; /* NULL outside an audit */
+    unsigned case_flags;    /* of its audit case; see common/workload.h */
     bool is_brief;          /* if it is forked, it runs with VARIABLE_BRIEF */
     bool is_replay;         /* its output is not shown, and its tests do not judge themselves */
     bool is_serving;        /* it is a fork server, and its ranks are taking orders */

@@ -1,5 +1,6 @@
 #include "src/engine/plan/fault_plan.h"
 
+#include "common/workload.h"
 #include "inject/calls.h"
 #include "inject/decide.h"
 #include "src/engine/plan/fault_points.h"
@@ -68,6 +69,24 @@ static bool note_places(const struct planner *planner, const Point *point)
     return has_new_place;
 }
 
+/* A retry is a scenario of its own, because its crash or hang would hide what the failure lost. */
+static void add_retry(const struct planner *planner, const char *name, const Task *first)
+{
+    Task *task = add_fault(planner, text_printf("%s/retry", name), first->scenario->rule);
+    GPtrArray *command = g_ptr_array_copy(first->command, NULL, NULL);
+
+    task->audit_case = text_printf("%s" WORKLOAD_RETRY_SUFFIX, first->audit_case);
+    command->pdata[command->len - 1] = (char *)task->audit_case;
+    g_ptr_array_unref(task->command);
+    task->command = command;
+    task->scenario->replay = replay_command(planner->campaign, command, task->scenario->rule,
+                                            planner->campaign->timeout);
+    task->scenario->follows = first->scenario->id;
+    task->scenario->point = text_printf("%s" WORKLOAD_RETRY_SUFFIX, first->scenario->point);
+    task->scenario->call = first->scenario->call;
+    task->scenario->revision = 3;
+}
+
 static void add_point(const struct planner *planner, const Point *point)
 {
     const Campaign *campaign = planner->campaign;
@@ -99,6 +118,10 @@ static void add_point(const struct planner *planner, const Point *point)
     /* Open MPI recovers from most failed allocations, and following a recovery step by step takes
      * longer than all the rest. */
     task->is_brief = point->site == SITE_ALLOC;
+    if (planner->fault_free_run->case_flags & WORKLOAD_CAN_RETRY &&
+        point->ranks_together == planner->rank_count && site_has(point->site, MUST_BE_REPORTED) &&
+        point->site != SITE_FREE)
+        add_retry(planner, name, task);
 }
 
 /* Adds a task without a command, which is never launched, so that the report shows that the site
@@ -201,6 +224,8 @@ bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Sce
                               name_uses,
                               context};
 
+    if (fault_free_run->case_flags & WORKLOAD_FAILS_ITSELF)
+        return true;
     if (campaign_forks(campaign))
         choose_fork_group(&planner, outcome);
     if (campaign->mode != MODE_RULES)

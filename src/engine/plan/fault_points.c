@@ -340,7 +340,8 @@ static void add_point(const struct search *search, const struct hit_group *hit_g
                    rule,
                    g_ptr_array_ref(hit->frames),
                    return_places_of(hit_group),
-                   hit_group->pass > 0};
+                   hit_group->pass > 0,
+                   hit->creation ? hit_group->hits->len : 0};
 
     g_ptr_array_add(search->points, g_memdup(&point, sizeof point));
 }

@@ -15,7 +15,8 @@ typedef struct {
     /* Numbers for the ways that the error takes through Open MPI. For an allocation there is one
      * for each call on its stack. At other sites there is one for each rank's whole stack. */
     GPtrArray *return_places;
-    bool is_later_pass; /* of a loop */
+    bool is_later_pass;   /* of a loop */
+    guint ranks_together; /* how many take it as one collective step; 0 if it is local */
 } Point;
 
 /* Whether the call matches any of the comma-separated globs, ignoring case. */

@@ -56,6 +56,7 @@ static void add_audit_case(const Campaign *campaign, GPtrArray *tasks, const str
     task->scenario->revision = one->revision;
     task->timeout = campaign->timeout > 0 ? campaign->timeout : AUDIT_TIMEOUT;
     task->audit_case = one->name;
+    task->case_flags = one->flags;
     if (one->set_up == WORKLOAD_NEEDS_LAUNCHER)
         task_refuse_fork(campaign, task, NEEDS_LAUNCHER);
     else

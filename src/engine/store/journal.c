@@ -54,7 +54,9 @@ const char *history_key(const Finding *finding)
 bool scenario_is_in_shard(const Scenario *scenario, guint shard, guint shard_count)
 {
     return !scenario->fault_free_run ||
-           g_ascii_strtoull(short_hash(scenario->id), NULL, 16) % shard_count == shard - 1;
+           g_ascii_strtoull(short_hash(scenario->follows ?: scenario->id), NULL, 16) %
+                   shard_count ==
+               shard - 1;
 }
 
 static bool read_entities(GPtrArray *list, const struct schema *schema, const json_t *array,

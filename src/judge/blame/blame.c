@@ -10,6 +10,7 @@ enum {
     DEAD_USES = 1 << KIND_USE_AFTER_FREE | 1 << KIND_MEMORY_ERROR,
     OVER_RELEASES = 1 << KIND_OVER_RELEASE,
     SWALLOWED = 1 << KIND_SWALLOWED_ERROR,
+    BAD_RETURNS = 1 << KIND_BAD_ERROR_RETURN,
     WRONG_RESULTS = 1 << KIND_WRONG_RESULT,
     CRASHES = 1 << KIND_CRASH,
     HANGS = 1 << KIND_HANG,
@@ -50,6 +51,9 @@ static const struct blame_rule {
     {"own-check",           WRONG_RESULTS,         PROGRAM, NULL,                      at_own_check},
     {"wrong-answer",        WRONG_RESULTS,         MPI,     NULL,                      at_answering_function},
     {"swallowed-error",     SWALLOWED,             ANYONE,  NULL,                      at_dropped_error},
+    {"handle-left",         BAD_RETURNS,           ANYONE,  handle_was_left,           at_owner_of_handle},
+    {"no-recovery",         BAD_RETURNS,           ANYONE,  retry_has_failed,          at_step_before_retry},
+    {"error-return",        BAD_RETURNS,           ANYONE,  NULL,                      at_mpi_function},
     {"ends-process",        CRASHES,               ANYONE,  ended_without_signal,      at_ending_step},
     {"crash-under-call",    CRASHES,               MPI,     follows_failed_mpi_call,   at_call_that_crashed},
     {"crash-site",          CRASHES,               ANYONE,  crashed_by_itself,         at_crash},
@@ -57,6 +61,7 @@ static const struct blame_rule {
     {"dropped-error",       CRASHES | HANGS,       MPI,     error_was_dropped,         at_dropped_error},
     {"crash-in-clean-up",   CRASHES,               MPI,     crashed_in_clean_up,       at_crash},
     {"later-crash",         CRASHES,               ANYONE,  NULL,                      at_failed_step},
+    {"later-creation",      HANGS,                 MPI,     blocks_later_creation,     at_waiter_for_step},
     {"later-wait",          HANGS,                 MPI,     waits_outside_failed_call, at_last_to_get_error},
     {"polling-caller",      HANGS,                 MPI,     waits_in_polling_loop,     at_polling_caller},
     {"wait-in-clean-up",    HANGS,                 MPI,     NULL,                      at_waiting_function},
@@ -74,7 +79,7 @@ static FaultPath fault_behind_leak(const Ledger *ledger, const Observation *obse
     /* The program's clean-up comes after the failed call, so its leak has no serial to go by. */
     if (finding->owner == OWNER_APPLICATION)
         return fault_path_of(ledger, knows_success_path || is_block ? injected : NULL);
-    if (is_block)
+    if (!object)
         return fault_path_of(ledger,
                              observation->serial == ledger->header.fault_serial ? injected : NULL);
     return fault_path_in_call(
@@ -88,7 +93,7 @@ static FaultPath fault_behind(const Ledger *ledger, const Observation *observati
 
     if (LEAKS & 1U << kind)
         return fault_behind_leak(ledger, observation, knows_success_path);
-    if (kind == KIND_OVER_RELEASE)
+    if (kind == KIND_OVER_RELEASE || kind == KIND_BAD_ERROR_RETURN)
         return fault_path_in_call(ledger, observation->serial);
     if (kind == KIND_SWALLOWED_ERROR)
         return fault_path_of(ledger, observation->event);

@@ -33,6 +33,10 @@ rule_place at_call_after_finalize, at_earlier_release, at_later_use, at_step_tha
 rule_condition has_wrong_count, history_names_place;
 rule_place at_unmatched_change, at_call_with_wrong_count;
 
+/* return_rules.c */
+rule_condition handle_was_left, retry_has_failed, blocks_later_creation;
+rule_place at_owner_of_handle, at_step_before_retry, at_waiter_for_step, at_mpi_function;
+
 /* error_rules.c */
 rule_condition ended_without_signal, follows_failed_mpi_call, crashed_by_itself, error_was_dropped,
     crashed_in_clean_up, waits_outside_failed_call, waits_in_polling_loop;

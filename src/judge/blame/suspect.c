@@ -74,6 +74,7 @@ Blame *suspect_to_blame(const struct suspect *suspect, const Finding *finding)
     /* A tail call may leave no frame of Open MPI's. The caller is not to blame for that. */
     bool is_usable =
         blamed && (finding->owner == OWNER_APPLICATION || blamed->origin == ORIGIN_MPI ||
+                   (blamed->origin == ORIGIN_BINDING && finding->kind == KIND_HEAP_LEAK) ||
                    (finding->is_owner_unknown && suspect->mistake == MISTAKE_CRASH) ||
                    (blamed->origin == ORIGIN_LIBRARY && !frame_is_in_workload(blamed) &&
                     finding_is_fatal(finding)));

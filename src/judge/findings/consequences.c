@@ -27,6 +27,9 @@ static bool follows_from(const Observation *effect, const Observation *cause)
     bool is_misuse = finding->kind == KIND_USE_AFTER_FREE || finding->kind == KIND_MEMORY_ERROR;
     bool is_fatal_there = finding_is_fatal(finding) && in_same_call(effect, cause);
 
+    /* Freeing the lost object resets the handle too. */
+    if (finding->kind == KIND_BAD_ERROR_RETURN)
+        return cause->finding->kind == KIND_LEAK && concern_same_object(finding, cause->finding);
     switch (cause->finding->kind) {
     case KIND_SWALLOWED_ERROR:
         /* The program goes on to use what the call pretended to have made. */
@@ -54,7 +57,7 @@ void link_consequence(const Observation *effect, const GPtrArray *observations)
 {
     const Observation *root = NULL;
 
-    if (effect->finding->kind >= KIND_SWALLOWED_ERROR)
+    if (effect->finding->kind == KIND_SWALLOWED_ERROR || effect->finding->kind >= KIND_LEAK)
         return;
     EACH (const Observation *, cause, observations) {
         if (follows_from(effect, cause) && (!root || follows_from(root, cause)))

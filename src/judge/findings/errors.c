@@ -139,6 +139,31 @@ static void report_failed_check(const Ledger *ledger, const struct ledger_event 
     collect_event(findings, finding, NULL, check);
 }
 
+static void report_bad_return(const Ledger *ledger, const struct ledger_event *event,
+                              Collector *findings)
+{
+    static const char *const details[BAD_RETURN_COUNT] = {
+        [BAD_RETURN_FOREIGN_CODE] = "The code is not one of MPI's",
+        [BAD_RETURN_NO_HANDLER] = "No error handler ran",
+        [BAD_RETURN_HANDLER_REPEATED] = "The error handler ran more than once",
+        [BAD_RETURN_DEAD_HANDLE] = "The output handle points at a destroyed object",
+        [BAD_RETURN_HALF_BUILT_HANDLE] = "The output handle points at a half-built object",
+        [BAD_RETURN_NO_RECOVERY] = "A later call failed too, with no fault of its own"};
+
+    if (event->bad_return.reason >= BAD_RETURN_COUNT)
+        return;
+    const char *detail = details[event->bad_return.reason];
+    Finding *finding = finding_for(ledger, KIND_BAD_ERROR_RETURN, event);
+    finding->class = class_name(event->kind);
+    finding->subject_ordinal = event->bad_return.ordinal;
+    finding->revision = 3;
+    finding->detail = text_printf("%s. The call returned %d.", detail, event->bad_return.code);
+    if (finding->class)
+        add_labelled_stack(finding->other_stacks, "made at",
+                           ledger_stack(ledger, event->bad_return.birth_stack));
+    collect_event(findings, finding, text_printf("%u", event->bad_return.reason), event);
+}
+
 const char *fault_discriminator(const Ledger *ledger, const struct ledger_event *fault)
 {
     const char *operation = fault ? ledger_text(ledger, fault->hit.operation) : NULL;
@@ -205,5 +230,7 @@ void find_errors(const ObjectGraph *graph, Collector *findings)
             collect_event(findings, finding, fault_discriminator(ledger, fault), fault);
         }
     }
+    EACH_EVENT (bad_return, ledger, RECORD_BAD_RETURN)
+        report_bad_return(ledger, bad_return, findings);
     report_crash(ledger, findings);
 }

@@ -107,7 +107,7 @@ static void judge_block_of_mpi(const struct search *search, const struct memchec
     if (error->is_added || error->is_in_handler || starts_mpi(call) ||
         is_tracked_object(search, error, finding))
         return;
-    finding->revision = is_in_failed_call ? 0 : 2;
+    finding->revision = is_in_failed_call ? 0 : mpi_call_on(finding->stack) || error->call ? 2 : 3;
     if (!ledger->header.fired_rules)
         collect_error(search, search->fault_free_losses, entity_copy(finding), error);
     collect_error(search, search->findings, g_steal_pointer(&finding), error);
@@ -127,13 +127,31 @@ static void judge_block_of_program(const struct search *search, const struct mem
                   finding, error);
 }
 
+/* The C name of the Fortran binding on the stack, or NULL. One function has many names there, such
+ * as MPI_IALLTOALLW, pmpi_ialltoallw_ and ompi_ialltoallw_f. */
+static const char *fortran_call_on(const GPtrArray *stack)
+{
+    g_autoptr(GRegex) pattern =
+        g_regex_new("^[op]?mpi_(\\w)(\\w+?)(_f|_f08)?_*$", G_REGEX_CASELESS, 0, NULL);
+
+    EACH (const Frame *, frame, stack) {
+        if (frame->origin != ORIGIN_BINDING || !frame->function ||
+            !g_regex_match(pattern, frame->function, 0, NULL))
+            continue;
+        g_autofree char *name =
+            g_regex_replace(pattern, frame->function, -1, 0, "MPI_\\U\\1\\L\\2", 0, NULL);
+        return text_of(name);
+    }
+    return NULL;
+}
+
 static void judge_error(const struct memcheck_error *error, void *context)
 {
     const struct search *search = context;
     const GPtrArray *stack = ((const LabelledStack *)g_ptr_array_index(error->stacks, 0))->stack;
 
     if (g_strcmp0(error->kind, "Leak_DefinitelyLost") == 0) {
-        const char *call = error->call ? error->call : mpi_call_on(stack);
+        const char *call = error->call ?: mpi_call_on(stack) ?: fortran_call_on(stack);
         if (stack_runs_own_code(stack) && first_program_frame(stack) &&
             !call_was_failed(search->graph->ledger, call))
             judge_block_of_program(search, error);

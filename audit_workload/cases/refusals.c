@@ -1,0 +1,89 @@
+#include "audit_workload/cases/refusals.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "common/workload.h"
+
+enum {
+    PREDEFINED_IDS = 3,
+    HIGHEST_OB1_ID = UINT16_MAX,
+    PML_WORDS = 64, /* every release's table of the PML has at least that many */
+};
+
+static uint32_t *highest_id;
+
+/* The limit's offset differs between releases. In ob1 it stands just before the highest tag. */
+void use_up_context_ids(void)
+{
+    uint32_t *pml = dlsym(RTLD_DEFAULT, "mca_pml");
+
+    for (size_t index = 0; pml && !highest_id && index + 1 < PML_WORDS; index++) {
+        if (pml[index] == HIGHEST_OB1_ID && pml[index + 1] == INT_MAX)
+            highest_id = &pml[index];
+    }
+    if (!highest_id) {
+        MPI_Finalize();
+        exit(WORKLOAD_UNAVAILABLE);
+    }
+    *highest_id = PREDEFINED_IDS;
+}
+
+void restore_context_ids(void)
+{
+    *highest_id = HIGHEST_OB1_ID;
+}
+
+/* `refuses` is NULL or points at a flag. */
+static int copy_unless(MPI_Comm communicator, int keyval, void *refuses, void *value, void *copy,
+                       int *is_copied)
+{
+    (void)communicator;
+    (void)keyval;
+    *(void **)copy = value;
+    *is_copied = 1;
+    return refuses ? MPI_ERR_OTHER : MPI_SUCCESS;
+}
+
+static int delete_unless(MPI_Comm communicator, int keyval, void *value, void *refuses)
+{
+    bool *refuses_now = refuses;
+
+    (void)communicator;
+    (void)keyval;
+    (void)value;
+    if (!refuses_now || !*refuses_now)
+        return MPI_SUCCESS;
+    *refuses_now = false;
+    return MPI_ERR_OTHER;
+}
+
+static MPI_Comm make_with_attributes(MPI_Comm_copy_attr_function *copy,
+                                     MPI_Comm_delete_attr_function *delete)
+{
+    static bool refuses;
+    MPI_Comm made = MPI_COMM_NULL;
+
+    refuses = true;
+    MPI_Comm_dup(MPI_COMM_WORLD, &made);
+    for (int index = 0; index < 3; index++) {
+        int keyval;
+        MPI_Comm_create_keyval(copy, delete, &keyval, index == 1 ? &refuses : NULL);
+        MPI_Comm_set_attr(made, keyval, &refuses);
+        MPI_Comm_free_keyval(&keyval);
+    }
+    return made;
+}
+
+MPI_Comm make_refusing_copy(void)
+{
+    return make_with_attributes(copy_unless, MPI_COMM_NULL_DELETE_FN);
+}
+
+MPI_Comm make_refusing_delete(void)
+{
+    return make_with_attributes(MPI_COMM_DUP_FN, delete_unless);
+}

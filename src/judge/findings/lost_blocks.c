@@ -1,0 +1,54 @@
+#include "src/judge/findings/lost_blocks.h"
+
+#include "common/ompi_facts.h"
+#include "reports/model/frames.h"
+#include "src/judge/evidence/fault_path.h"
+
+static Finding *finding_for(const Ledger *ledger, const struct ledger_event *block)
+{
+    const GPtrArray *stack = ledger_stack(ledger, block->stack);
+    Finding *finding =
+        finding_new(ledger, KIND_HEAP_LEAK, OWNER_MPI,
+                    block->call ? ledger_text(ledger, block->call) : mpi_call_on(stack), stack);
+
+    finding->revision = 3;
+    finding->scope = ledger_scope_at(ledger, block->serial);
+    finding->detail =
+        text_printf("A block of %s outlived MPI_Finalize.", counted(block->lost.size, "byte"));
+    return finding;
+}
+
+/* The copy of a message that nobody will receive. Timing decides in which call it is made. */
+static bool holds_early_message(const Ledger *ledger, const struct ledger_event *block)
+{
+    EACH (const Frame *, frame, ledger_stack(ledger, block->stack)) {
+        if (frame->origin == ORIGIN_MPI && ompi_takes_in_messages(frame_function(frame)))
+            return true;
+    }
+    return false;
+}
+
+void find_lost_blocks(const Ledger *ledger, Collector *findings, Collector *fault_free_losses)
+{
+    if (ledger->header.state != LEDGER_FINALIZED)
+        return;
+    EACH_EVENT (block, ledger, RECORD_LOST_BLOCK) {
+        if (block->lost.holder || block->lost.caching || holds_early_message(ledger, block))
+            continue;
+        if (!ledger->header.fired_rules)
+            collect(fault_free_losses, finding_for(ledger, block), NULL);
+        if (!ledger_is_of_workload(ledger) && !fault_path_in_call(ledger, block->serial).fault)
+            continue;
+        Observation *observation = collect(findings, finding_for(ledger, block), NULL);
+        observation->object = block;
+        observation->serial = observation->birth_serial = block->serial;
+    }
+}
+
+void drop_lost_blocks(GPtrArray *findings)
+{
+    for (guint index = findings->len; index-- > 0;) {
+        if (((const Finding *)findings->pdata[index])->kind == KIND_HEAP_LEAK)
+            g_ptr_array_remove_index(findings, index);
+    }
+}

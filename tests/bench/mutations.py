@@ -1,0 +1,121 @@
+"""Which dropped clean-ups and retains of Open MPI's communicator code turn the default audit red.
+
+One build has a switch for each such statement. A whole audit of it is the baseline, and logs the
+scenarios that reach each statement. Each statement is then switched off for a few short audits.
+"""
+import collections
+import concurrent.futures
+import json
+import re
+import shutil
+
+from coverage import CACHE, FILES, HERE, check
+from rig import print_row
+from statements import statements, with_switches
+
+VERSION = "5.0.7"
+SOURCES = [*FILES, "communicator/comm_init.c", "proc/proc.c", "mca/topo/base/*.c", "mca/topo/basic/*.c"]
+MOST_AUDITS = 3  # for one statement; so a miss might still be caught by the whole audit
+RANKS = 4
+NO_FAULT = "proc_resolve"  # a site that is never reached on one host
+
+
+class SwitchedBuild:
+    """The source build's libmpi, made again with the switches; the rest is the stock build's."""
+
+    def __init__(self):
+        self.stock = CACHE / f"source-{VERSION}"
+        self.prefix = CACHE / f"mutations-{VERSION}"
+        self.mpirun = self.prefix / "bin/mpirun"
+        originals = self.stock / "tree/ompi"
+        paths = sorted({path.relative_to(originals) for glob in SOURCES for path in originals.glob(glob)})
+        self.texts = {path: (originals / path).read_text(errors="replace") for path in paths}
+        self.statements = [(path, one) for path, text in self.texts.items() for one in statements(text)]
+        if not self.mpirun.exists():
+            self.build()
+
+    def build(self):
+        tree = self.prefix / "tree/ompi"
+        shutil.rmtree(self.prefix, ignore_errors=True)
+        (self.prefix / "lib").mkdir(parents=True)
+        check("cp", "-a", self.stock / "tree", self.prefix)
+        number = 0
+        for path, text in self.texts.items():
+            (tree / path).write_text(with_switches(text, number))
+            number += len(list(statements(text)))
+        helper = self.prefix / "switches.o"
+        check("gcc", "-c", "-O2", "-fPIC", "-fvisibility=hidden", HERE / "switches.c", "-o", helper)
+        for folder in ["mca/topo/basic", "mca/topo"]:
+            check("make", "-j2", "-C", tree / folder)
+        flags = re.search(r"^LDFLAGS =(.*)", (tree / "Makefile").read_text(), re.M)[1]
+        check("make", "-j2", "-C", tree, "libmpi.la", f"LDFLAGS={flags} -Wl,{helper}")
+        shutil.copy(tree / ".libs/libmpi.so", self.prefix / "lib/libmpi.so.40")
+        (self.prefix / "bin").mkdir()
+        for name in ["ompi_info", "prted", "prterun", "mpirun"]:
+            shutil.copy(self.stock / "stock/bin" / name, self.prefix / "bin")
+
+
+def read_reach(log, report):
+    """For each statement, the cases and sites that ran it, those with the fewest scenarios first."""
+    sizes = collections.Counter((s.get("unharmed", s["id"]), s["site"]) for s in report["scenarios"])
+    launched = {s["id"] for s in report["scenarios"] if not s["site"] and not s.get("forked")}
+    reach = collections.defaultdict(set)
+    for line in set(log.read_text().splitlines()):
+        number, case, rule = line.split("\t")
+        pair = (case.removesuffix("+retry"), rule.split(":")[0] or None)
+        reach[int(number)] |= {pair} if pair in sizes else set()
+    return {
+        number: sorted(pairs, key=lambda pair: (bool(pair[1]), pair[0] in launched, sizes[pair], str(pair)))
+        for number, pairs in reach.items()
+    }
+
+
+def audits_for(pairs):
+    """All cases without a fault share one audit, and then each further audit has another site."""
+    by_site = collections.defaultdict(list)
+    for case, site in pairs:
+        by_site[site].append(case)
+    for site, cases in list(by_site.items())[:MOST_AUDITS]:
+        calls = list({case.split(":")[0]: case for case in reversed(cases)}.values())[::-1]
+        yield ["--calls", ",".join((calls + cases)[: 2 if site else 8]), "--sites", site or NO_FAULT]
+
+
+def functions_blamed(rig, build, number, pairs):
+    """Returns None if no audit was red."""
+    for flags in audits_for(pairs):
+        output = rig.folder / f"dropped-{number}"
+        words = ["audit", "--mpirun", build.mpirun, "--baseline", "baseline.json", "--timeout", 10, *flags]
+        process, _ = rig.run("env", f"DROPPED_STATEMENT={number}", "commfault", *words, "-o", output)
+        defects = json.loads((output / "report.json").read_text())["defects"]
+        shutil.rmtree(output)
+        if process.returncode in (1, 3):
+            return [defect["function"] for defect in defects if defect["change"] in ("new", "grown")]
+    return None
+
+
+def measure(rig):
+    check(HERE.parent / "full/build-openmpi", VERSION, CACHE / f"source-{VERSION}")
+    build = SwitchedBuild()
+    log = rig.folder / "reach.log"
+    words = ["audit", "--mpirun", build.mpirun, "--np", RANKS, "--write-baseline", "baseline.json"]
+    rig.run("env", f"STATEMENT_LOG={log}", "commfault", *words, "-o", "whole")
+    reach = read_reach(log, json.loads((rig.folder / "whole/report.json").read_text()))
+    results = collections.Counter()
+
+    def try_statement(number):
+        return functions_blamed(rig, build, number, reach[number]) if number in reach else None
+
+    with concurrent.futures.ThreadPoolExecutor(3) as pool:
+        for number, blamed in enumerate(pool.map(try_statement, range(len(build.statements)))):
+            path, statement = build.statements[number]
+            result = "never run" if number not in reach else "missed" if blamed is None else "caught"
+            results[result] += 1
+            results["in function"] += statement.function in (blamed or [])
+            print(f"{result:<10}{path}:{statement.line} {statement.function}: {statement.text}", flush=True)
+    ran = results["caught"] + results["missed"]
+    for subject, part, whole, target in [
+        ("statements that run", ran, len(build.statements), 0.85),
+        ("of those, caught", results["caught"], ran, 0.9),
+        ("of those, placed in the edited function", results["in function"], results["caught"], 0),
+    ]:
+        print_row(subject, f"{part} of {whole}", part / whole, target, at_least=True)

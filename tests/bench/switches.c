@@ -1,0 +1,62 @@
+/* Linked into Open MPI for the benchmark of mutations. DROPPED_STATEMENT names one statement that
+ * is not to run. With STATEMENT_LOG, each process notes which statements it reaches, and in which
+ * scenario. Nothing here allocates, since the audit would take that for Open MPI's doing. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_STATEMENTS = 4096
+};
+
+int statement_is_on(int number);
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+/* A launched workload has its case as the last word of its command. */
+static const char *last_word(void)
+{
+    static char words[4096];
+    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    ssize_t size = read(file, words, sizeof words - 1);
+
+    close(file);
+    while (size > 1 && words[size - 2])
+        size--;
+    return size > 0 ? words + size - 1 : "";
+}
+
+static void note_reach(int number, const char *log)
+{
+    static pid_t noted_by[MOST_STATEMENTS];
+    const char *forked_case = getenv("COMMFAULT_CASE");
+    char line[1024];
+
+    if (noted_by[number] == getpid())
+        return;
+    noted_by[number] = getpid();
+    snprintf(line, sizeof line, "%d\t%s\t%.500s\n", number, forked_case ? forked_case : last_word(),
+             or_empty(getenv("COMMFAULT_INJECT")));
+    int file = open(log, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    if (write(file, line, strlen(line)) < 0)
+        abort();
+    close(file);
+}
+
+int statement_is_on(int number)
+{
+    const char *log = getenv("STATEMENT_LOG");
+    const char *dropped = getenv("DROPPED_STATEMENT");
+    int error = errno;
+
+    if (log)
+        note_reach(number, log);
+    errno = error;
+    return !dropped || strtol(dropped, NULL, 10) != number;
+}
