@@ -77,7 +77,8 @@ def test_every_known_result_of_5(user):
         "nextcid,fill_rest,activate,coll_select",
     )
     check_known_results(audit, rows)
-    (on_success,) = audit.findings_of("MPI_Intercomm_create")
+    assert summary(audit.findings_of("MPI_Intercomm_create")) == ["heap-leak", "leak:group"]
+    (on_success,) = counted_only(audit.findings_of("MPI_Intercomm_create"))
     assert on_success["owner"] == "mpi" and audit.status == 1
     assert counted_only(audit.findings_of("MPI_Comm_dup/coll_select"))[0]["objects"] == ["MPI_COMM_NULL"]
 
