@@ -86,10 +86,11 @@ def functions_blamed(rig, build, number, pairs):
         output = rig.folder / f"dropped-{number}"
         words = ["audit", "--mpirun", build.mpirun, "--baseline", "baseline.json", "--timeout", 10, *flags]
         process, _ = rig.run("env", f"DROPPED_STATEMENT={number}", "commfault", *words, "-o", output)
-        defects = json.loads((output / "report.json").read_text())["defects"]
+        report = json.loads((output / "report.json").read_text())
         shutil.rmtree(output)
-        if process.returncode in (1, 3):
-            return [defect["function"] for defect in defects if defect["change"] in ("new", "grown")]
+        # Exit status 3 would not tell: an audit in which no fault fires has it too.
+        if process.returncode == 1 or any(each["outcome"] == "error" for each in report["scenarios"]):
+            return [each["function"] for each in report["defects"] if each["change"] in ("new", "grown")]
     return None
 
 
@@ -101,6 +102,8 @@ def measure(rig):
     rig.run("env", f"STATEMENT_LOG={log}", "commfault", *words, "-o", "whole")
     reach = read_reach(log, json.loads((rig.folder / "whole/report.json").read_text()))
     results = collections.Counter()
+    control = functions_blamed(rig, build, len(build.statements), max(reach.values(), key=len))
+    assert control is None, "the audit is red with no statement dropped"
 
     def try_statement(number):
         return functions_blamed(rig, build, number, reach[number]) if number in reach else None
