@@ -70,8 +70,9 @@ static const struct library_marker {
     {0},
 };
 
-/* Code that makes or frees Open MPI's objects itself uses symbols with this prefix. */
 #define LAST_ERROR_CODE_SYMBOL "ompi_mpi_errcode_lastused"
+
+/* Code that makes or frees Open MPI's objects itself uses symbols with this prefix. */
 #define OBJECT_SYSTEM_PREFIX "opal_"
 
 /* Open MPI loads a component from the file NAME.so, and takes its description from this variable.

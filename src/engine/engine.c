@@ -180,12 +180,9 @@ static bool run_faults(struct engine *engine, const GPtrArray *faults)
     EACH (Task *, task, retries) {
         const Report *first =
             g_hash_table_lookup(engine->journal->results, task->scenario->follows);
-        if (first && result_scenario(first)->has_failed_cleanly)
-            continue;
-        task->scenario->note = text_of("There is nothing to go on from: not every rank came back "
-                                       "unharmed and with the error.");
-        task->scenario->not_forked = NULL;
-        g_clear_pointer(&task->command, g_ptr_array_unref);
+        if (!first || !result_scenario(first)->has_failed_cleanly)
+            task_leave_untried(task, "There is nothing to go on from: not every rank came back "
+                                     "unharmed and with the error.");
     }
     store_unreached(engine, retries);
     return retries->len == 0 || run_stage_with_retry(engine, "Calls after a failure", retries);

@@ -130,6 +130,13 @@ bool task_skips_known_places(const Campaign *campaign, const Task *task, enum si
     return site == SITE_ALLOC ? campaign->wants_distinct_points : site_has(site, SHARED_BY_CALLS);
 }
 
+void task_leave_untried(Task *task, const char *reason)
+{
+    task->scenario->note = text_of(reason);
+    task->scenario->not_forked = NULL;
+    g_clear_pointer(&task->command, g_ptr_array_unref);
+}
+
 bool task_runs_workload(const Task *task)
 {
     static const char *workload; /* asked for every scenario, and finding it takes system calls */

@@ -51,6 +51,9 @@ void task_refuse_fork(const Campaign *campaign, Task *task, const char *reason);
  * errors from that site have already been planned for all its return places. */
 bool task_skips_known_places(const Campaign *campaign, const Task *task, enum site site);
 
+/* The task is not launched, and the report shows it as not reached, for this reason. */
+void task_leave_untried(Task *task, const char *reason);
+
 bool task_runs_workload(const Task *task);
 
 void task_set(Task *task, enum variable variable, const char *value);

@@ -134,9 +134,7 @@ static void add_untried(const struct planner *planner, enum site site, const cha
         planner, point_name(fault_free_run->call ? fault_free_run->call : "any call", NULL, site),
         fault_free_run->call ? text_printf("%s:call=%s", name, fault_free_run->call) : name);
 
-    task->scenario->note = text_of(reason);
-    task->scenario->not_forked = NULL;
-    g_clear_pointer(&task->command, g_ptr_array_unref);
+    task_leave_untried(task, reason);
 }
 
 /* These calls make thousands of allocations, or start processes, and cannot run in a forked child.

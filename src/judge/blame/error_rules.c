@@ -81,11 +81,6 @@ struct suspect at_answering_function(const struct symptom *symptom)
     return (struct suspect){MISTAKE_WRONG_ANSWER, symptom->path.stack};
 }
 
-static struct suspect at_step(enum mistake mistake, const FaultPath *path)
-{
-    return (struct suspect){mistake, path->stack, fault_path_step_owner(path), *path};
-}
-
 bool ended_without_signal(const struct symptom *symptom)
 {
     return !symptom->ledger->header.signal;
@@ -93,7 +88,7 @@ bool ended_without_signal(const struct symptom *symptom)
 
 struct suspect at_ending_step(const struct symptom *symptom)
 {
-    return at_step(MISTAKE_ENDS_PROCESS, &symptom->path);
+    return suspect_step_owner(MISTAKE_ENDS_PROCESS, &symptom->path);
 }
 
 /* That fault runs none of Open MPI's code, so only the program can have reacted badly to it. */
@@ -141,7 +136,7 @@ struct suspect at_crash(const struct symptom *symptom)
 
 struct suspect at_failed_step(const struct symptom *symptom)
 {
-    return at_step(MISTAKE_LATER_CRASH, &symptom->path);
+    return suspect_step_owner(MISTAKE_LATER_CRASH, &symptom->path);
 }
 
 static const GPtrArray *waiting_stack(const struct symptom *symptom)
@@ -167,7 +162,7 @@ bool waits_outside_failed_call(const struct symptom *symptom)
 
 struct suspect at_last_to_get_error(const struct symptom *symptom)
 {
-    struct suspect suspect = at_step(MISTAKE_HANG, &symptom->path);
+    struct suspect suspect = suspect_step_owner(MISTAKE_HANG, &symptom->path);
 
     suspect.index = MAX(suspect.index, last_to_get_error(&symptom->path));
     return outside_headers(suspect);

@@ -39,9 +39,7 @@ bool retry_has_failed(const struct symptom *symptom)
 
 struct suspect at_step_before_retry(const struct symptom *symptom)
 {
-    const FaultPath *path = &symptom->path;
-
-    return (struct suspect){MISTAKE_NO_RECOVERY, path->stack, fault_path_step_owner(path), *path};
+    return suspect_step_owner(MISTAKE_NO_RECOVERY, &symptom->path);
 }
 
 /* The error has reached the program, so no function has dropped it. */

@@ -30,6 +30,11 @@ struct suspect suspect_releaser(enum mistake mistake, const struct ledger_event 
     return (struct suspect){mistake, stack, skip_freeing_functions(stack, 0), path};
 }
 
+struct suspect suspect_step_owner(enum mistake mistake, const FaultPath *path)
+{
+    return (struct suspect){mistake, path->stack, fault_path_step_owner(path), *path};
+}
+
 struct suspect suspect_in_program(enum mistake mistake, const GPtrArray *stack)
 {
     return (struct suspect){mistake, stack, index_in(stack, first_frame_outside_mpi(stack))};

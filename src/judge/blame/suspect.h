@@ -30,3 +30,6 @@ struct suspect suspect_in_program(enum mistake mistake, const GPtrArray *stack);
 guint skip_freeing_functions(const GPtrArray *stack, guint index);
 
 Blame *suspect_to_blame(const struct suspect *suspect, const Finding *finding);
+
+/* The function that ran the failed step. */
+struct suspect suspect_step_owner(enum mistake mistake, const FaultPath *path);

@@ -3,13 +3,13 @@
 #include "common/ompi_facts.h"
 #include "reports/model/frames.h"
 #include "src/judge/evidence/fault_path.h"
+#include "src/judge/findings/other_class_leaks.h"
 
 static Finding *finding_for(const Ledger *ledger, const struct ledger_event *block)
 {
-    const GPtrArray *stack = ledger_stack(ledger, block->stack);
     Finding *finding =
-        finding_new(ledger, KIND_HEAP_LEAK, OWNER_MPI,
-                    block->call ? ledger_text(ledger, block->call) : mpi_call_on(stack), stack);
+        finding_new(ledger, KIND_HEAP_LEAK, OWNER_MPI, lost_object_birth_call(ledger, block),
+                    ledger_stack(ledger, block->stack));
 
     finding->revision = 3;
     finding->scope = ledger_scope_at(ledger, block->serial);

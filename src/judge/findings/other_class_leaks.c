@@ -30,7 +30,7 @@ static const char *class_of(const Ledger *ledger, const struct ledger_event *obj
     return text_of(name ? ompi_class_in_reports(name) : "object");
 }
 
-static const char *birth_call(const Ledger *ledger, const struct ledger_event *object)
+const char *lost_object_birth_call(const Ledger *ledger, const struct ledger_event *object)
 {
     return object->call ? ledger_text(ledger, object->call)
                         : mpi_call_on(ledger_stack(ledger, object->stack));
@@ -42,7 +42,7 @@ static struct loss *loss_new(const Ledger *ledger, const struct ledger_event *ob
     const char *retainer = ledger_text(ledger, object->lost.retaining_call);
 
     *loss = (struct loss){finding_new(ledger, KIND_LEAK, OWNER_MPI,
-                                      retainer ? retainer : birth_call(ledger, object),
+                                      retainer ? retainer : lost_object_birth_call(ledger, object),
                                       ledger_stack(ledger, object->stack)),
                           object, g_hash_table_new(NULL, NULL)};
     loss->finding->class = class_of(ledger, object);
@@ -100,7 +100,7 @@ static GPtrArray *gather_losses(const Ledger *ledger)
 
 bool lost_object_was_handed_out(const Ledger *ledger, const struct ledger_event *object)
 {
-    const char *call = birth_call(ledger, object);
+    const char *call = lost_object_birth_call(ledger, object);
 
     for (const struct call_spec *spec = call_specs; call && spec < call_specs + CALL_COUNT;
          spec++) {

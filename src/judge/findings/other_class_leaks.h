@@ -17,3 +17,6 @@ static inline guint64 lost_object_serial(const struct ledger_event *object)
 
 /* Whether the call that made the object gave the program a handle to it. */
 bool lost_object_was_handed_out(const Ledger *ledger, const struct ledger_event *object);
+
+/* The MPI function under which a lost object or block was made, or NULL. */
+const char *lost_object_birth_call(const Ledger *ledger, const struct ledger_event *object);
