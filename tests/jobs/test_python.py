@@ -107,7 +107,7 @@ def test_ids_follow_the_callers_and_not_the_lines(user):
 
 
 def test_a_rule_can_name_a_python_function(user):
-    job = script(user, SCRIPT + "try: später()\nexcept: print('no')")
+    job = script(user, SCRIPT + "try: später()\nexcept: print('no\\n', end='')")
     result = user.inject("mpi_call:caller=später", job)
     assert result.out.count("no\n") == 2 and result.scenario["site"] == "mpi_call", result
 
