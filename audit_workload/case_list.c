@@ -8,11 +8,11 @@
 #include "common/workload.h"
 
 enum {
-    MAX_CASES = 256
+    MAX_CASES = 320
 };
 
 static const struct audit_case *const tables[] = {
-    duplicate_cases, split_cases, constructor_cases, topology_cases, connection_cases,
+    duplicate_cases, split_cases, constructor_cases, topology_cases, spawn_cases, connection_cases,
     container_cases, group_cases, recovery_cases,    start_cases,    NULL};
 
 static struct audit_case cases[MAX_CASES];
@@ -89,7 +89,7 @@ static bool is_available(const struct audit_case *audit_case, void *mpi_library,
 
 static int revision_of(const struct audit_case *one)
 {
-    if (parent_specs[one->parent].is_since_revision_3)
+    if (parent_specs[one->parent].is_since_revision_3 || one->traits & SINCE_REVISION_3)
         return 3;
     return one->traits & SINCE_REVISION_2 ? 2 : 1;
 }
@@ -103,7 +103,9 @@ static int flags_of(const struct audit_case *one)
 
     return (one->parent == ON_FAULT_TOLERANT ? WORKLOAD_FAULT_TOLERANT : 0) |
            (one->traits & ON_REQUEST ? WORKLOAD_ON_REQUEST : 0) |
-           (parent_specs[one->parent].refuses ? WORKLOAD_FAILS_ITSELF : 0) |
+           (case_fails_itself(one) ? WORKLOAD_FAILS_ITSELF : 0) |
+           (case_fails_itself(one) || one->traits & REPEATS ? WORKLOAD_GETS_NO_FAULTS : 0) |
+           (case_fails_itself(one) || one->traits & IS_REFUSED ? WORKLOAD_PROVOKES_ERROR : 0) |
            (can_retry ? WORKLOAD_CAN_RETRY : 0);
 }
 

@@ -9,6 +9,7 @@ workload_case_sources = files(
   'cases/parents.c',
   'cases/recovery_cases.c',
   'cases/refusals.c',
+  'cases/spawn_cases.c',
   'cases/split_cases.c',
   'cases/start_cases.c',
   'cases/topology_cases.c',

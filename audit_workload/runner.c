@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "audit_workload/case_list.h"
+#include "audit_workload/cases/refusals.h"
 #include "common/workload.h"
 #include "common/workload_interface.h"
 #include "inject/variables.h"
@@ -68,10 +69,35 @@ static void retry(const struct audit_case *audit_case, const struct case_context
         commfault_note_failed_retry(error ? error : other_error);
 }
 
-static int run_case(struct request request, char **argv)
+static int repeat(const struct audit_case *audit_case, const struct case_context *context)
+{
+    int error = MPI_SUCCESS;
+
+    for (int number = 0; !error && number < WORKLOAD_ROUNDS * WORKLOAD_CALLS_IN_ROUND; number++) {
+        MPI_Comm made = MPI_COMM_NULL;
+        if (commfault_begin_round && number % WORKLOAD_CALLS_IN_ROUND == 0)
+            commfault_begin_round();
+        error = use_and_free(audit_case->run(context, &made), &made);
+    }
+    return error;
+}
+
+static int run_once(const struct audit_case *audit_case, const struct case_context *context)
 {
     MPI_Comm made = MPI_COMM_NULL;
 
+    if (case_lacks_ids(audit_case))
+        use_up_context_ids();
+    hold_faults(false);
+    int result = free_if_made(audit_case->run(context, &made), &made);
+    hold_faults(true);
+    if (case_lacks_ids(audit_case))
+        restore_context_ids();
+    return result;
+}
+
+static int run_case(struct request request, char **argv)
+{
     hold_faults(true);
     struct case_context context = {.parent = parent_specs[request.audit_case->parent].make(),
                                    .argv = argv};
@@ -83,13 +109,11 @@ static int run_case(struct request request, char **argv)
                           ? 0
                           : context.size - !!(audit_case->traits & LEAVES_ONE_OUT);
     context.reorders = audit_case->traits & REORDERS;
-    hold_faults(false);
-    int result = free_if_made(audit_case->run(&context, &made), &made);
-    hold_faults(true);
+    int result = (audit_case->traits & REPEATS ? repeat : run_once)(audit_case, &context);
     if (request.retries && result != MPI_SUCCESS)
         retry(audit_case, &context);
     free_parent(audit_case->parent, &context.parent);
-    return parent_specs[audit_case->parent].refuses ? MPI_SUCCESS : result;
+    return case_fails_itself(audit_case) ? MPI_SUCCESS : result;
 }
 
 /* Restricts Open MPI to local transports. The audit needs no network, and probing for one would
@@ -148,7 +172,8 @@ static bool run_cases(int argc, char **argv)
     bool has_failed = false;
 
     prefer_this_machine(first->traits & REACHES_OTHER_JOBS);
-    prepare_for_parent(first->parent);
+    if (parent_specs[first->parent].variable)
+        setenv(parent_specs[first->parent].variable, parent_specs[first->parent].value, 0);
     if (first->traits & STARTS_MPI_ITSELF)
         return first->run(&(struct case_context){.argv = argv}, &(MPI_Comm){MPI_COMM_NULL}) !=
                MPI_SUCCESS;

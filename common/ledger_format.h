@@ -217,6 +217,7 @@ enum record_type {
     RECORD_SCRIPT_FRAME, /* a line of Python */
     RECORD_LOST_BLOCK, /* plain memory that Open MPI allocated; it has outlived MPI. Uses `lost` */
     RECORD_BAD_RETURN, /* a failed call has broken a promise to its caller */
+    RECORD_GROWING_LIST, /* a free list has grown in each round of an audit's repeated call */
     RECORD_TYPE_COUNT,
 };
 

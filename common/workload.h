@@ -16,7 +16,15 @@ enum workload_flag {
     WORKLOAD_FAULT_TOLERANT = 1 << 0,
     WORKLOAD_ON_REQUEST = 1 << 1,   /* an audit runs it only if --calls has its full name */
     WORKLOAD_CAN_RETRY = 1 << 2,    /* its name may be followed by WORKLOAD_RETRY_SUFFIX */
-    WORKLOAD_FAILS_ITSELF = 1 << 3, /* so it gets no faults */
+    WORKLOAD_FAILS_ITSELF = 1 << 3, /* a step fails in it, with no fault injected */
+    WORKLOAD_GETS_NO_FAULTS = 1 << 4,
+    WORKLOAD_PROVOKES_ERROR = 1 << 5, /* by such a step, or by wrong arguments */
+};
+
+/* A case that repeats its call does so in rounds. Open MPI's free lists grow by up to 64 items. */
+enum {
+    WORKLOAD_ROUNDS = 4,
+    WORKLOAD_CALLS_IN_ROUND = 64,
 };
 
 /* A case is named by the call that it tests, or CALL:VARIANT. */

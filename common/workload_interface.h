@@ -16,3 +16,6 @@ OFFERED_BY_SHIM void commfault_leave_to_finalize(const void *communicator);
 
 /* A call has returned this error with no fault of its own, after an earlier call had one. */
 OFFERED_BY_SHIM void commfault_note_failed_retry(int error);
+
+/* The workload is about to repeat its call WORKLOAD_CALLS_IN_ROUND times. */
+OFFERED_BY_SHIM void commfault_begin_round(void);

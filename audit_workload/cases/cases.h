@@ -25,6 +25,10 @@ enum case_trait {
     NEEDS_MPI_4 = 1 << 6,
     ON_REQUEST = 1 << 7,
     SINCE_REVISION_2 = 1 << 8, /* see inject/revision.h */
+    SINCE_REVISION_3 = 1 << 9,
+    WITHOUT_IDS = 1 << 10, /* the context ids run out once its parent has been made */
+    REPEATS = 1 << 11,     /* the call is made many times, with no fault */
+    IS_REFUSED = 1 << 12,  /* its arguments are wrong */
 };
 
 struct audit_case {
@@ -44,6 +48,13 @@ struct audit_case {
 #define ANY_INTRA (ANY_TOPOLOGY | PARENT(ATTRIBUTES) | PARENT(SELF) | PARENT(SESSION))
 #define ANY_PARENT (ANY_INTRA | PARENT(INTER))
 
+#define CONNECTS (NEEDS_LAUNCHER | REACHES_OTHER_JOBS)
+#define REPEATED (SINCE_REVISION_3 | REPEATS)
+
+/* When the ids run out on several ranks, Open MPI abandons its messages, and a race decides what is
+ * lost. The default audit has to give the same result each time, and so leaves these out. */
+#define ALL_WITHOUT_IDS (SINCE_REVISION_3 | WITHOUT_IDS | ON_REQUEST)
+
 /* Each table ends with an entry whose name is NULL. */
 extern const struct audit_case connection_cases[];
 extern const struct audit_case constructor_cases[];
@@ -51,6 +62,7 @@ extern const struct audit_case container_cases[];
 extern const struct audit_case duplicate_cases[];
 extern const struct audit_case group_cases[];
 extern const struct audit_case recovery_cases[];
+extern const struct audit_case spawn_cases[];
 extern const struct audit_case split_cases[];
 extern const struct audit_case start_cases[];
 extern const struct audit_case topology_cases[];

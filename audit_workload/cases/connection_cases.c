@@ -1,72 +1,9 @@
-/* The audit's cases for the MPI calls that spawn or connect to other processes. */
+/* The audit's cases for the MPI calls that connect to other processes. */
 #include <arpa/inet.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "audit_workload/cases/cases.h"
-#include "common/workload.h"
-
-static int disconnect_if_made(int error, MPI_Comm *made)
-{
-    if (error == MPI_SUCCESS)
-        MPI_Comm_disconnect(made);
-    return error;
-}
-
-static int spawn(const struct case_context *context, MPI_Comm *result)
-{
-    char *arguments[] = {context->argv[1], SPAWNED_CHILD, NULL};
-
-    return disconnect_if_made(MPI_Comm_spawn(context->argv[0], arguments, 1, MPI_INFO_NULL, 0,
-                                             context->parent, result, MPI_ERRCODES_IGNORE),
-                              result);
-}
-
-static int spawn_multiple(const struct case_context *context, MPI_Comm *result)
-{
-    char *arguments[] = {context->argv[1], SPAWNED_CHILD, NULL};
-
-    return disconnect_if_made(MPI_Comm_spawn_multiple(1, context->argv, (char **[]){arguments},
-                                                      (int[]){1}, (MPI_Info[]){MPI_INFO_NULL}, 0,
-                                                      context->parent, result, MPI_ERRCODES_IGNORE),
-                              result);
-}
-
-/* The child is to start in the current folder, which is gone. */
-static int spawn_from_nowhere(const struct case_context *context, MPI_Comm *result)
-{
-    char folder[] = P_tmpdir "/" WORKLOAD_FILE_PREFIX "XXXXXX";
-
-    if (!mkdtemp(folder) || chdir(folder) != 0 || rmdir(folder) != 0)
-        return MPI_SUCCESS;
-    return expect_refusal(spawn(context, result), result);
-}
-
-/* Open MPI 5 refuses each of these before it starts anything: a hint for each of two programs. */
-static int spawn_with_wrong_hints(const struct case_context *context, MPI_Comm *result)
-{
-    static const char *const hints[][2][2] = {
-        {{"map_by", "core"}, {"npernode", "1"}},    {{"map_by", "core"}, {"pernode", "true"}},
-        {{"map_by", "core"}, {"map_by", "node"}},   {{"map_by", "core"}, {"ppr", "ppr:1:node"}},
-        {{"map_by", "core"}, {"ppr", "1"}},         {{"map_by", "core"}, {"ppr", "1:node"}},
-        {{"rank_by", "slot"}, {"rank_by", "node"}}, {{"bind_to", "none"}, {"bind_to", "core"}}};
-    char *arguments[] = {context->argv[1], SPAWNED_CHILD, NULL};
-
-    for (size_t index = 0; index < sizeof hints / sizeof *hints; index++) {
-        MPI_Info infos[] = {make_info(), make_info()};
-        for (int program = 0; program < 2; program++)
-            MPI_Info_set(infos[program], hints[index][program][0], hints[index][program][1]);
-        int error = MPI_Comm_spawn_multiple(2, (char *[]){context->argv[0], context->argv[0]},
-                                            (char **[]){arguments, arguments}, (int[]){1, 1}, infos,
-                                            0, context->parent, result, MPI_ERRCODES_IGNORE);
-        expect_refusal(disconnect_if_made(error, result), result);
-        MPI_Info_free(&infos[0]);
-        MPI_Info_free(&infos[1]);
-    }
-    return MPI_SUCCESS;
-}
 
 /* The lower half accepts and the upper half connects. */
 static int meet_at_port(const struct case_context *context, MPI_Comm *result)
@@ -117,14 +54,7 @@ static int join(const struct case_context *context, MPI_Comm *result)
     return disconnect_if_made(error, result);
 }
 
-#define CONNECTS (NEEDS_LAUNCHER | REACHES_OTHER_JOBS)
-
 const struct audit_case connection_cases[] = {
-    {"MPI_Comm_spawn", spawn, ON_WORLD, CONNECTS},
-    {"MPI_Comm_spawn:no-folder", spawn_from_nowhere, ON_SELF, CONNECTS | SINCE_REVISION_2},
-    {"MPI_Comm_spawn_multiple", spawn_multiple, ON_WORLD, CONNECTS},
-    {"MPI_Comm_spawn_multiple:wrong-hints", spawn_with_wrong_hints, ON_WORLD,
-     CONNECTS | SINCE_REVISION_2 | NEEDS_MPI_4},
     {"MPI_Comm_accept", meet_at_port, ON_HALF, CONNECTS},
     {"MPI_Comm_connect", meet_at_port, ON_HALF, CONNECTS},
     {"MPI_Comm_join", join, ON_HALF, CONNECTS},

@@ -65,6 +65,20 @@ static int make_many_groups(const struct case_context *context, MPI_Comm *result
     return error;
 }
 
+static int make_empty_groups(const struct case_context *context, MPI_Comm *result)
+{
+    MPI_Group none = first_ranks(context->parent, 0);
+    MPI_Group made[] = {MPI_GROUP_NULL, MPI_GROUP_NULL};
+    int error =
+        MPI_Group_union(none, none, &made[0]) || MPI_Group_intersection(none, none, &made[1]);
+
+    *result = MPI_COMM_NULL;
+    free_group(&made[0]);
+    free_group(&made[1]);
+    free_group(&none);
+    return error;
+}
+
 static int get_remote_group(const struct case_context *context, MPI_Comm *result)
 {
     MPI_Group remote = MPI_GROUP_NULL;
@@ -78,6 +92,7 @@ static int get_remote_group(const struct case_context *context, MPI_Comm *result
 const struct audit_case group_cases[] = {
     {"MPI_Group_*", operate_on_groups, ON_WORLD},
     {"MPI_Group_*:many", make_many_groups, ON_WORLD, SINCE_REVISION_2},
+    {"MPI_Group_*:empty", make_empty_groups, ON_WORLD, SINCE_REVISION_3},
     {"MPI_Comm_remote_group", get_remote_group, ON_INTER},
     {0},
 };

@@ -8,6 +8,8 @@
 
 static MPI_Session parent_session;
 
+static int world_keyval;
+
 static MPI_Group range_of(MPI_Comm communicator, int first, int last)
 {
     int range[1][3] = {{first, last, 1}};
@@ -79,6 +81,13 @@ int free_if_made(int error, MPI_Comm *made)
     return error;
 }
 
+int disconnect_if_made(int error, MPI_Comm *made)
+{
+    if (error == MPI_SUCCESS)
+        MPI_Comm_disconnect(made);
+    return error;
+}
+
 int expect_refusal(int error, MPI_Comm *result)
 {
     free_if_made(error, result);
@@ -140,20 +149,27 @@ static int copy_attribute(MPI_Comm communicator, int keyval, void *state, void *
     return MPI_SUCCESS;
 }
 
-static MPI_Comm make_decorated(void)
+/* Returns the keyval, for the caller to free. */
+static int add_attribute(MPI_Comm communicator)
 {
     static int value;
+    int keyval;
+
+    MPI_Comm_create_keyval(copy_attribute, MPI_COMM_NULL_DELETE_FN, &keyval, NULL);
+    MPI_Comm_set_attr(communicator, keyval, &value);
+    return keyval;
+}
+
+static MPI_Comm make_decorated(void)
+{
     MPI_Comm decorated = MPI_COMM_NULL;
     MPI_Errhandler handler;
-    int keyval;
 
     MPI_Comm_split(MPI_COMM_WORLD, 0, 0, &decorated);
     MPI_Comm_create_errhandler(ignore_error, &handler);
     MPI_Comm_set_errhandler(decorated, handler);
     MPI_Errhandler_free(&handler);
-    MPI_Comm_create_keyval(copy_attribute, MPI_COMM_NULL_DELETE_FN, &keyval, NULL);
-    MPI_Comm_set_attr(decorated, keyval, &value);
-    MPI_Comm_free_keyval(&keyval);
+    MPI_Comm_free_keyval(&(int){add_attribute(decorated)});
     return decorated;
 }
 
@@ -225,10 +241,11 @@ static MPI_Comm make_for_han(void)
     return made;
 }
 
-static MPI_Comm get_self_without_ids(void)
+static MPI_Comm decorate_world(void)
 {
-    use_up_context_ids();
-    return MPI_COMM_SELF;
+    MPI_Comm_free_keyval(&(int){add_attribute(MPI_COMM_SELF)});
+    world_keyval = add_attribute(MPI_COMM_WORLD);
+    return MPI_COMM_WORLD;
 }
 
 const struct parent_spec parent_specs[PARENT_KIND_COUNT] = {
@@ -241,30 +258,25 @@ const struct parent_spec parent_specs[PARENT_KIND_COUNT] = {
     [ON_DIST_GRAPH] = {"dist-graph", make_distributed_graph, 1},
     [ON_SELF] = {"self", get_self, 1},
     [ON_SESSION] = {"session", make_from_session, 1, .needed_symbol = "MPI_Session_init"},
-    [ON_HAN] = {"han", make_for_han, 2, .needed_symbol = "ompi_comm_split_with_info"},
-    [ON_FAULT_TOLERANT] = {"fault-tolerant", make_duplicate, 2,
-                           .needed_symbol = "MPIX_Comm_shrink"},
-    [ON_UNCHECKED] = {"unchecked", get_world, 1},
-    [ON_NO_IDS] = {"no-ids", get_self_without_ids, 1, .is_since_revision_3 = true, .refuses = true},
+    [ON_HAN] = {"han", make_for_han, 2, .needed_symbol = "ompi_comm_split_with_info",
+                "OMPI_MCA_coll_han_priority", "100"},
+    /* After a death, the launcher's last barrier may never end. MPI_Finalize then has its own. */
+    [ON_FAULT_TOLERANT] = {"fault-tolerant", make_duplicate, 2, .needed_symbol = "MPIX_Comm_shrink",
+                           "OMPI_MCA_async_mpi_finalize", "1"},
+    [ON_UNCHECKED] = {"unchecked", get_world, 1, .variable = "OMPI_MCA_mpi_param_check", "0"},
+    [ON_NO_IDS] = {"no-ids", get_self, 1, .is_since_revision_3 = true, .refuses = true},
     [ON_REFUSING_COPY] = {"refusing-copy", make_refusing_copy, 1, .is_since_revision_3 = true,
                           .refuses = true},
     [ON_REFUSING_DELETE] = {"refusing-delete", make_refusing_delete, 1, .is_since_revision_3 = true,
                             .refuses = true},
-    [ON_BASIC_TOPOLOGY] = {"basic", get_world, 1, .is_since_revision_3 = true},
+    [ON_BASIC_TOPOLOGY] = {"basic", get_world, 1, .is_since_revision_3 = true,
+                           .variable = "OMPI_MCA_topo", "basic"},
+    [ON_OSC_RDMA] = {"rdma", get_world, 2, .is_since_revision_3 = true, .variable = "OMPI_MCA_osc",
+                     "^sm,ucx,pt2pt,portals4"},
+    [ON_OSC_PT2PT] = {"pt2pt", get_world, 1, .is_since_revision_3 = true,
+                      .variable = "OMPI_MCA_osc", "^sm,ucx,rdma,portals4"},
+    [ON_WORLD_ATTRIBUTES] = {"world-attributes", decorate_world, 1, .is_since_revision_3 = true},
 };
-
-void prepare_for_parent(enum parent_kind kind)
-{
-    if (kind == ON_BASIC_TOPOLOGY)
-        setenv("OMPI_MCA_topo", "basic", 0);
-    if (kind == ON_HAN)
-        setenv("OMPI_MCA_coll_han_priority", "100", 0);
-    if (kind == ON_UNCHECKED)
-        setenv("OMPI_MCA_mpi_param_check", "0", 0);
-    /* After a death, the launcher's last barrier may never end. MPI_Finalize then has its own. */
-    if (kind == ON_FAULT_TOLERANT)
-        setenv("OMPI_MCA_async_mpi_finalize", "1", 0);
-}
 
 /* Whether or not a rank has died, the survivors go on with a communicator of their own. Whoever has
  * noticed a death revokes the old one, in which others may still be waiting. */
@@ -279,10 +291,17 @@ static void recover(MPI_Comm parent)
     free_if_made(MPIX_Comm_shrink(parent, &survivors), &survivors);
 }
 
+/* MPI_Finalize has to delete the attributes of MPI_COMM_SELF, but not those of the world. */
+static void strip_world(void)
+{
+    MPI_Comm_delete_attr(MPI_COMM_WORLD, world_keyval);
+    MPI_Comm_free_keyval(&world_keyval);
+}
+
 void free_parent(enum parent_kind kind, MPI_Comm *parent)
 {
-    if (kind == ON_NO_IDS)
-        restore_context_ids();
+    if (kind == ON_WORLD_ATTRIBUTES)
+        strip_world();
     if (kind == ON_FAULT_TOLERANT)
         recover(*parent);
     if (*parent != MPI_COMM_WORLD && *parent != MPI_COMM_SELF)

@@ -18,12 +18,14 @@ enum parent_kind {
     ON_HAN, /* its collectives are han's, which makes communicators of its own for the first one */
     ON_FAULT_TOLERANT,
     ON_UNCHECKED, /* the world, with the checks of arguments in the MPI functions switched off */
-    /* On these three, a step fails with no fault injected. When the context ids run out, Open MPI
-     * abandons its messages, and a race decides what is lost. So that is tried on one rank. */
-    ON_NO_IDS,
+    /* On these three, a step fails with no fault injected. */
+    ON_NO_IDS, /* MPI_COMM_SELF; see WITHOUT_IDS */
     ON_REFUSING_COPY,
     ON_REFUSING_DELETE,
     ON_BASIC_TOPOLOGY, /* the world, without the component treematch */
+    ON_OSC_RDMA,       /* the world, with only this component for windows */
+    ON_OSC_PT2PT,
+    ON_WORLD_ATTRIBUTES, /* the world, with attributes on it and on MPI_COMM_SELF */
     PARENT_KIND_COUNT,
 };
 
@@ -34,12 +36,12 @@ struct parent_spec {
     bool is_since_revision_3;
     bool refuses;              /* calls on it are meant to fail */
     const char *needed_symbol; /* of the MPI library; or NULL */
+    const char *variable;      /* one of Open MPI's that has to be set before MPI_Init; or NULL */
+    const char *value;
 };
 
 extern const struct parent_spec parent_specs[PARENT_KIND_COUNT];
 
-/* Call this before MPI_Init. */
-void prepare_for_parent(enum parent_kind kind);
 void free_parent(enum parent_kind kind, MPI_Comm *parent);
 
 /* Makes a communicator of all the job's processes from a session. */
@@ -59,6 +61,7 @@ void free_communicator(MPI_Comm *communicator);
 
 /* Frees the communicator if the call that was to make it succeeded. Returns `error`. */
 int free_if_made(int error, MPI_Comm *made);
+int disconnect_if_made(int error, MPI_Comm *made);
 
 /* For a case whose arguments are wrong, so that its call has to fail. Returns MPI_SUCCESS. */
 int expect_refusal(int error, MPI_Comm *result);

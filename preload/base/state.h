@@ -46,7 +46,8 @@ extern _Thread_local struct thread_state {
     bool holds_lock;           /* set by base/lock.c */
     bool is_in_signal_handler; /* set by faults/signals.c */
     bool is_finding_symbols;   /* set by loader/symbols.c: dlsym's allocations are not Open MPI's */
-    bool ignores_blocks; /* set by the hooks of functions whose plain blocks are not followed */
+    bool ignores_blocks;    /* set by the hooks of functions whose plain blocks are not followed */
+    bool allocates_for_mpi; /* set by hooks/objects/pmix_data_hooks.c */
     const void *expected_free; /* set by checks/quarantine.c: the object that has just died */
     /* Set by hooks/objects/heap_hooks.c: the block that malloc gave last, inverted to hide it from
      * Memcheck. */

@@ -75,6 +75,9 @@ void *PMIx_Info_list_start(void);
 int opal_shmem_segment_create(void *segment, const char *path, size_t size);
 int opal_shmem_unlink(void *segment);
 
+/* Adds items to a free list. Taking and returning an item are inline. */
+int opal_free_list_grow_st(void *list, void *a1, void *a2);
+
 /* Every class passes through it before its first use. */
 void opal_class_initialize(struct opal_class *class);
 

@@ -122,3 +122,12 @@ static inline int pmix_status_for(const char *function, int error)
         return -1;
     }
 }
+
+/* PMIx's functions whose allocations belong to their caller. Before 4.2.3 most of them are macros.
+ */
+#define PMIX_DATA_FUNCTIONS(X)                                                                     \
+    X(PMIx_App_create)                                                                             \
+    X(PMIx_Info_create)                                                                            \
+    X(PMIx_Proc_create)                                                                            \
+    X(PMIx_Data_buffer_create)                                                                     \
+    X(PMIx_Info_load) X(PMIx_Info_xfer) X(PMIx_Argv_append_nosize) X(PMIx_Value_unload)

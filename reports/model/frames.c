@@ -60,6 +60,11 @@ bool frame_is_in_workload(const Frame *frame)
     return g_str_equal(base_name(frame->module), WORKLOAD_CASES_FILE);
 }
 
+bool frame_is_in_pmix(const Frame *frame)
+{
+    return g_str_has_prefix(base_name(frame->module), OMPI_PMIX_LIBRARY);
+}
+
 const char *frame_function(const Frame *frame)
 {
     if (!frame->function || strchr(frame->function, '('))
@@ -111,7 +116,7 @@ bool stack_runs_own_code(const GPtrArray *stack)
         if (!library || frame->is_exported)
             return library && ompi_runs_callbacks(frame_function(frame));
     }
-    return library && !g_str_has_prefix(base_name(library->module), OMPI_PMIX_LIBRARY);
+    return library && !frame_is_in_pmix(library);
 }
 
 guint first_outside_polling(const GPtrArray *stack)

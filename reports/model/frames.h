@@ -36,6 +36,7 @@ static inline guint index_in(const GPtrArray *stack, const Frame *frame)
 }
 
 bool frame_is_in_workload(const Frame *frame);
+bool frame_is_in_pmix(const Frame *frame);
 
 /* The name without the suffixes that compilers give to their copies of a function, such as .part.0.
  * A C++ name, which may have dots of its own, stays whole. NULL for a nameless frame. */

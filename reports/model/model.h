@@ -165,6 +165,7 @@ enum mistake {
     MISTAKE_HANDLER_REPEATED,
     MISTAKE_HANDLE_LEFT,
     MISTAKE_NO_RECOVERY,
+    MISTAKE_ITEM_NOT_RETURNED,
 };
 
 /* The place that has to change for a finding to go away, as one scenario or several showed it. */

@@ -41,6 +41,7 @@ const char *const mistake_names[] = {"",
                                      "handler-repeated",
                                      "handle-left",
                                      "no-recovery",
+                                     "item-not-returned",
                                      NULL};
 
 /* clang-format off */

@@ -128,6 +128,8 @@ static const char *wrongdoing(const Blame *blame, const Finding *finding)
     switch (blame->mistake) {
     case MISTAKE_NOT_FREED:
         return not_freed(blame, finding, class, call);
+    case MISTAKE_ITEM_NOT_RETURNED:
+        return "takes items from a free list that never gets them back";
     case MISTAKE_HOLDER_RELEASED:
         return "releases an intercommunicator without its local communicator";
     case MISTAKE_PARTS_NOT_FREED:

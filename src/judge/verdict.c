@@ -194,9 +194,12 @@ static const char *find_problem(const struct judgement *judgement)
     bool is_cut_short = outcomes->has_crash || outcomes->has_exit ||
                         (ending == ENDING_STOPPED && outcomes->has_running_rank) ||
                         (outcomes->has_unstarted && outcomes->fired_rules);
-    /* The audit's workload is known to be right, so its crash is a finding even without a fault. */
-    bool is_explained = outcomes->fired_rules || has_misuse(judgement->result->findings) ||
-                        (outcomes->has_crash && judgement->result->programs->len == 0);
+    /* The audit's workload is known to be right, so its crash or standstill is a finding even
+     * without a fault. */
+    bool stood_still = ending == ENDING_STOPPED && !judgement->evidence->has_timed_out;
+    bool is_explained =
+        outcomes->fired_rules || has_misuse(judgement->result->findings) ||
+        ((outcomes->has_crash || stood_still) && judgement->result->programs->len == 0);
 
     if (judgement->evidence->ledger_paths->len == 0)
         return with_ending(judgement,

@@ -10,6 +10,7 @@ import re
 import shutil
 
 from coverage import CACHE, FILES, HERE, check
+from harmless import why_harmless
 from rig import print_row
 from statements import statements, with_switches
 
@@ -56,14 +57,18 @@ class SwitchedBuild:
 
 
 def read_reach(log, report):
-    """For each statement, the cases and sites that ran it, those with the fewest scenarios first."""
+    """For each statement, the cases and sites that ran it, those with the fewest scenarios first.
+
+    The list is empty for one that only ever freed NULL.
+    """
     sizes = collections.Counter((s.get("unharmed", s["id"]), s["site"]) for s in report["scenarios"])
     launched = {s["id"] for s in report["scenarios"] if not s["site"] and not s.get("forked")}
     reach = collections.defaultdict(set)
     for line in set(log.read_text().splitlines()):
-        number, case, rule = line.split("\t")
-        pair = (case.removesuffix("+retry"), rule.split(":")[0] or None)
-        reach[int(number)] |= {pair} if pair in sizes else set()
+        number, has_effect, case, rule = line.split("\t")
+        case = case.removesuffix("+retry").replace("--spawned-child", "MPI_Comm_spawn")
+        pair = (case, rule.split(":")[0] or None)
+        reach[int(number)] |= {pair} if pair in sizes and has_effect == "1" else set()
     return {
         number: sorted(pairs, key=lambda pair: (bool(pair[1]), pair[0] in launched, sizes[pair], str(pair)))
         for number, pairs in reach.items()
@@ -84,13 +89,13 @@ def functions_blamed(rig, build, number, pairs):
     """Returns None if no audit was red."""
     for flags in audits_for(pairs):
         output = rig.folder / f"dropped-{number}"
-        words = ["audit", "--mpirun", build.mpirun, "--baseline", "baseline.json", "--timeout", 10, *flags]
+        words = ["audit", "--mpirun", build.mpirun, "--baseline", "baseline.json", "--timeout", 60, *flags]
         process, _ = rig.run("env", f"DROPPED_STATEMENT={number}", "commfault", *words, "-o", output)
         report = json.loads((output / "report.json").read_text())
         shutil.rmtree(output)
         # Exit status 3 would not tell: an audit in which no fault fires has it too.
         if process.returncode == 1 or any(each["outcome"] == "error" for each in report["scenarios"]):
-            return [each["function"] for each in report["defects"] if each["change"] in ("new", "grown")]
+            return [each["function"] or "?" for each in report["defects"] if each["change"] in ("new", "grown")]
     return None
 
 
@@ -106,19 +111,26 @@ def measure(rig):
     assert control is None, "the audit is red with no statement dropped"
 
     def try_statement(number):
-        return functions_blamed(rig, build, number, reach[number]) if number in reach else None
+        """Returns the result, and its reason or the functions that were blamed."""
+        if number not in reach:
+            return "never run", []
+        reason = why_harmless(build.statements[number][1]) if reach[number] else "only ever frees NULL"
+        if reason:
+            return "harmless", [reason]
+        blamed = functions_blamed(rig, build, number, reach[number])
+        return ("missed", []) if blamed is None else ("caught", blamed)
 
     with concurrent.futures.ThreadPoolExecutor(3) as pool:
-        for number, blamed in enumerate(pool.map(try_statement, range(len(build.statements)))):
-            path, statement = build.statements[number]
-            result = "never run" if number not in reach else "missed" if blamed is None else "caught"
+        outcomes = pool.map(try_statement, range(len(build.statements)))
+        for (path, statement), (result, remarks) in zip(build.statements, outcomes):
             results[result] += 1
-            results["in function"] += statement.function in (blamed or [])
-            print(f"{result:<10}{path}:{statement.line} {statement.function}: {statement.text}", flush=True)
-    ran = results["caught"] + results["missed"]
+            results["in function"] += statement.function in remarks
+            place = f"{path}:{statement.line} {statement.function}"
+            print(f"{result:<10}{place}: {statement.text} {', '.join(sorted(set(remarks)))}", flush=True)
+    ran = len(build.statements) - results["never run"]
     for subject, part, whole, target in [
         ("statements that run", ran, len(build.statements), 0.85),
-        ("of those, caught", results["caught"], ran, 0.9),
+        ("of those not harmless, caught", results["caught"], ran - results["harmless"], 0.9),
         ("of those, placed in the edited function", results["in function"], results["caught"], 0),
     ]:
         print_row(subject, f"{part} of {whole}", part / whole, target, at_least=True)

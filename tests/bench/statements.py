@@ -16,6 +16,7 @@ FUNCTIONS = [
 ]
 CALL = re.compile(rf"(?<![\w.>])(?:{'|'.join(FUNCTIONS)})\s*\(")
 BEFORE_STATEMENT = re.compile(r"(?:[;{}:]|\belse|(?<!\(void)\))\s*$")
+ACCEPTS_NULL = re.compile(r"(?:free|opal_argv_free) *\((.*)\) *;")
 FUNCTION_HEAD = re.compile(r"^(?!OBJ_)[A-Za-z_][^;{}()=:]*?(\w+)\s*\([^;{}]*\)\s*\{", re.M)
 
 
@@ -43,7 +44,9 @@ def statements(text):
 def with_switches(text, first_number):
     """The same lines, in which each of those statements asks switches.c whether it is to run."""
     for number, statement in reversed(list(enumerate(statements(text), first_number))):
-        switch = f"do {{ extern int statement_is_on(int); if (statement_is_on({number})) "
         original = text[statement.start:statement.end]
+        freed = ACCEPTS_NULL.match(statement.text)
+        question = f"statement_is_on({number}, {f'0 != ({freed[1]})' if freed else 1})"
+        switch = f"do {{ extern int statement_is_on(int, int); if ({question}) "
         text = f"{text[:statement.start]}{switch}{original} }} while (0);{text[statement.end:]}"
     return text

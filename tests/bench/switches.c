@@ -12,7 +12,8 @@ enum {
     MOST_STATEMENTS = 4096
 };
 
-int statement_is_on(int number);
+/* A statement that frees NULL has no effect. */
+int statement_is_on(int number, int has_effect);
 
 static const char *or_empty(const char *text)
 {
@@ -32,31 +33,31 @@ static const char *last_word(void)
     return size > 0 ? words + size - 1 : "";
 }
 
-static void note_reach(int number, const char *log)
+static void note_reach(int number, int has_effect, const char *log)
 {
-    static pid_t noted_by[MOST_STATEMENTS];
+    static pid_t noted_by[MOST_STATEMENTS][2];
     const char *forked_case = getenv("COMMFAULT_CASE");
     char line[1024];
 
-    if (noted_by[number] == getpid())
+    if (noted_by[number][has_effect] == getpid())
         return;
-    noted_by[number] = getpid();
-    snprintf(line, sizeof line, "%d\t%s\t%.500s\n", number, forked_case ? forked_case : last_word(),
-             or_empty(getenv("COMMFAULT_INJECT")));
+    noted_by[number][has_effect] = getpid();
+    snprintf(line, sizeof line, "%d\t%d\t%s\t%.500s\n", number, has_effect,
+             forked_case ? forked_case : last_word(), or_empty(getenv("COMMFAULT_INJECT")));
     int file = open(log, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
     if (write(file, line, strlen(line)) < 0)
         abort();
     close(file);
 }
 
-int statement_is_on(int number)
+int statement_is_on(int number, int has_effect)
 {
     const char *log = getenv("STATEMENT_LOG");
     const char *dropped = getenv("DROPPED_STATEMENT");
     int error = errno;
 
     if (log)
-        note_reach(number, log);
+        note_reach(number, has_effect, log);
     errno = error;
     return !dropped || strtol(dropped, NULL, 10) != number;
 }

@@ -93,3 +93,25 @@ def test_a_failed_agreement_on_an_id_blocks_the_creations_of_another_parent(user
     flags = ["--np", 2, "--calls", "MPI_Graph_create", "--sites", "completion"]
     (hang,) = [d for d in conda("5.0.11").audit(user, *flags).defects if d["rule"] == "later-creation"]
     assert (hang["kind"], hang["function"]) == ("hang", "ompi_comm_nextcid")
+
+
+def test_a_free_list_that_never_gets_its_items_back(user):
+    flags = ["--np", 2, "--calls", "MPI_Comm_dup:repeated", "--sites", "proc_resolve"]
+    SOURCE_5.stock.audit(user, *flags).assert_clean()
+    edit = drop("communicator/comm_request.c", 294, "opal_free_list_return")
+    defect = SOURCE_5.variant(user.folder / "variant", [edit]).audit(user, *flags).defect
+    assert (defect["kind"], defect["rule"]) == ("heap-leak", "growing-list")
+    assert defect["function"] == "ompi_comm_request_get"
+
+
+def test_blocks_that_pmix_has_made_for_open_mpi(user):
+    flags = ["--np", 1, "--calls", "MPI_Comm_spawn_multiple:every-hint", "--sites", "proc_resolve"]
+    SOURCE_5.stock.audit(user, *flags).assert_clean()
+    variant = SOURCE_5.variant(user.folder / "variant", [drop("dpm/dpm.c", 1296, "PMIX_APP_FREE")])
+    defect = variant.audit(user, *flags).defect
+    assert (defect["kind"], defect["function"]) == ("heap-leak", "ompi_dpm_spawn")
+
+
+def test_a_grid_with_a_rank_left_out_hangs_when_the_ids_have_run_out(user):
+    result = SOURCE_5.stock.audit(user, "--calls", "MPI_Cart_create:left-out-no-ids")
+    assert result.status == 1 and "hang" in [defect["kind"] for defect in result.defects], result

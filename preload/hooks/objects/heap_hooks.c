@@ -82,7 +82,7 @@ static void follow_block(void *block, size_t size, const void *caller)
         this_thread.holds_lock || this_thread.is_finding_symbols || this_thread.ignores_blocks ||
         !lock_try_acquire())
         return;
-    if (allocation_is_for_mpi(caller))
+    if (this_thread.allocates_for_mpi || allocation_is_for_mpi(caller))
         heap_objects_add(block, 0, (uint32_t)size);
     lock_release();
 }

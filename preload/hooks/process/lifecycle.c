@@ -192,7 +192,7 @@ static int count_poll(void)
 
 static void start_counting_polls(void)
 {
-    if (faults_have_rules())
+    if (faults_have_rules() || shim.runs_workload)
         NEXT(opal_progress_register)(count_poll);
 }
 

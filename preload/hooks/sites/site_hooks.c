@@ -193,7 +193,7 @@ static int add_comm(void *communicator)
 {
     int error = fault_on(SITE_ADD_COMM, communicator);
 
-    return error ? error : real_add_comm(communicator);
+    return error ? error : after_step(SITE_ADD_COMM, communicator, real_add_comm(communicator));
 }
 
 static int fault_without_communicator(enum site site)

@@ -222,7 +222,7 @@ bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Sce
                               name_uses,
                               context};
 
-    if (fault_free_run->case_flags & WORKLOAD_FAILS_ITSELF)
+    if (fault_free_run->case_flags & WORKLOAD_GETS_NO_FAULTS)
         return true;
     if (campaign_forks(campaign))
         choose_fork_group(&planner, outcome);

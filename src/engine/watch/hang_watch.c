@@ -1,5 +1,6 @@
 #include "src/engine/watch/hang_watch.h"
 
+#include "common/workload.h"
 #include "src/engine/watch/rank_activity.h"
 #include "src/engine/watch/rank_headers.h"
 
@@ -25,6 +26,7 @@ struct hang_watch hang_watch_new(const Task *task, bool uses_valgrind,
         .facts = {.timeout = task->timeout,
                   .patience = (only_calls_mpi ? 0.2 : 1) * (uses_valgrind ? VALGRIND_SLOWDOWN : 1),
                   .only_calls_mpi = only_calls_mpi},
+        .fails_itself = task->case_flags & WORKLOAD_FAILS_ITSELF,
         .probe = {launch, only_calls_mpi, memory},
         .last_tick = g_get_monotonic_time(),
         .ranks = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
@@ -129,7 +131,7 @@ static void close_window(struct hang_watch *watch)
 enum job_state hang_watch_look(struct hang_watch *watch, const GPtrArray *ledger_paths)
 {
     struct hang_facts *facts = &watch->facts;
-    bool has_fired = false;
+    bool has_fired = watch->fails_itself;
     guint64 tests = 0;
 
     g_clear_pointer(&facts->headers, g_array_unref);

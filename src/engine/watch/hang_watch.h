@@ -19,6 +19,7 @@ struct hang_watch {
     double last_call;    /* when a rank last made an MPI call, or a step of one */
     double window_start; /* since when the quiet time has not been brought up to date */
     GHashTable *ranks;
+    bool fails_itself; /* the job has a failed step although no rule fires */
 };
 
 /* `launch` is NULL for forked ranks, whose `memory` must have their segments already. */

@@ -33,6 +33,7 @@ static const struct blame_rule {
     {"pending-request",     LEAKS,                 ANYONE,  is_kept_by_request,        at_pending_request},
     {"program-error-path",  LEAKS,                 PROGRAM, program_saw_error,         at_programs_failed_call},
     {"program-handle",      LEAKS,                 PROGRAM, NULL,                      at_programs_call},
+    {"growing-list",        LEAKS,                 MPI,     is_growing_list,           at_taker_of_item},
     {"later-reference",     LEAKS,                 MPI,     was_retained_later,        at_retaining_call},
     {"parts-left",          LEAKS,                 MPI,     lost_parts_of_dead,        at_release_without_parts},
     {"holder-released",     LEAKS,                 MPI,     lost_with_holder,          at_holders_release},

@@ -55,6 +55,19 @@ struct suspect at_programs_call(const struct symptom *symptom)
                             symptom->path};
 }
 
+bool is_growing_list(const struct symptom *symptom)
+{
+    return object_of_type(symptom, RECORD_GROWING_LIST);
+}
+
+struct suspect at_taker_of_item(const struct symptom *symptom)
+{
+    struct suspect suspect = suspect_maker(birth_stack(symptom), NULL);
+
+    suspect.mistake = MISTAKE_ITEM_NOT_RETURNED;
+    return suspect;
+}
+
 bool was_retained_later(const struct symptom *symptom)
 {
     const struct ledger_event *object = object_of_type(symptom, RECORD_LOST_OBJECT);

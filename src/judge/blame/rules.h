@@ -18,10 +18,10 @@ typedef bool rule_condition(const struct symptom *symptom);
 typedef struct suspect rule_place(const struct symptom *symptom);
 
 /* leak_rules.c */
-rule_condition is_kept_by_request, program_saw_error, was_retained_later, lost_parts_of_dead,
-    lost_with_holder, was_lost_in_failed_call;
-rule_place at_pending_request, at_programs_failed_call, at_programs_call, at_retaining_call,
-    at_release_without_parts, at_holders_release, at_failed_call, at_maker;
+rule_condition is_kept_by_request, program_saw_error, is_growing_list, was_retained_later,
+    lost_parts_of_dead, lost_with_holder, was_lost_in_failed_call;
+rule_place at_pending_request, at_programs_failed_call, at_programs_call, at_taker_of_item,
+    at_retaining_call, at_release_without_parts, at_holders_release, at_failed_call, at_maker;
 
 /* release_rules.c */
 rule_condition was_used_after_finalize, error_path_released_first, step_left_null,

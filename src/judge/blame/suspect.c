@@ -11,7 +11,7 @@ struct suspect suspect_maker(const GPtrArray *birth, const char *class)
     /* Nameless functions count as constructors if one calls them. */
     EACH (const Frame *, frame, birth) {
         if (ompi_makes_for_caller(frame_function(frame), class) ||
-            (frame->origin == ORIGIN_SYSTEM && index_frame == owner))
+            ((frame->origin == ORIGIN_SYSTEM || frame_is_in_pmix(frame)) && index_frame == owner))
             owner = index_frame + 1;
         else if (frame->origin != ORIGIN_MPI || (frame->is_exported && index_frame >= owner))
             break;

@@ -28,10 +28,21 @@ static bool holds_early_message(const Ledger *ledger, const struct ledger_event 
     return false;
 }
 
+static void find_growing_lists(const Ledger *ledger, Collector *findings)
+{
+    EACH_EVENT (list, ledger, RECORD_GROWING_LIST) {
+        Finding *finding = finding_for(ledger, list);
+        finding->detail = text_of("A free list grew for as long as the call was repeated. The "
+                                  "stack shows who found it empty.");
+        collect(findings, finding, "free list")->object = list;
+    }
+}
+
 void find_lost_blocks(const Ledger *ledger, Collector *findings, Collector *fault_free_losses)
 {
     if (ledger->header.state != LEDGER_FINALIZED)
         return;
+    find_growing_lists(ledger, findings);
     EACH_EVENT (block, ledger, RECORD_LOST_BLOCK) {
         if (block->lost.holder || block->lost.caching || holds_early_message(ledger, block))
             continue;
