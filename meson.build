@@ -86,7 +86,7 @@ command_dependencies = [
   cc.find_library('stdc++'), # to demangle C++ names
 ]
 command_library = static_library('commfault-core',
-  command_sources, report_sources, inject_sources, page_resources,
+  command_sources, report_sources, inject_sources, page_resources, workload_resources,
   include_directories: root,
   c_args: get_option('fuzzers') ? ['-fsanitize=fuzzer-no-link'] : [],
   dependencies: command_dependencies)

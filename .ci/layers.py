@@ -25,13 +25,14 @@ PROGRAMS = [
         *under("preload/hooks", "objects sites process calls"),
     ],
     ["preload/agent"],
-    ["audit_workload/one_host.h", "audit_workload/cases", "audit_workload"],
+    [*under("audit_workload", "one_host.h cases"), "audit_workload", "audit_workload/reproducer"],
     [
-        *under("reports", "support model stored compare render"),
+        *under("reports", "support model stored compare render render/page"),
         *under("src", "readers input"),
         *under("src/judge", "evidence findings blame"),
         "src/judge",
         *under("src/engine", "base store watch plan launch fork suites"),
+        "src/reproducer",
         *under("src", "engine commands main.c"),
     ],
 ]

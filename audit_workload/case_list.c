@@ -42,7 +42,8 @@ static void add_variants(const struct audit_case *table, const struct audit_case
         snprintf(name, MAX_CASE_NAME, "%s%c%s", row->name, WORKLOAD_VARIANT_MARK,
                  parent_specs[kind].name);
         if (row->other_parents & 1U << kind && !is_in_table(table, name))
-            add(&(struct audit_case){name, row->run, kind, row->traits | SINCE_REVISION_2});
+            add(&(struct audit_case){name, row->run, row->function_name, kind,
+                                     row->traits | SINCE_REVISION_2});
     }
 }
 

@@ -13,5 +13,10 @@ workload_case_sources = files(
   'cases/split_cases.c',
   'cases/start_cases.c',
   'cases/topology_cases.c',
+  'reproducer_main.c',
   'runner.c',
 )
+
+# `commfault reproduce` copies functions from these sources.
+workload_resources = import('gnome').compile_resources('workload_resources', 'reproducer/resources.xml',
+  c_name: 'workload')

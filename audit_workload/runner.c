@@ -6,6 +6,7 @@
 
 #include "audit_workload/case_list.h"
 #include "audit_workload/cases/refusals.h"
+#include "audit_workload/reproducer_main.h"
 #include "common/workload.h"
 #include "common/workload_interface.h"
 #include "inject/variables.h"
@@ -96,7 +97,7 @@ static int run_once(const struct audit_case *audit_case, const struct case_conte
     return result;
 }
 
-static int run_case(struct request request, char **argv)
+static int run_request(struct request request, char **argv)
 {
     hold_faults(true);
     struct case_context context = {.parent = parent_specs[request.audit_case->parent].make(),
@@ -179,7 +180,7 @@ static bool run_cases(int argc, char **argv)
                MPI_SUCCESS;
     start_mpi();
     for (int index = 2; index < argc; index++)
-        has_failed |= run_case(find_case(argv[index]), argv) != MPI_SUCCESS;
+        has_failed |= run_request(find_case(argv[index]), argv) != MPI_SUCCESS;
     MPI_Finalize();
     return has_failed;
 }
@@ -188,6 +189,11 @@ __attribute__((visibility("default"))) int workload_main(void *mpi_library, int 
 {
     if (argc == 4 && strcmp(argv[2], "--list") == 0) {
         cases_print(mpi_library, strtol(argv[3], NULL, 10));
+        return EXIT_SUCCESS;
+    }
+    if (argc == 6 && strcmp(argv[2], WORKLOAD_REPRODUCER_FLAG) == 0) {
+        struct request request = find_case(argv[3]);
+        print_reproducer_main(request.audit_case, request.retries, argv[4], argv[5]);
         return EXIT_SUCCESS;
     }
     keep_files_with_launcher();

@@ -218,6 +218,9 @@ enum record_type {
     RECORD_LOST_BLOCK, /* plain memory that Open MPI allocated; it has outlived MPI. Uses `lost` */
     RECORD_BAD_RETURN, /* a failed call has broken a promise to its caller */
     RECORD_GROWING_LIST, /* a free list has grown in each round of an audit's repeated call */
+    RECORD_HOLDING,      /* a function on a fault's stack pointed at an object when it resumed */
+    RECORD_RELEASE,      /* how an object from its stack was given up, before any fault */
+    RECORD_DAMAGE,       /* what an error path has left wrong, and may explain a crash */
     RECORD_TYPE_COUNT,
 };
 
@@ -277,6 +280,12 @@ enum bad_return {
     BAD_RETURN_HALF_BUILT_HANDLE,
     BAD_RETURN_NO_RECOVERY, /* a later call has failed too */
     BAD_RETURN_COUNT,
+};
+
+enum damage {
+    DAMAGE_RETURNED_TWICE, /* a request; the stack is that of its first return */
+    DAMAGE_STILL_PENDING,  /* a request; the stack is that of its start */
+    DAMAGE_COUNT,
 };
 
 /* How a global variable of Open MPI's led to an object, before MPI's teardown. The longer the way,
@@ -377,6 +386,7 @@ struct ledger_event {
             /* The last call that ended with more references to it than it began with, if any. */
             uint32_t retaining_call; /* text */
             uint64_t retaining_serial;
+            uint32_t address_hash; /* as in `holding` */
         } lost;
         struct {
             uint32_t name;    /* text; 0 outside any scope */
@@ -405,6 +415,21 @@ struct ledger_event {
             uint32_t birth_stack; /* of the object in the output handle */
             uint32_t ordinal;     /* of that object */
         } bad_return;
+        /* Its `stack` is the fault's, its `serial` that of the object's birth, and its `target` the
+         * object, unless that has no record. */
+        struct {
+            uint32_t level; /* as in `way_out` */
+            uint32_t address_hash;
+            int32_t register_number; /* DWARF's; or -1 if the pointer is on the stack */
+            int32_t offset;          /* these two count bytes from the stack pointer */
+            int32_t frame_pointer;
+        } holding;
+        struct {
+            uint32_t stack; /* of the death; 0 if the program has freed its handle in `call` */
+        } release;
+        struct {
+            uint32_t reason; /* an enum damage */
+        } damage;
     };
 };
 

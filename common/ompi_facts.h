@@ -68,8 +68,12 @@ static inline bool ompi_is_launcher_store(const char *path)
     return strstr(path, "/pmix_dstor") || strstr(path, "/pmix-gds-shmem");
 }
 
+/* han asks it whether a communicator spans several hosts. */
+#define OMPI_REMOTE_PEERS_FUNCTION "ompi_group_have_remote_peers"
+
 /* The polling loop, in which a rank spends its time while it waits. */
 #define OMPI_PROGRESS_FUNCTION "opal_progress"
+#define OMPI_WAIT_PREFIX "ompi_request_default_wait"
 
 /* The lists of functions below state conventions of Open MPI's source: who owns what a function
  * makes, and who is responsible for its result. A running job does not show those.
@@ -177,7 +181,7 @@ static inline bool ompi_makes_for_caller(const char *function, const char *class
     }
     return ompi_function_is_among(function,
                                   (const char *[]){"opal_*", "mca_base_*", "*_alloc", "*_query",
-                                                   "ompi_attr_hash_init", NULL});
+                                                   "query*", "ompi_attr_hash_init", NULL});
 }
 
 /* Functions that make what a communicator's destructor leaves for ompi_comm_free to free. */
@@ -199,6 +203,17 @@ static inline bool ompi_may_fall_back(const char *function)
 {
     return ompi_function_is_among(function, (const char *[]){"mca_coll_*_comm_create*", NULL});
 }
+
+/* Functions that look for a better order of the ranks, and keep the old one if they get an error.
+ */
+static inline bool ompi_falls_back_on_error(const char *function)
+{
+    return ompi_function_is_among(function,
+                                  (const char *[]){"mca_topo_treematch_dist_graph_create", NULL});
+}
+
+/* How Open MPI's source gives up a reference. It is a macro, and so is on no stack. */
+#define OMPI_RELEASE_MACRO "OBJ_RELEASE"
 
 /* Functions that free what they are given. If that was wrong, the mistake is their caller's. */
 static inline bool ompi_frees_for_caller(const char *function)
@@ -262,6 +277,12 @@ static inline bool ompi_retains_for_caller(const char *function)
     return ompi_function_is_among(function,
                                   (const char *[]){"ompi_group_increment_proc_count", NULL});
 }
+
+/* From 6.0, the build makes each MPI function's file from a template, with no #line. So
+ * cart_create_ompi_generated.c stands for cart_create.c.in. The first group is their common part.
+ */
+#define OMPI_GENERATED_BINDING "^(.*ompi/mpi/c/\\w+?)(_ompi|_abi)?_generated\\.c$"
+#define OMPI_TEMPLATE_SUFFIX ".c.in"
 
 /* Up to 4.1, the build compiles each MPI function's file through a link of this name, which is not
  * in the repository: profile/pcomm_dup.c stands for comm_dup.c. */

@@ -34,6 +34,12 @@ enum {
  * has to get the error. */
 #define WORKLOAD_RETRY_SUFFIX "+retry"
 
+/* `--reproducer CASE CHECK SITE` prints the two functions that make a plain program of the case.
+ * CHECK is a function of audit_workload/reproducer/parts.c or "run_case". SITE is a step that the
+ * program is to make fail by itself, or "none". */
+#define WORKLOAD_REPRODUCER_FLAG "--reproducer"
+#define WORKLOAD_CASE_FUNCTION "run_case"
+
 /* How the name of the file that MPI_File_open is tried on begins. */
 #define WORKLOAD_FILE_PREFIX "commfault-workload-"
 

@@ -38,13 +38,23 @@ enum site_trait {
     SHARED_BY_CALLS = 1 << 5,
 };
 
+/* The least that has to go wrong for something to happen. docs/findings.md explains each. */
+enum trigger {
+    TRIGGER_UNKNOWN,
+    TRIGGER_NONE,
+    TRIGGER_PROGRAM,
+    TRIGGER_PEER,
+    TRIGGER_RESOURCE,
+};
+
 struct site_spec {
     const char *name;
     const char *step; /* in a few plain words, for the head of a column */
     const char *what_fails;
     const char *state_left;
     unsigned traits;
-    int revision; /* see revision.h */
+    int revision;         /* see revision.h */
+    enum trigger trigger; /* of the real step's failure */
 };
 
 extern const struct site_spec site_specs[SITE_COUNT];

@@ -39,6 +39,7 @@ shim_core_sources = files(
   'model/heap_objects.c',
   'model/holders.c',
   'model/objects.c',
+  'model/releases.c',
   'model/requests.c',
   'model/scopes.c',
   'ompi/launcher.c',
@@ -54,11 +55,13 @@ shim_core_sources = files(
 )
 
 shim_hook_sources = files(
+  'faults/damage.c',
   'faults/ending.c',
   'faults/error_returns.c',
   'faults/faults.c',
   'faults/fork_server.c',
   'faults/forked_child.c',
+  'faults/holdings.c',
   'faults/internal_requests.c',
   'faults/nonblocking.c',
   'faults/operation_owner.c',

@@ -17,6 +17,8 @@ static const struct command commands[] = {
      command_campaign},
     {"report", MODE_REPORT, "DIR...", "Print the report of stored results or ledgers",
      command_report},
+    {"reproduce", MODE_REPRODUCE, "DIR ID",
+     "Write a plain MPI program and a bug report for a defect of an audit", command_reproduce},
     {"doctor", MODE_DOCTOR, "", "Say what works with this Open MPI on this machine",
      command_doctor},
     {"sites", MODE_REPORT, "", "List the steps that can be made to fail", command_sites},

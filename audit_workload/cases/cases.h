@@ -36,6 +36,7 @@ struct audit_case {
     /* Returns the call's error code. If the call made a communicator, `*result` receives it for the
      * runner to free. */
     int (*run)(const struct case_context *context, MPI_Comm *result);
+    const char *function_name;
     enum parent_kind parent;
     unsigned traits;
     /* A bit for each further kind of parent. Each gives a case, NAME:PARENT, of revision 2 or

@@ -55,8 +55,8 @@ static int join(const struct case_context *context, MPI_Comm *result)
 }
 
 const struct audit_case connection_cases[] = {
-    {"MPI_Comm_accept", meet_at_port, ON_HALF, CONNECTS},
-    {"MPI_Comm_connect", meet_at_port, ON_HALF, CONNECTS},
-    {"MPI_Comm_join", join, ON_HALF, CONNECTS},
+    {"MPI_Comm_accept", NAMED(meet_at_port), ON_HALF, CONNECTS},
+    {"MPI_Comm_connect", NAMED(meet_at_port), ON_HALF, CONNECTS},
+    {"MPI_Comm_join", NAMED(join), ON_HALF, CONNECTS},
     {0},
 };

@@ -72,10 +72,10 @@ static int open_file(const struct case_context *context, MPI_Comm *result)
 }
 
 const struct audit_case container_cases[] = {
-    {"MPI_Win_create", create_window, ON_WORLD, 0, PARENT(NO_IDS) | PARENT(OSC_PT2PT)},
-    {"MPI_Win_allocate", allocate_window, ON_WORLD, 0, PARENT(NO_IDS) | PARENT(OSC_RDMA)},
-    {"MPI_Win_allocate_shared", allocate_shared_window, ON_WORLD, 0, PARENT(NO_IDS)},
-    {"MPI_Win_create_dynamic", create_dynamic_window, ON_WORLD, 0, PARENT(NO_IDS)},
-    {"MPI_File_open", open_file, ON_WORLD, 0, PARENT(NO_IDS)},
+    {"MPI_Win_create", NAMED(create_window), ON_WORLD, 0, PARENT(NO_IDS) | PARENT(OSC_PT2PT)},
+    {"MPI_Win_allocate", NAMED(allocate_window), ON_WORLD, 0, PARENT(NO_IDS) | PARENT(OSC_RDMA)},
+    {"MPI_Win_allocate_shared", NAMED(allocate_shared_window), ON_WORLD, 0, PARENT(NO_IDS)},
+    {"MPI_Win_create_dynamic", NAMED(create_dynamic_window), ON_WORLD, 0, PARENT(NO_IDS)},
+    {"MPI_File_open", NAMED(open_file), ON_WORLD, 0, PARENT(NO_IDS)},
     {0},
 };

@@ -90,9 +90,9 @@ static int get_remote_group(const struct case_context *context, MPI_Comm *result
 }
 
 const struct audit_case group_cases[] = {
-    {"MPI_Group_*", operate_on_groups, ON_WORLD},
-    {"MPI_Group_*:many", make_many_groups, ON_WORLD, SINCE_REVISION_2},
-    {"MPI_Group_*:empty", make_empty_groups, ON_WORLD, SINCE_REVISION_3},
-    {"MPI_Comm_remote_group", get_remote_group, ON_INTER},
+    {"MPI_Group_*", NAMED(operate_on_groups), ON_WORLD},
+    {"MPI_Group_*:many", NAMED(make_many_groups), ON_WORLD, SINCE_REVISION_2},
+    {"MPI_Group_*:empty", NAMED(make_empty_groups), ON_WORLD, SINCE_REVISION_3},
+    {"MPI_Comm_remote_group", NAMED(get_remote_group), ON_INTER},
     {0},
 };

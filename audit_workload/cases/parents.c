@@ -185,10 +185,10 @@ static MPI_Comm get_self(void)
 
 static MPI_Comm make_duplicate(void)
 {
-    MPI_Comm duplicate = MPI_COMM_NULL;
+    MPI_Comm copy = MPI_COMM_NULL;
 
-    MPI_Comm_dup(MPI_COMM_WORLD, &duplicate);
-    return duplicate;
+    MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+    return copy;
 }
 
 static MPI_Comm make_graph(void)
@@ -241,6 +241,22 @@ static MPI_Comm make_for_han(void)
     return made;
 }
 
+static MPI_Comm make_refusing_copy(void)
+{
+    MPI_Comm made = make_duplicate();
+
+    refuse_copying(made);
+    return made;
+}
+
+static MPI_Comm make_refusing_delete(void)
+{
+    MPI_Comm made = make_duplicate();
+
+    refuse_deleting(made);
+    return made;
+}
+
 static MPI_Comm decorate_world(void)
 {
     MPI_Comm_free_keyval(&(int){add_attribute(MPI_COMM_SELF)});
@@ -249,33 +265,35 @@ static MPI_Comm decorate_world(void)
 }
 
 const struct parent_spec parent_specs[PARENT_KIND_COUNT] = {
-    [ON_WORLD] = {"world", get_world, 1},
-    [ON_ATTRIBUTES] = {"attributes", make_decorated, 1},
-    [ON_CART] = {"cart", make_cart, 1},
-    [ON_HALF] = {"half", make_half, 2},
-    [ON_INTER] = {"inter", make_inter, 2},
-    [ON_GRAPH] = {"graph", make_graph, 1},
-    [ON_DIST_GRAPH] = {"dist-graph", make_distributed_graph, 1},
-    [ON_SELF] = {"self", get_self, 1},
-    [ON_SESSION] = {"session", make_from_session, 1, .needed_symbol = "MPI_Session_init"},
-    [ON_HAN] = {"han", make_for_han, 2, .needed_symbol = "ompi_comm_split_with_info",
+    [ON_WORLD] = {"world", NAMED(get_world), 1},
+    [ON_ATTRIBUTES] = {"attributes", NAMED(make_decorated), 1},
+    [ON_CART] = {"cart", NAMED(make_cart), 1},
+    [ON_HALF] = {"half", NAMED(make_half), 2},
+    [ON_INTER] = {"inter", NAMED(make_inter), 2},
+    [ON_GRAPH] = {"graph", NAMED(make_graph), 1},
+    [ON_DIST_GRAPH] = {"dist-graph", NAMED(make_distributed_graph), 1},
+    [ON_SELF] = {"self", NAMED(get_self), 1},
+    [ON_SESSION] = {"session", NAMED(make_from_session), 1, .needed_symbol = "MPI_Session_init"},
+    [ON_HAN] = {"han", NAMED(make_for_han), 2, .needed_symbol = "ompi_comm_split_with_info",
                 "OMPI_MCA_coll_han_priority", "100"},
     /* After a death, the launcher's last barrier may never end. MPI_Finalize then has its own. */
-    [ON_FAULT_TOLERANT] = {"fault-tolerant", make_duplicate, 2, .needed_symbol = "MPIX_Comm_shrink",
-                           "OMPI_MCA_async_mpi_finalize", "1"},
-    [ON_UNCHECKED] = {"unchecked", get_world, 1, .variable = "OMPI_MCA_mpi_param_check", "0"},
-    [ON_NO_IDS] = {"no-ids", get_self, 1, .is_since_revision_3 = true, .refuses = true},
-    [ON_REFUSING_COPY] = {"refusing-copy", make_refusing_copy, 1, .is_since_revision_3 = true,
-                          .refuses = true},
-    [ON_REFUSING_DELETE] = {"refusing-delete", make_refusing_delete, 1, .is_since_revision_3 = true,
-                            .refuses = true},
-    [ON_BASIC_TOPOLOGY] = {"basic", get_world, 1, .is_since_revision_3 = true,
+    [ON_FAULT_TOLERANT] = {"fault-tolerant", NAMED(make_duplicate), 2,
+                           .needed_symbol = "MPIX_Comm_shrink", "OMPI_MCA_async_mpi_finalize", "1"},
+    [ON_UNCHECKED] = {"unchecked", NAMED(get_world), 1, .variable = "OMPI_MCA_mpi_param_check",
+                      "0"},
+    [ON_NO_IDS] = {"no-ids", NAMED(get_self), 1, .is_since_revision_3 = true, .refuses = true},
+    [ON_REFUSING_COPY] = {"refusing-copy", NAMED(make_refusing_copy), 1,
+                          .is_since_revision_3 = true, .refuses = true},
+    [ON_REFUSING_DELETE] = {"refusing-delete", NAMED(make_refusing_delete), 1,
+                            .is_since_revision_3 = true, .refuses = true},
+    [ON_BASIC_TOPOLOGY] = {"basic", NAMED(get_world), 1, .is_since_revision_3 = true,
                            .variable = "OMPI_MCA_topo", "basic"},
-    [ON_OSC_RDMA] = {"rdma", get_world, 2, .is_since_revision_3 = true, .variable = "OMPI_MCA_osc",
-                     "^sm,ucx,pt2pt,portals4"},
-    [ON_OSC_PT2PT] = {"pt2pt", get_world, 1, .is_since_revision_3 = true,
+    [ON_OSC_RDMA] = {"rdma", NAMED(get_world), 2, .is_since_revision_3 = true,
+                     .variable = "OMPI_MCA_osc", "^sm,ucx,pt2pt,portals4"},
+    [ON_OSC_PT2PT] = {"pt2pt", NAMED(get_world), 1, .is_since_revision_3 = true,
                       .variable = "OMPI_MCA_osc", "^sm,ucx,rdma,portals4"},
-    [ON_WORLD_ATTRIBUTES] = {"world-attributes", decorate_world, 1, .is_since_revision_3 = true},
+    [ON_WORLD_ATTRIBUTES] = {"world-attributes", NAMED(decorate_world), 1,
+                             .is_since_revision_3 = true},
 };
 
 /* Whether or not a rank has died, the survivors go on with a communicator of their own. Whoever has

@@ -29,9 +29,13 @@ enum parent_kind {
     PARENT_KIND_COUNT,
 };
 
+/* A function, and its name for the reproducers. */
+#define NAMED(function) function, #function
+
 struct parent_spec {
     const char *name;
     MPI_Comm (*make)(void);
+    const char *maker_name;
     int fewest_ranks;
     bool is_since_revision_3;
     bool refuses;              /* calls on it are meant to fail */

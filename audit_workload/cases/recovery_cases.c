@@ -53,12 +53,12 @@ static int acknowledge(const struct case_context *context, MPI_Comm *result)
 }
 
 const struct audit_case recovery_cases[] = {
-    {"MPIX_Comm_shrink", shrink, ON_FAULT_TOLERANT, SINCE_REVISION_2},
-    {"MPIX_Comm_shrink:revoked", shrink_revoked, ON_FAULT_TOLERANT, SINCE_REVISION_2},
-    {"MPIX_Comm_ishrink", start_shrinking, ON_FAULT_TOLERANT, SINCE_REVISION_2},
-    {"MPIX_Comm_agree", agree, ON_FAULT_TOLERANT, SINCE_REVISION_2},
-    {"MPIX_Comm_iagree", start_agreeing, ON_FAULT_TOLERANT, SINCE_REVISION_2},
-    {"MPIX_Comm_get_failed", get_failed, ON_FAULT_TOLERANT, SINCE_REVISION_2},
-    {"MPIX_Comm_ack_failed", acknowledge, ON_FAULT_TOLERANT, SINCE_REVISION_2},
+    {"MPIX_Comm_shrink", NAMED(shrink), ON_FAULT_TOLERANT, SINCE_REVISION_2},
+    {"MPIX_Comm_shrink:revoked", NAMED(shrink_revoked), ON_FAULT_TOLERANT, SINCE_REVISION_2},
+    {"MPIX_Comm_ishrink", NAMED(start_shrinking), ON_FAULT_TOLERANT, SINCE_REVISION_2},
+    {"MPIX_Comm_agree", NAMED(agree), ON_FAULT_TOLERANT, SINCE_REVISION_2},
+    {"MPIX_Comm_iagree", NAMED(start_agreeing), ON_FAULT_TOLERANT, SINCE_REVISION_2},
+    {"MPIX_Comm_get_failed", NAMED(get_failed), ON_FAULT_TOLERANT, SINCE_REVISION_2},
+    {"MPIX_Comm_ack_failed", NAMED(acknowledge), ON_FAULT_TOLERANT, SINCE_REVISION_2},
     {0},
 };

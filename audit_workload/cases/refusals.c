@@ -61,29 +61,26 @@ static int delete_unless(MPI_Comm communicator, int keyval, void *value, void *r
     return MPI_ERR_OTHER;
 }
 
-static MPI_Comm make_with_attributes(MPI_Comm_copy_attr_function *copy,
-                                     MPI_Comm_delete_attr_function *delete)
+static void add_three_attributes(MPI_Comm communicator, MPI_Comm_copy_attr_function *copy,
+                                 MPI_Comm_delete_attr_function *delete)
 {
     static bool refuses;
-    MPI_Comm made = MPI_COMM_NULL;
 
     refuses = true;
-    MPI_Comm_dup(MPI_COMM_WORLD, &made);
     for (int index = 0; index < 3; index++) {
         int keyval;
         MPI_Comm_create_keyval(copy, delete, &keyval, index == 1 ? &refuses : NULL);
-        MPI_Comm_set_attr(made, keyval, &refuses);
+        MPI_Comm_set_attr(communicator, keyval, &refuses);
         MPI_Comm_free_keyval(&keyval);
     }
-    return made;
 }
 
-MPI_Comm make_refusing_copy(void)
+void refuse_copying(MPI_Comm communicator)
 {
-    return make_with_attributes(copy_unless, MPI_COMM_NULL_DELETE_FN);
+    add_three_attributes(communicator, copy_unless, MPI_COMM_NULL_DELETE_FN);
 }
 
-MPI_Comm make_refusing_delete(void)
+void refuse_deleting(MPI_Comm communicator)
 {
-    return make_with_attributes(MPI_COMM_DUP_FN, delete_unless);
+    add_three_attributes(communicator, MPI_COMM_DUP_FN, delete_unless);
 }

@@ -8,7 +8,7 @@
 void use_up_context_ids(void);
 void restore_context_ids(void);
 
-/* Each has three attributes, of which the callback of the middle one refuses. A delete callback
+/* Each adds three attributes, of which the callback of the middle one refuses. A delete callback
  * does so only once, so that the communicator can still be freed. */
-MPI_Comm make_refusing_copy(void);
-MPI_Comm make_refusing_delete(void);
+void refuse_copying(MPI_Comm communicator);
+void refuse_deleting(MPI_Comm communicator);

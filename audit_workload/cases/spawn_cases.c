@@ -150,15 +150,15 @@ static int spawn_with_every_hint(const struct case_context *context, MPI_Comm *r
 #define WRONG_HINTS (CONNECTS | NEEDS_MPI_4 | IS_REFUSED)
 
 const struct audit_case spawn_cases[] = {
-    {"MPI_Comm_spawn", spawn, ON_WORLD, CONNECTS},
-    {"MPI_Comm_spawn:no-folder", spawn_from_nowhere, ON_SELF,
+    {"MPI_Comm_spawn", NAMED(spawn), ON_WORLD, CONNECTS},
+    {"MPI_Comm_spawn:no-folder", NAMED(spawn_from_nowhere), ON_SELF,
      CONNECTS | SINCE_REVISION_2 | IS_REFUSED},
-    {"MPI_Comm_spawn_multiple", spawn_multiple, ON_WORLD, CONNECTS},
-    {"MPI_Comm_spawn_multiple:wrong-hints", spawn_with_wrong_hints, ON_WORLD,
+    {"MPI_Comm_spawn_multiple", NAMED(spawn_multiple), ON_WORLD, CONNECTS},
+    {"MPI_Comm_spawn_multiple:wrong-hints", NAMED(spawn_with_wrong_hints), ON_WORLD,
      WRONG_HINTS | SINCE_REVISION_2},
-    {"MPI_Comm_spawn_multiple:hosts", spawn_with_hosts_and_wrong_hints, ON_SELF,
+    {"MPI_Comm_spawn_multiple:hosts", NAMED(spawn_with_hosts_and_wrong_hints), ON_SELF,
      WRONG_HINTS | SINCE_REVISION_3},
-    {"MPI_Comm_spawn_multiple:every-hint", spawn_with_every_hint, ON_SELF,
+    {"MPI_Comm_spawn_multiple:every-hint", NAMED(spawn_with_every_hint), ON_SELF,
      WRONG_HINTS | SINCE_REVISION_3},
     {0},
 };

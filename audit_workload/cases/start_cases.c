@@ -54,14 +54,14 @@ static int use_session(const struct case_context *context, MPI_Comm *result)
 #define SECOND (SINCE_REVISION_2 | NEEDS_LAUNCHER)
 
 const struct audit_case start_cases[] = {
-    {"MPI_Init", start_and_end, ON_WORLD, FIRST},
-    {"MPI_Finalize", start_and_end, ON_WORLD, FIRST},
+    {"MPI_Init", NAMED(start_and_end), ON_WORLD, FIRST},
+    {"MPI_Finalize", NAMED(start_and_end), ON_WORLD, FIRST},
     /* Up to 4.1 the two jobs do not wait for each other, and now and then one hangs. */
-    {"MPI_Finalize:connected", end_while_connected, ON_WORLD,
+    {"MPI_Finalize:connected", NAMED(end_while_connected), ON_WORLD,
      FIRST | REACHES_OTHER_JOBS | ON_REQUEST},
-    {"MPI_Session_init", use_session, ON_WORLD, FIRST},
-    {"MPI_Session_init:second", use_session, ON_WORLD, SECOND},
-    {"MPI_Session_finalize", use_session, ON_WORLD, FIRST},
-    {"MPI_Session_finalize:second", use_session, ON_WORLD, SECOND},
+    {"MPI_Session_init", NAMED(use_session), ON_WORLD, FIRST},
+    {"MPI_Session_init:second", NAMED(use_session), ON_WORLD, SECOND},
+    {"MPI_Session_finalize", NAMED(use_session), ON_WORLD, FIRST},
+    {"MPI_Session_finalize:second", NAMED(use_session), ON_WORLD, SECOND},
     {0},
 };

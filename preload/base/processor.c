@@ -9,7 +9,12 @@ struct registers processor_registers(const ucontext_t *context)
 {
     const greg_t *saved = context->uc_mcontext.gregs;
 
-    return (struct registers){(void *)saved[REG_RIP], (void *)saved[REG_RSP], (int)saved[REG_RAX]};
+    return (struct registers){(void *)saved[REG_RIP],
+                              (void *)saved[REG_RSP],
+                              (int)saved[REG_RAX],
+                              {(void *)saved[REG_RBP], (void *)saved[REG_RBX],
+                               (void *)saved[REG_R12], (void *)saved[REG_R13],
+                               (void *)saved[REG_R14], (void *)saved[REG_R15]}};
 }
 
 void processor_resume_at(ucontext_t *context, const void *instruction)

@@ -7,10 +7,18 @@
 #include <stdint.h>
 #include <ucontext.h>
 
+/* The registers that a call leaves as they were, by DWARF's numbers. The first is the frame
+ * pointer. */
+enum {
+    KEPT_REGISTERS = 6
+};
+static const int kept_register_numbers[KEPT_REGISTERS] = {6, 3, 12, 13, 14, 15};
+
 struct registers {
     const unsigned char *instruction;
     void *const *stack_pointer;
     int result; /* where a function leaves an int that it returns */
+    const void *kept[KEPT_REGISTERS];
 };
 
 #ifdef __x86_64__

@@ -46,7 +46,7 @@ void deaths_record_if_holder_of_watched(const struct object *holder, object_hook
 {
     for (unsigned edge = 0; destructor && edge < EDGE_STRONG_COUNT; edge++) {
         uint32_t held = holder->record->object.edges[edge];
-        if (held && history_is_watching(object_at(held))) {
+        if (held && history_is_watching(object_address(object_at(held)))) {
             record_death(holder, object_at(held), stack_capture_entering(destructor));
             return;
         }

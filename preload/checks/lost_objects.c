@@ -54,7 +54,8 @@ static uint32_t record_loss(const struct heap_object *object, uint32_t holder)
                                .lost = {object->class_name, object->size, object->call_number,
                                         object->reached_from & (CACHED_NEARBY | CACHED_ANYHOW),
                                         holder, ledger_call_name(object->retaining_call),
-                                        object->retaining_serial}});
+                                        object->retaining_serial,
+                                        address_hash(heap_object_address(object))}});
 }
 
 static void search_object(struct pointer_search *search, const void *address)

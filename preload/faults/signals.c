@@ -9,6 +9,7 @@
 #include "preload/base/ledger_writer.h"
 #include "preload/base/lock.h"
 #include "preload/base/processor.h"
+#include "preload/faults/damage.h"
 #include "preload/faults/forked_child.h"
 #include "preload/faults/other_ranks.h"
 #include "preload/loader/symbols.h"
@@ -68,6 +69,8 @@ static void record_signal(const struct delivery *crash)
     ledger.header->signal = (uint32_t)crash->signal_number;
     ledger.header->flags &= ~(uint32_t)LEDGER_SHIM_CRASHED;
     ledger.header->flags |= crash->is_in_shim ? LEDGER_SHIM_CRASHED : 0;
+    if (has_lock && !crash->is_in_shim)
+        damage_note_pending_requests();
     if (has_lock)
         lock_release();
 }

@@ -91,7 +91,9 @@ static void enter_next_frame(const struct registers *now)
     stepper.next_frame++;
     stepper.module = module_at(now->instruction);
     stepper.steps = 0;
-    stepper.events->resumed(now->instruction, now->result);
+    stepper.events->resumed(now, stepper.next_frame < stepper.stack->depth
+                                     ? stepper.stack->addresses[stepper.next_frame]
+                                     : NULL);
 }
 
 static void step(const struct registers *now, ucontext_t *context)

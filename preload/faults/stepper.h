@@ -4,12 +4,14 @@
  * single steps. */
 #pragma once
 
+#include "preload/base/processor.h"
 #include "preload/stacks/stacks.h"
 
 /* Called with the lock held, from a signal handler that interrupted the code being followed. */
 struct stepper_events {
-    /* A function on the stack has resumed at its return address. */
-    void (*resumed)(const void *address, int received);
+    /* A function on the stack has resumed at its return address. Its own is `returns_to`, or NULL
+     * if that is not known. */
+    void (*resumed)(const struct registers *registers, const void *returns_to);
     /* It is about to run this instruction. */
     void (*stepped)(const void *instruction);
     /* It is about to run at full speed, and may crash or hang before the next event. */

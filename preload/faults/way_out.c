@@ -2,6 +2,7 @@
 
 #include "inject/variables.h"
 #include "preload/base/ledger_writer.h"
+#include "preload/faults/holdings.h"
 #include "preload/faults/stepper.h"
 #include "preload/ompi/layout.h"
 
@@ -38,8 +39,11 @@ static void save_instructions(void)
     ledger_release_chain(earlier);
 }
 
-static void on_resumed(const void *address, int received)
+static void on_resumed(const struct registers *registers, const void *returns_to)
 {
+    const void *address = registers->instruction;
+
+    holdings_record(registers, returns_to, fault_stacks[fault_count - 1], current.level);
     save_instructions();
     current.resumed_at = address;
     current.frames[0] = module_encode_frame(address);
@@ -47,7 +51,7 @@ static void on_resumed(const void *address, int received)
     current.record = ledger_event(ledger_add_event(
         RECORD_WAY_OUT, &(struct ledger_event){.serial = current.serial,
                                                .way_out = {fault_stacks[fault_count - 1],
-                                                           current.level++, received}}));
+                                                           current.level++, registers->result}}));
     save_instructions();
 }
 

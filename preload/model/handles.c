@@ -2,6 +2,7 @@
 
 #include "preload/model/birth_numbers.h"
 #include "preload/model/holders.h"
+#include "preload/model/releases.h"
 #include "preload/model/requests.h"
 #include "preload/ompi/classes.h"
 
@@ -152,6 +153,7 @@ void handles_note_last_release(struct object *object, const struct stack *stack)
     if (object->holder_counts[HOLDER_HANDLES] > 0 || object_has(object, FLAG_PREDEFINED) ||
         !object->is_listed || object->is_dead_handle || object->was_freed_by_mpi)
         return;
+    releases_note(object, 0);
     object->release_stack = stack->slot;
     object_set_dead_handle(object, true);
 }

@@ -51,6 +51,12 @@ static inline bool heap_object_is_block(const struct heap_object *object)
     return !object->class_name;
 }
 
+/* Lets two records be matched without the address itself, which would hide a leak from Memcheck. */
+static inline uint32_t address_hash(const void *address)
+{
+    return (uint32_t)((uintptr_t)address * GOLDEN_MULTIPLIER >> 32);
+}
+
 /* Needs no lock. */
 static inline bool heap_objects_have(const void *address)
 {

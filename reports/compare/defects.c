@@ -1,5 +1,6 @@
 #include "reports/compare/defects.h"
 
+#include "reports/compare/triggers.h"
 #include "reports/model/frames.h"
 #include "reports/model/titles.h"
 #include "reports/stored/older_baselines.h"
@@ -78,6 +79,9 @@ static void describe_place(Defect *defect, const Blame *blame, const Finding *le
 {
     defect->place = place_of(blame, lead);
     defect->rule = blame->rule;
+    defect->variable = blame->variable;
+    defect->released_by =
+        blame->mistake == MISTAKE_NOT_FREED && blame->is_on_error_path ? lead->released_by : NULL;
     defect->replay = blame->replay ? blame->replay : lead->replay;
     defect->is_on_error_path = blame->is_on_error_path;
     EACH (const Frame *, frame, blame->way_out) {
@@ -112,9 +116,12 @@ static void describe(Defect *defect, const GPtrArray *findings, GHashTable *scen
         defect->baseline_count += finding->baseline_count;
         texts_add_once(defect->calls, finding->call);
         g_ptr_array_extend(scenario_ids, own->scenarios, NULL, NULL);
+        defect_add_triggers(defect, own, scenarios);
         EACH (const Blame *, other, finding->blames) {
-            if (other != own && other->key == own->key)
-                g_ptr_array_extend(scenario_ids, other->scenarios, NULL, NULL);
+            if (other == own || other->key != own->key)
+                continue;
+            g_ptr_array_extend(scenario_ids, other->scenarios, NULL, NULL);
+            defect_add_triggers(defect, other, scenarios);
         }
         add_other_causes(defect, finding, known_keys, scenarios);
     }
@@ -160,10 +167,11 @@ static int severity(const Defect *defect)
                                             [KIND_REF_LEAK] = 6,
                                             [KIND_HEAP_LEAK] = 6};
 
-    return by_kind[defect->kind] + (defect->kind >= KIND_LEAK && defect->is_on_error_path);
+    return by_kind[defect->kind];
 }
 
-/* What is worse than in the baseline comes first, and among equals the larger. The sort is stable,
+/* What is worse than in the baseline comes first, then what takes least to bring about,
+ * then the gravest, and among equals the larger. The sort is stable,
  * so ties keep the findings' order. */
 static int worst_first(const void *left, const void *right)
 {
@@ -172,6 +180,8 @@ static int worst_first(const void *left, const void *right)
 
     if (defect_fails(first) != defect_fails(second))
         return defect_fails(second) - defect_fails(first);
+    if (first->trigger != second->trigger)
+        return (int)first->trigger - (int)second->trigger;
     if (severity(first) != severity(second))
         return severity(first) - severity(second);
     return (first->count < second->count) - (first->count > second->count);
@@ -221,6 +231,8 @@ void report_gather_defects(Report *report)
         if (g_hash_table_contains(present, defect->id))
             continue;
         describe(defect, findings, scenarios);
+        defect->trigger = TRIGGER_UNKNOWN; /* its scenarios are the baseline's */
+        defect->scenario = NULL;
         defect->change = shared_change(findings, CHANGE_NOT_COMPARED);
         g_ptr_array_add(report->gone_defects, entity_ref(defect));
     }

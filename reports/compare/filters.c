@@ -21,6 +21,8 @@ void report_filters_complete(ReportFilters *filters, const ReportFilters *defaul
         filters->own_code.globs = defaults->own_code.globs;
     if (!filters->own_code.source_root)
         filters->own_code.source_root = defaults->own_code.source_root;
+    if (!filters->triggers)
+        filters->triggers = defaults->triggers;
     if (!filters->owner)
         filters->owner = defaults->owner;
     if (!filters->baseline && defaults->baseline) {
@@ -41,6 +43,11 @@ void report_filters_apply(const ReportFilters *filters, Report *report)
         if (older_baseline_lacks_points(filters->baseline) || filters->own_code.globs)
             baseline_place_like(filters->baseline, report, &filters->own_code);
         report_compare(report, filters->baseline, &filters->code, filters->is_one_test);
+    }
+    /* This comes after the comparison, which may split a defect in two. */
+    if (filters->triggers) {
+        report_gather_defects(report);
+        report_keep_triggers(report, filters->triggers);
     }
     report->fails_on_warnings |= filters->fails_on_warnings;
     if (report->has_failed_test && report_exit_status(report) == EXIT_CLEAN)

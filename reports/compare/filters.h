@@ -9,6 +9,7 @@ typedef struct {
     GPtrArray *suppressions; /* or NULL */
     const char *owner;       /* one of `owner_names`, or NULL for both */
     Report *baseline;        /* or NULL */
+    guint triggers;          /* a bit for each that counts; 0 for all */
     bool fails_on_warnings;
     struct own_code own_code;
     const char *baseline_file; /* its path as the user gave it, unless it is a folder */

@@ -11,6 +11,7 @@ struct merger {
     GHashTable *reported_by_own_case;
     GHashTable *warnings; /* their dedup keys */
     GHashTable *part_ids; /* how many parts have asked for each id */
+    GHashTable *releases; /* the function of each Release, by its birth */
 };
 
 /* Open MPI may lose the same object on its success path and on its error path, for reasons that
@@ -76,6 +77,9 @@ static void add_finding(struct merger *merger, Scenario *scenario, const Finding
         g_ptr_array_set_size(merged->blames, 0);
         merged->replay = scenario->replay;
         merged->path = scenario->path;
+        if (finding->kind == KIND_LEAK)
+            merged->released_by = g_hash_table_lookup(
+                merger->releases, birth_key(finding->class, finding->owner, finding->stack));
         g_ptr_array_add(merger->report->findings, merged);
         g_hash_table_insert(merger->findings, (char *)finding->dedup_key, merged);
     } else if (scenario->part_of) {
@@ -134,6 +138,8 @@ static void add_scenario(struct merger *merger, const Report *result)
 
 static void add_result(struct merger *merger, const Report *result)
 {
+    EACH (const Release *, release, result->releases)
+        g_hash_table_insert(merger->releases, (char *)release->birth, (char *)release->function);
     if (result->parts->len == 0)
         add_scenario(merger, result);
     EACH (const Report *, part, result->parts)
@@ -187,9 +193,10 @@ Report *report_merge(const GPtrArray *results)
     g_autoptr(GHashTable) reported_by_own_case = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) warnings = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) part_ids = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) releases = g_hash_table_new(NULL, NULL);
     struct merger merger = {
         entity_new(&report_schema), by_scenario, fault_free_losses, by_dedup_key,
-        reported_by_own_case,       warnings,    part_ids};
+        reported_by_own_case,       warnings,    part_ids,          releases};
 
     EACH (Report *, result, results) {
         const Scenario *scenario = result_scenario(result);

@@ -99,6 +99,7 @@ static bool place(Blame *blame, const Finding *finding, const struct own_code *o
     g_ptr_array_set_size(blame->passed_over, 0);
     g_ptr_array_set_size(blame->stack, 0);
     g_ptr_array_set_size(blame->way_out, 0);
+    blame->variable = NULL;
     EACH (const Frame *, each, stack)
         g_ptr_array_add(index_each < depth ? blame->passed_over : blame->stack, entity_ref(each));
     blame->key = blame_key_of(blame, finding);

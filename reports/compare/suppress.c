@@ -57,9 +57,10 @@ static void remove_from_scenario(Scenario *scenario, GHashTable *removed, enum o
     }
     if (before > 0 && scenario->findings->len == 0 && scenario->outcome == OUTCOME_FINDINGS) {
         scenario->outcome = outcome;
-        scenario->note = text_of(outcome == OUTCOME_SUPPRESSED
-                                     ? "All of its findings are suppressed."
-                                     : "Its findings have the other owner, and are set aside.");
+        scenario->note =
+            text_of(outcome == OUTCOME_SUPPRESSED
+                        ? "All of its findings are suppressed."
+                        : "Its findings are set aside by --owner, --trigger or --defect.");
     }
 }
 
@@ -101,6 +102,37 @@ void report_keep_owner(Report *report, const char *owner)
             g_ptr_array_remove_index(report->warnings, index);
     }
     move_findings(report, others, report->set_aside, OUTCOME_SET_ASIDE);
+}
+
+void report_keep_triggers(Report *report, guint triggers)
+{
+    g_autoptr(GHashTable) by_id = findings_by_id(report->findings);
+    g_autoptr(GHashTable) others = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    for (enum trigger trigger = TRIGGER_NONE; trigger_names[trigger]; trigger++)
+        texts_add_once(names, triggers & 1U << trigger ? intern(trigger_names[trigger]) : NULL);
+    report->only_triggers = texts_joined(names, ",");
+    EACH (const Defect *, defect, report->defects) {
+        EACH (char *, id, defect->findings) {
+            if (defect->trigger != TRIGGER_UNKNOWN && !(triggers & 1U << defect->trigger))
+                g_hash_table_insert(others, id, g_hash_table_lookup(by_id, id));
+        }
+    }
+    move_findings(report, others, report->set_aside, OUTCOME_SET_ASIDE);
+}
+
+void report_keep_defect(Report *report, const Defect *kept)
+{
+    g_autoptr(GHashTable) others = findings_by_id(report->findings);
+    g_autoptr(GPtrArray) dropped = entity_list_new();
+    void *reference = entity_ref(kept);
+
+    EACH (const char *, id, kept->findings)
+        g_hash_table_remove(others, id);
+    move_findings(report, others, dropped, OUTCOME_SET_ASIDE);
+    g_ptr_array_set_size(report->defects, 0);
+    g_ptr_array_add(report->defects, reference);
 }
 
 /* Counts a use for every entry that matches, not only the first, so that an entry is called stale

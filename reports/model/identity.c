@@ -300,3 +300,15 @@ void findings_assign_defects(GPtrArray *findings)
         finding->defect = id ? id : root->id;
     }
 }
+
+const char *birth_key(const char *class, enum owner owner, const GPtrArray *stack)
+{
+    g_autoptr(GString) key = g_string_new(text_printf("%s %s", class ?: "", owner_names[owner]));
+    guint first = owner == OWNER_APPLICATION ? index_in(stack, first_frame_outside_mpi(stack)) : 0;
+
+    for (guint index = first, depth = shown_depth(stack); index < depth; index++)
+        g_string_append_printf(key, " %s+%" G_GINT64_FORMAT,
+                               base_name(frame_at(stack, index)->module),
+                               frame_at(stack, index)->offset);
+    return short_hash(key->str);
+}

@@ -20,3 +20,6 @@ void findings_assign_defects(GPtrArray *findings);
 
 /* Returns the key of a blame whose mistake and stack are known. */
 const char *blame_key_of(const Blame *blame, const Finding *finding);
+
+/* Is equal for the objects of one class from one stack, within one build. */
+const char *birth_key(const char *class, enum owner owner, const GPtrArray *stack);

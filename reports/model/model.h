@@ -2,6 +2,7 @@
  * JSON. docs/findings.md describes the fields as they appear in report.json. */
 #pragma once
 
+#include "inject/sites.h"
 #include "reports/support/entity.h"
 
 enum {
@@ -176,8 +177,10 @@ typedef struct {
     GPtrArray *stack; /* the frame to blame, and its callers */
     /* The frames of other people's code that the rule chose first; see compare/own_code.h. */
     GPtrArray *passed_over;
-    GPtrArray *way_out; /* of Frame: the lines that it ran from the failed step to its return */
-    const char *note;   /* what could not be observed */
+    GPtrArray *way_out;   /* of Frame: the lines that it ran from the failed step to its return */
+    const char *note;     /* what could not be observed */
+    const char *variable; /* of a leak: with which that function still pointed at the object */
+    const char *damage;   /* of a later crash: what that function has left wrong */
     bool is_on_error_path;
     bool needs_replay;    /* a replay can tell more */
     GPtrArray *scenarios; /* ids */
@@ -224,6 +227,7 @@ typedef struct {
     GPtrArray *scenarios;
     const char *path; /* the call, the fault and the error that led here */
     const char *replay;
+    const char *released_by; /* of a leak: the function that frees such an object on success */
     const char *suppressed_for;
     const char *caused_by; /* the id of the finding from which this one merely follows */
     const char *defect;    /* its id */
@@ -288,7 +292,11 @@ typedef struct {
      * found and not run. */
     GPtrArray *searched_sites;
     GPtrArray *skipped_points;
-    gint64 revision; /* in which its site or its case came; see inject/revision.h */
+    gint64 revision;   /* in which its site or its case came; see inject/revision.h */
+    gint64 allocation; /* which one of its call was failed, from 1 */
+    bool
+        provokes_error; /* it is an audit's case in which a call is meant to fail without a fault */
+    bool is_fault_tolerant; /* it is an audit's, and its launch has fault tolerance on */
     bool must_fire;
     bool is_cut_short; /* a crash or a hang ended the job before leaks could show */
     bool is_aborted;   /* the job ended at the error, so the program's clean-up did not run */
@@ -333,6 +341,12 @@ typedef struct {
     bool stands_for_deletion; /* the line is unchanged, and the deleted ones were beside it */
 } ChangedLine;
 
+/* How the success path gives up the objects from one stack. */
+typedef struct {
+    const char *birth; /* see birth_key */
+    const char *function;
+} Release;
+
 /* One place that has to change, and the findings that go away when it does. */
 typedef struct {
     const char *id;
@@ -341,10 +355,14 @@ typedef struct {
     const char *class;
     enum owner owner;
     bool is_owner_unknown;
+    enum trigger trigger;
     SourceLine place;
     const char *rule;
-    GPtrArray *way_out;  /* of SourceLine */
-    GPtrArray *findings; /* ids; the first is the one that the others follow from or repeat */
+    const char *variable;
+    const char *released_by;
+    const char *scenario; /* the id of the first that has its trigger */
+    GPtrArray *way_out;   /* of SourceLine */
+    GPtrArray *findings;  /* ids; the first is the one that the others follow from or repeat */
     const char *replay;
 
     enum change change;
@@ -371,6 +389,7 @@ typedef struct {
     /* Of Finding, in the result of a run without a fault: objects and blocks that it lost, whether
      * or not they count as findings. No fault is to blame for as many of them. */
     GPtrArray *fault_free_losses;
+    GPtrArray *releases; /* of Release, in such a result too */
     gint64 revision;
     GPtrArray *warnings; /* of Finding: what deserves a look, but is not certainly wrong */
     /* Of Report, in a result: one for each job or scope. They stand in for its own scenario and
@@ -383,8 +402,9 @@ typedef struct {
     GPtrArray *gone; /* the baseline's findings that are fixed or were not compared */
     GPtrArray *suppressed;
     GPtrArray *suppressions;
-    const char *only_owner; /* the value of --owner, or NULL */
-    GPtrArray *set_aside;   /* the findings of the other owner */
+    const char *only_owner;    /* the value of --owner, or NULL */
+    const char *only_triggers; /* the value of --trigger, or NULL */
+    GPtrArray *set_aside;      /* the findings that those two leave out */
     /* These two are worked out from the lists above, by report_gather_defects. */
     GPtrArray *defects; /* the worst first */
     GPtrArray *gone_defects;
@@ -402,7 +422,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, entity_unref)
 
 extern const struct schema frame_schema, tally_schema, labelled_stack_schema, node_schema,
     count_change_schema, blame_schema, ending_schema, finding_schema, source_line_schema,
-    changed_line_schema, defect_schema, scenario_schema, suppression_schema, report_schema;
+    changed_line_schema, release_schema, defect_schema, scenario_schema, suppression_schema,
+    report_schema;
 
 /* Each list of names ends with NULL. */
 extern const char *const kind_names[];
@@ -410,6 +431,7 @@ extern const char *const owner_names[];
 extern const char *const change_names[];
 extern const char *const mistake_names[];
 extern const char *const outcome_names[];
+extern const char *const trigger_names[];
 
 json_t *report_to_json(const Report *report);
 Report *report_from_json(const json_t *json, GError **error);

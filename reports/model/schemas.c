@@ -9,6 +9,7 @@ const char *const change_names[] = {"",          "new",   "grown",        "uncha
                                     "uncovered", "fixed", "not-compared", NULL};
 const char *const outcome_names[] = {"error",      "clean",     "findings", "not-reached",
                                      "suppressed", "set-aside", NULL};
+const char *const trigger_names[] = {"", "none", "program", "peer", "resource", NULL};
 static const char *const how_names[] = {"exit",    "abort",  "mpi-error", "hang",
                                         "timeout", "signal", NULL};
 static const char *const origin_names[] = {"",        "program", "library", "mpi",
@@ -103,6 +104,8 @@ const struct schema blame_schema = SCHEMA(
     OPTIONAL(passed_over, ENTITIES, &frame_schema),
     OPTIONAL(way_out, ENTITIES, &frame_schema),
     OPTIONAL(note, TEXT, NULL),
+    OPTIONAL(variable, TEXT, NULL),
+    OPTIONAL(damage, TEXT, NULL),
     FLAG(on_error_path),
     OPTIONAL(needs_replay, FLAG, NULL),
     OPTIONAL(scenarios, TEXTS, NULL),
@@ -145,6 +148,7 @@ const struct schema finding_schema = SCHEMA(
     OPTIONAL(scenarios, TEXTS, NULL),
     OPTIONAL(path, TEXT, NULL),
     OPTIONAL(replay, TEXT, NULL),
+    OPTIONAL(released_by, TEXT, NULL),
     OPTIONAL(suppressed_for, TEXT, NULL),
     OPTIONAL(caused_by, TEXT, NULL),
     OPTIONAL(defect, TEXT, NULL),
@@ -184,6 +188,10 @@ const struct schema changed_line_schema = SCHEMA(
     NAMED("deletion", stands_for_deletion, FLAG, false, NULL));
 #undef ENTITY
 
+#define ENTITY Release
+const struct schema release_schema = SCHEMA(REQUIRED(birth, TEXT, NULL), REQUIRED(function, TEXT, NULL));
+#undef ENTITY
+
 #define ENTITY Defect
 const struct schema defect_schema = SCHEMA(
     REQUIRED(id, TEXT, NULL),
@@ -197,7 +205,11 @@ const struct schema defect_schema = SCHEMA(
     NAMED("line", place.line, LINE, true, NULL),
     NAMED("module", place.module, TEXT, true, NULL),
     NAMED("offset", place.offset, NUMBER, false, NULL),
+    OPTIONAL(trigger, CHOICE, trigger_names),
     OPTIONAL(rule, TEXT, NULL),
+    OPTIONAL(variable, TEXT, NULL),
+    OPTIONAL(released_by, TEXT, NULL),
+    OPTIONAL(scenario, TEXT, NULL),
     REQUIRED(way_out, ENTITIES, &source_line_schema),
     REQUIRED(findings, TEXTS, NULL),
     REQUIRED(replay, TEXT, NULL),
@@ -252,6 +264,9 @@ const struct schema scenario_schema = SCHEMA(
     NAMED("failed_cleanly", has_failed_cleanly, FLAG, false, NULL),
     OPTIONAL(searched_sites, TEXTS, NULL),
     OPTIONAL(skipped_points, TEXTS, NULL),
+    OPTIONAL(allocation, NUMBER, NULL),
+    OPTIONAL(provokes_error, FLAG, NULL),
+    FLAG(fault_tolerant),
     OPTIONAL(must_fire, FLAG, NULL),
     FLAG(cut_short),
     FLAG(aborted),
@@ -283,6 +298,7 @@ const struct schema report_schema = SCHEMA(
     OPTIONAL(revision, NUMBER, NULL),
     NAMED("checked_heap", has_checked_heap, FLAG, false, NULL),
     NAMED("usual_losses", fault_free_losses, ENTITIES, false, &finding_schema),
+    OPTIONAL(releases, ENTITIES, &release_schema),
     OPTIONAL(mpi_library, TEXT, NULL),
     OPTIONAL(programs, TEXTS, NULL),
     REQUIRED(scenarios, ENTITIES, &scenario_schema),
@@ -302,6 +318,7 @@ const struct schema report_schema = SCHEMA(
     OPTIONAL(gone, ENTITIES, &finding_schema),
     OPTIONAL(gone_defects, ENTITIES, &defect_schema),
     OPTIONAL(only_owner, TEXT, NULL),
+    OPTIONAL(only_triggers, TEXT, NULL),
     OPTIONAL(set_aside, ENTITIES, &finding_schema),
     OPTIONAL(suppressed, ENTITIES, &finding_schema),
     OPTIONAL(suppressions, ENTITIES, &suppression_schema));

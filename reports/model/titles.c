@@ -159,7 +159,8 @@ static const char *wrongdoing(const Blame *blame, const Finding *finding)
     case MISTAKE_CRASH:
         return "crashes";
     case MISTAKE_LATER_CRASH:
-        return "causes a later crash";
+        return blame->damage ? text_printf("causes a later crash (%s)", blame->damage)
+                             : "causes a later crash";
     case MISTAKE_ENDS_PROCESS:
         return "ends the process instead of returning the error";
     case MISTAKE_HANG:

@@ -2,35 +2,30 @@
 
 const struct kind_help kind_help[KIND_COUNT] = {
     [KIND_WRONG_RESULT] =
-        {"wrong", "wrong result",
-         "A group operation, or the program by its own check, gave a wrong answer.",
+        {"A group operation, or the program by its own check, gave a wrong answer.",
          "In Open MPI, compare processes by name: a sentinel and a pointer can be the same "
          "process."},
-    [KIND_USE_AFTER_FREE] = {"UAF", "use after free",
-                             "An object was released or used after its destruction.",
+    [KIND_USE_AFTER_FREE] = {"An object was released or used after its destruction.",
                              "Decide which of the two places owns the reference, and remove the "
                              "other's release."},
-    [KIND_MEMORY_ERROR] = {"mem", "memory error", "Memcheck saw an invalid read, write or free.",
+    [KIND_MEMORY_ERROR] = {"Memcheck saw an invalid read, write or free.",
                            "Compare the stack of the access with that of the earlier free."},
-    [KIND_CRASH] = {"crash", "crash", "A rank died of a signal.",
+    [KIND_CRASH] = {"A rank died of a signal.",
                     "Replay with --valgrind to see the first invalid access."},
-    [KIND_HANG] = {"hang", "hang", "The job stopped making progress.",
+    [KIND_HANG] = {"The job stopped making progress.",
                    "Look for a wait that the error path never completes."},
-    [KIND_OVER_RELEASE] = {"ref-", "released too often",
-                           "An object has fewer references than holders.",
+    [KIND_OVER_RELEASE] = {"An object has fewer references than holders.",
                            "Remove the release that has no retain, or add the missing retain."},
-    [KIND_SWALLOWED_ERROR] = {"hidden", "error dropped",
-                              "A step failed, and the call reported success.",
+    [KIND_SWALLOWED_ERROR] = {"A step failed, and the call reported success.",
                               "Pass the step's error on to the caller."},
     [KIND_BAD_ERROR_RETURN] =
-        {"return", "bad error return",
-         "A failed call returned a wrong code or handle, or did not run its error handler once.",
+        {"A failed call returned a wrong code or handle, or did not run its error handler once.",
          "Convert the code, run the handler once, and reset the output handle."},
-    [KIND_LEAK] = {"leak", "leak", "An object was never freed, or can no longer be freed.",
+    [KIND_LEAK] = {"An object was never freed, or can no longer be freed.",
                    "Free it on every path that leaves the call, or before MPI_Finalize."},
-    [KIND_REF_LEAK] = {"ref+", "reference leak", "An object has more references than holders.",
+    [KIND_REF_LEAK] = {"An object has more references than holders.",
                        "Release the reference on every path, or free the handle that holds it."},
-    [KIND_HEAP_LEAK] = {"heap", "heap leak", "A block of heap memory was lost.",
+    [KIND_HEAP_LEAK] = {"A block of heap memory was lost.",
                         "Free the block on every path that leaves the call."},
 };
 

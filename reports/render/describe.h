@@ -6,8 +6,6 @@
 #include "reports/model/titles.h"
 
 struct kind_help {
-    const char *cell;  /* the kind's short name in a cell of the matrix */
-    const char *words; /* its name in plain words, where there is room for them */
     const char *meaning;
     const char *advice;
 };

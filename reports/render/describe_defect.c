@@ -36,11 +36,54 @@ static const char *way_out_numbers(const Defect *defect)
     return text_printf("lines %s; for their text, give --source-root", texts_joined(numbers, ", "));
 }
 
+const char *trigger_heading(enum trigger trigger)
+{
+    static const char *const meanings[] = {
+        [TRIGGER_NONE] = "a correct program, with no fault",
+        [TRIGGER_PROGRAM] = "ids that run out, a callback that refuses, or a wrong argument",
+        [TRIGGER_PEER] = "a failed message, collective, launcher request or process",
+        [TRIGGER_RESOURCE] = "a failed allocation, or a step that can fail in no other way"};
+
+    return trigger ? text_printf("%s (%s)", trigger_names[trigger], meanings[trigger]) : NULL;
+}
+
+const char *group_heading(const GPtrArray *defects, guint index)
+{
+    const Defect *defect = defects->pdata[index];
+    const Defect *previous = index ? defects->pdata[index - 1] : NULL;
+    bool has_groups = false;
+
+    if (previous && previous->trigger == defect->trigger &&
+        defect_fails(previous) == defect_fails(defect))
+        return NULL;
+    EACH (const Defect *, other, defects)
+        has_groups |= other->trigger > TRIGGER_NONE;
+    if (!has_groups)
+        return NULL;
+    return defect->trigger ? text_printf("Trigger: %s", trigger_heading(defect->trigger))
+                           : text_of("Only in the baseline");
+}
+
+static const char *fix_text(const Defect *defect)
+{
+    const char *held = defect->variable
+                           ? text_printf("`%s` is still held at line %" G_GINT64_FORMAT,
+                                         defect->variable, defect->place.line)
+                           : NULL;
+    const char *released =
+        defect->released_by ? text_printf("on success it is released by `%s`", defect->released_by)
+                            : NULL;
+
+    return held && released ? text_printf("%s; %s", held, released) : held ?: released;
+}
+
 GArray *defect_facts(const Defect *defect)
 {
     GArray *facts = g_array_new(false, false, sizeof(struct fact));
 
     add_fact(facts, "place", full_place(&defect->place));
+    add_fact(facts, "trigger", trigger_heading(defect->trigger));
+    add_fact(facts, "to release", fix_text(defect));
     add_fact(facts, "way out", way_out_numbers(defect));
     add_fact(facts, "calls", defect->calls->len ? texts_joined(defect->calls, ", ") : NULL);
     add_fact(facts, "sites", defect->sites->len ? texts_joined(defect->sites, ", ") : NULL);

@@ -10,6 +10,13 @@ const char *short_place(const SourceLine *place);
 /* Returns "ompi_comm_split (ompi/communicator/comm.c:147)". */
 const char *full_place(const SourceLine *place);
 
+/* The trigger's name and meaning; NULL if it is not known. */
+const char *trigger_heading(enum trigger trigger);
+
+/* The heading to put before this defect of a sorted list, or NULL. A list whose defects all need no
+ * fault has none. */
+const char *group_heading(const GPtrArray *defects, guint index);
+
 /* Returns an array of struct fact: everything to show except source lines and findings. */
 GArray *defect_facts(const Defect *defect);
 

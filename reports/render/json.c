@@ -21,6 +21,9 @@ void render_json(GString *out, const Report *report, const struct render_options
     /* Unlike a journal, report.json has these lists even when they are empty. */
     if (report->defects->len == 0)
         json_object_set_new(json, "defects", json_array());
+    for (guint index = 0; index < report->defects->len; index++)
+        json_object_update_missing_new(json_array_get(json_object_get(json, "defects"), index),
+                                       json_pack("{sn sn}", "variable", "released_by"));
     if (report->warnings->len == 0)
         json_object_set_new(json, "warnings", json_array());
     if (report->has_diff && report->changed_lines->len == 0)

@@ -21,7 +21,8 @@ struct document {
     gsize limit;
     const struct render_options *options;
     GString *omissions;
-    GHashTable *findings; /* by id */
+    GHashTable *findings;     /* by id */
+    const GPtrArray *failing; /* the defects at the top */
 };
 
 /* If the output has grown past the limit, removes what was written since `start` and returns
@@ -90,12 +91,11 @@ static const char *linked(const struct document *document, const char *text,
     return link ? text_printf("[%s](%s)", text, link) : text;
 }
 
-static void write_facts(const struct document *document, const GArray *facts)
+void append_markdown_facts(GString *out, const GArray *facts)
 {
     for (guint index = 0; index < facts->len; index++) {
         const struct fact *fact = &g_array_index(facts, struct fact, index);
-        g_string_append_printf(document->out, "- %s: %s\n", fact->label,
-                               markdown_prose(fact->text));
+        g_string_append_printf(out, "- %s: %s\n", fact->label, markdown_prose(fact->text));
     }
 }
 
@@ -119,7 +119,7 @@ static void write_findings(const struct document *document, const Defect *defect
             continue;
         g_autoptr(GArray) facts = finding_facts(finding);
         g_autoptr(GPtrArray) stacks = finding_stacks(finding);
-        write_facts(document, facts);
+        append_markdown_facts(document->out, facts);
         write_stacks(document, stacks);
     }
 }
@@ -132,7 +132,7 @@ static void write_defect(const struct document *document, const void *item)
 
     g_string_append_printf(document->out, "\n### %s (%s)\n\n", markdown_prose(defect->title),
                            markdown_code(defect->id));
-    write_facts(document, facts);
+    append_markdown_facts(document->out, facts);
     if (excerpt->len > 0) {
         g_string_append_printf(document->out, "- %s:\n",
                                linked(document, excerpt_caption(defect), &defect->place));
@@ -143,15 +143,29 @@ static void write_defect(const struct document *document, const void *item)
     write_findings(document, defect);
 }
 
-static void write_list_entry(const struct document *document, const void *item)
+static void write_list_entry(const struct document *document, const Defect *defect, guint number)
 {
-    const Defect *defect = item;
-
     g_string_append_printf(
-        document->out, "1. **%s%s%s**, %s, %s: %s\n", change_names[defect->change],
+        document->out, "%u. **%s%s%s**, %s, %s: %s\n", number, change_names[defect->change],
         defect->change ? " " : "", kind_names[defect->kind], defect_owner_name(defect),
         linked(document, markdown_code(short_place(&defect->place)), &defect->place),
         markdown_prose(defect->title));
+}
+
+static void write_grouped_entry(const struct document *document, const void *defect)
+{
+    guint index = 0;
+
+    g_ptr_array_find((GPtrArray *)document->failing, defect, &index);
+    const char *heading = group_heading(document->failing, index);
+    if (heading)
+        g_string_append_printf(document->out, "%s%s\n\n", index ? "\n" : "", heading);
+    write_list_entry(document, defect, index + 1);
+}
+
+static void write_folded_entry(const struct document *document, const void *defect)
+{
+    write_list_entry(document, defect, 1);
 }
 
 static void write_gone_finding(const struct document *document, const void *finding)
@@ -282,10 +296,10 @@ static void write_baseline(const struct document *document, const Report *report
 
     g_ptr_array_extend_and_steal(
         uncompared, with_change(report->defects, CHANGE_NOT_COMPARED, CHANGE_NOT_COMPARED));
-    write_folded(document, fixed, write_list_entry, "fixed defect");
-    write_folded(document, uncovered, write_list_entry, "uncovered defect");
-    write_folded(document, uncompared, write_list_entry, "uncompared defect");
-    write_folded(document, unchanged, write_list_entry, "unchanged defect");
+    write_folded(document, fixed, write_folded_entry, "fixed defect");
+    write_folded(document, uncovered, write_folded_entry, "uncovered defect");
+    write_folded(document, uncompared, write_folded_entry, "uncompared defect");
+    write_folded(document, unchanged, write_folded_entry, "unchanged defect");
     write_folded(document, report->gone, write_gone_finding, "absent finding");
 }
 
@@ -305,14 +319,14 @@ void render_markdown(GString *out, const Report *report, const struct render_opt
     g_autoptr(GPtrArray) not_run = lines_not_run(report);
     const char *hint = line_numbers_hint(report);
     const char *forking = forking_summary(report);
-    struct document document = {out, out->len + GITHUB_LIMIT - CLOSING_ROOM, options, omissions,
-                                findings};
+    struct document document = {
+        out, out->len + GITHUB_LIMIT - CLOSING_ROOM, options, omissions, findings, failing};
 
     g_string_append_printf(out, "**commfault:** %s\n", markdown_prose(report_summary(report)));
     write_open(&document, opening, write_paragraph, "note", out->len + NOTES_ROOM);
     if (failing->len > 0)
         g_string_append_c(out, '\n');
-    write_open(&document, failing, write_list_entry, "defect", out->len + LIST_ROOM);
+    write_open(&document, failing, write_grouped_entry, "defect", out->len + LIST_ROOM);
     if (not_run->len > 0)
         g_string_append_c(out, '\n');
     write_open(&document, not_run, write_changed_line, "changed line", out->len + NOTES_ROOM);

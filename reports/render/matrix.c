@@ -1,7 +1,5 @@
 #include "reports/render/matrix.h"
 
-#include "reports/render/describe.h"
-
 enum {
     MAX_COLUMNS = 32,
     MOST_TESTS_TO_LIST = 40,
@@ -122,7 +120,7 @@ const char *cell_text(const struct cell *cell)
         return "ERROR";
     if (cell->kinds)
         return text_printf("%s%s%s", cell->is_worse ? "!" : "",
-                           kind_help[g_bit_nth_lsf(cell->kinds, -1)].cell,
+                           kind_names[g_bit_nth_lsf(cell->kinds, -1)],
                            cell->kinds & (cell->kinds - 1) ? "…" : "");
     if (cell->outcomes & (1U << OUTCOME_SUPPRESSED | 1U << OUTCOME_SET_ASIDE))
         return cell->outcomes & 1U << OUTCOME_SUPPRESSED ? "suppressed" : "set aside";
@@ -134,21 +132,16 @@ const char *cell_text(const struct cell *cell)
 const char *matrix_legend(const Matrix *matrix)
 {
     g_autoptr(GString) legend = g_string_new("ok: clean; -: not reached");
-    struct cell all = {0};
+    bool has_worse = false;
     bool has_mixed = false;
 
     for (gsize index = 0; index < (gsize)matrix->calls->len * matrix->sites->len; index++) {
         const struct cell *cell = &matrix->cells[index];
-        all.kinds |= cell->kinds;
-        all.is_worse |= cell->is_worse;
+        has_worse |= cell->is_worse;
         has_mixed |= (cell->kinds & (cell->kinds - 1)) != 0;
     }
-    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        if (all.kinds & 1U << kind && !g_str_equal(kind_help[kind].cell, kind_names[kind]))
-            g_string_append_printf(legend, "; %s: %s", kind_help[kind].cell, kind_names[kind]);
-    }
     g_string_append_printf(legend, "%s%s.", has_mixed ? "; …: and milder kinds" : "",
-                           all.is_worse ? "; !: new or grown" : "");
+                           has_worse ? "; !: new or grown" : "");
     if (matrix->left_out)
         g_string_append_printf(legend, " Not shown: %s.",
                                counted(matrix->left_out, "clean scenario"));

@@ -1,6 +1,7 @@
 /* Renders a report as plain text for the terminal, with optional colour. */
 #include "reports/render/describe_defect.h"
 #include "reports/render/matrix.h"
+#include "reports/render/overview.h"
 #include "reports/render/render.h"
 #include "reports/render/summary.h"
 
@@ -8,82 +9,58 @@ enum {
     SHOWN_FRAMES = 12
 };
 
-#define BOLD "1"
-#define RED "1;31"
-#define GREEN "32"
-#define PLAIN NULL
-
-struct page {
-    GString *out;
-    bool uses_colour;
-};
-
-static void write_styled(const struct page *page, const char *style, const char *text)
-{
-    if (style && page->uses_colour)
-        g_string_append_printf(page->out, "\033[%sm", style);
-    append_printable(page->out, text);
-    if (style && page->uses_colour)
-        g_string_append(page->out, "\033[0m");
-}
-
-static void write_line(GString *out, int indent, const char *text)
-{
-    g_string_append_printf(out, "%*s", indent, "");
-    append_printable(out, text);
-    g_string_append_c(out, '\n');
-}
-
-static void write_heading(const struct page *page, const char *text)
-{
-    g_string_append_c(page->out, '\n');
-    write_styled(page, BOLD, text);
-    g_string_append_c(page->out, '\n');
-}
-
-static void write_cell(const struct page *page, const char *style, const char *text, glong width)
-{
-    write_styled(page, style, text);
-    for (glong column = MIN(g_utf8_strlen(text, -1), width); width && column < width + 2; column++)
-        g_string_append_c(page->out, ' ');
-}
-
-/* Returns the width to pad a column to. The last column needs no padding, and gets 0. */
 static glong column_width(const Matrix *matrix, guint column)
 {
     glong width = g_utf8_strlen(g_ptr_array_index(matrix->sites, column), -1);
 
     for (guint row = 0; row < matrix->calls->len; row++)
         width = MAX(width, g_utf8_strlen(cell_text(matrix_cell(matrix, row, column)), -1));
-    return column + 1 == matrix->sites->len ? 0 : width;
+    return width;
 }
 
-static void write_matrix(const struct page *page, const Matrix *matrix)
+/* `widths` has that of the rows' names, and then those of the columns. */
+static void write_columns(const struct page *page, const Matrix *matrix, guint first, guint end,
+                          const glong *widths)
 {
-    g_autofree glong *widths = g_new(glong, matrix->sites->len);
-    glong call_width = 1;
-
-    EACH (const char *, call, matrix->calls)
-        call_width = MAX(call_width, MIN(g_utf8_strlen(call, -1), 40));
     g_string_append_c(page->out, '\n');
-    write_cell(page, PLAIN, "", call_width);
-    EACH (const char *, site, matrix->sites) {
-        widths[index_site] = column_width(matrix, index_site);
-        write_cell(page, BOLD, site, widths[index_site]);
-    }
+    write_cell(page, PLAIN, "", widths[0]);
+    for (guint column = first; column < end; column++)
+        write_cell(page, BOLD, matrix->sites->pdata[column],
+                   column + 1 < end ? widths[column + 1] : 0);
     EACH (const char *, call, matrix->calls) {
         g_string_append_c(page->out, '\n');
-        write_cell(page, PLAIN, call, call_width);
-        for (guint column = 0; column < matrix->sites->len; column++) {
+        write_cell(page, PLAIN, call, widths[0]);
+        for (guint column = first; column < end; column++) {
             const struct cell *cell = matrix_cell(matrix, index_call, column);
             const char *text = cell_text(cell);
             const char *style = g_str_equal(text, "ok") ? GREEN : PLAIN;
             if (cell->kinds || cell->outcomes & 1U << OUTCOME_ERROR)
                 style = RED;
-            write_cell(page, style, text, widths[column]);
+            write_cell(page, style, text, column + 1 < end ? widths[column + 1] : 0);
         }
     }
     g_string_append_c(page->out, '\n');
+}
+
+/* A matrix that is wider than the terminal comes in several parts. */
+static void write_matrix(const struct page *page, const Matrix *matrix)
+{
+    g_autofree glong *widths = g_new0(glong, matrix->sites->len + 1);
+    guint first = 0;
+
+    EACH (const char *, call, matrix->calls)
+        widths[0] = MAX(widths[0], CLAMP(g_utf8_strlen(call, -1), 1, 40));
+    glong used = widths[0];
+    for (guint column = 0; column < matrix->sites->len; column++) {
+        widths[column + 1] = column_width(matrix, column);
+        if (column > first && used + widths[column + 1] + 2 > TERMINAL_COLUMNS) {
+            write_columns(page, matrix, first, column, widths);
+            first = column;
+            used = widths[0];
+        }
+        used += widths[column + 1] + 2;
+    }
+    write_columns(page, matrix, first, matrix->sites->len, widths);
     write_line(page->out, 0, matrix_legend(matrix));
 }
 
@@ -130,46 +107,6 @@ void render_defect_text(GString *out, const Defect *defect)
         write_line(out, 4, text_printf("replay: %s", defect->replay));
 }
 
-enum {
-    LIST_COLUMNS = 5
-};
-
-/* The cells of a defect's line in the list, up to its title. Only defects with details get a
- * number. */
-static const char *list_cell(const Defect *defect, guint index, int column)
-{
-    const char *cells[LIST_COLUMNS] = {defect_fails(defect) ? text_printf("%u.", index + 1) : "",
-                                       change_names[defect->change], kind_names[defect->kind],
-                                       defect_owner_name(defect), short_place(&defect->place)};
-
-    return cells[column];
-}
-
-static void write_defect_list(const struct page *page, const Report *report)
-{
-    g_autoptr(GPtrArray) defects = entity_list_new();
-    const char *hint = line_numbers_hint(report);
-    glong widths[LIST_COLUMNS] = {0};
-
-    entity_append_all(defects, report->defects);
-    entity_append_all(defects, report->gone_defects);
-    EACH (const Defect *, defect, defects) {
-        for (int column = 0; column < LIST_COLUMNS; column++)
-            widths[column] =
-                MAX(widths[column], g_utf8_strlen(list_cell(defect, index_defect, column), -1));
-    }
-    if (defects->len > 0)
-        g_string_append_c(page->out, '\n');
-    EACH (const Defect *, defect, defects) {
-        for (int column = 0; column < LIST_COLUMNS; column++)
-            write_cell(page, PLAIN, list_cell(defect, index_defect, column), widths[column]);
-        write_styled(page, defect_fails(defect) ? BOLD : PLAIN, defect->title);
-        g_string_append_c(page->out, '\n');
-    }
-    if (hint)
-        write_line(page->out, 0, hint);
-}
-
 static const char *finding_entry(const Finding *finding)
 {
     return text_printf("%s [%s]", finding_heading(finding), finding->id);
@@ -186,22 +123,44 @@ static void write_findings_with(const struct page *page, const Report *report, e
     }
 }
 
+static void write_defect(const struct page *page, const Defect *defect, const char *number,
+                         GHashTable *findings, bool shows_all)
+{
+    write_heading(page, text_printf("%s%s [%s]", number, defect->title, defect->id));
+    render_defect_text(page->out, defect);
+    EACH (const char *, id, defect->findings) {
+        const Finding *finding = g_hash_table_lookup(findings, id);
+        write_line(page->out, 2, finding_entry(finding));
+        if (shows_all || finding_is_shown_in_full(defect, finding))
+            render_finding_text(page->out, finding);
+    }
+}
+
+void render_one_defect(GString *out, const Report *report, const struct render_options *options)
+{
+    struct page page = {out, options->uses_colour};
+    g_autoptr(GHashTable) findings = findings_by_id(report->findings);
+    const Defect *defect = g_ptr_array_index(report->defects, 0);
+    const char *hint = line_numbers_hint(report);
+    gsize start = out->len;
+
+    write_defect(&page, defect, "", findings, true);
+    g_string_erase(out, (gssize)start, 1); /* the empty line before a heading */
+    if (hint)
+        write_line(out, 0, hint);
+    if (report->programs->len == 0)
+        write_line(out, 0,
+                   text_printf("To file it: commfault reproduce %s %s -o bug", options->folders,
+                               defect->id));
+}
+
 static void write_defects(const struct page *page, const Report *report)
 {
     g_autoptr(GHashTable) findings = findings_by_id(report->findings);
 
     EACH (const Defect *, defect, report->defects) {
-        if (!defect_fails(defect))
-            continue;
-        write_heading(page,
-                      text_printf("%u. %s [%s]", index_defect + 1, defect->title, defect->id));
-        render_defect_text(page->out, defect);
-        EACH (const char *, id, defect->findings) {
-            const Finding *finding = g_hash_table_lookup(findings, id);
-            write_line(page->out, 2, finding_entry(finding));
-            if (finding_is_shown_in_full(defect, finding))
-                render_finding_text(page->out, finding);
-        }
+        if (defect_fails(defect))
+            write_defect(page, defect, text_printf("%u. ", index_defect + 1), findings, false);
     }
     if (report->gone->len || count_changes(report->findings, CHANGE_UNCHANGED))
         write_heading(page, "Findings that are also in the baseline");
@@ -215,16 +174,6 @@ static void write_defects(const struct page *page, const Report *report)
                         "Findings that a crash or a hang has hidden in the baseline");
     write_findings_with(page, report, CHANGE_NOT_COMPARED,
                         "Findings that the baseline did not look for");
-}
-
-static void write_lines_not_run(const struct page *page, const Report *report)
-{
-    g_autoptr(GPtrArray) lines = lines_not_run(report);
-
-    if (lines->len)
-        write_heading(page, "Changed lines that never ran");
-    EACH (const ChangedLine *, line, lines)
-        write_line(page->out, 4, text_printf("%s  %s", changed_line_place(line), line->text ?: ""));
 }
 
 static void write_scenario_notes(const struct page *page, const Report *report)
@@ -272,7 +221,7 @@ void render_text(GString *out, const Report *report, const struct render_options
     g_string_append_c(out, '\n');
     EACH (const char *, line, opening)
         write_line(out, 0, line);
-    write_defect_list(&page, report);
+    write_defect_list(&page, report, false);
     write_lines_not_run(&page, report);
     write_scenario_notes(&page, report);
     if (matrix)

@@ -9,15 +9,22 @@ struct render_options {
     const char *source_root; /* the repository's top folder, as the compiler saw it */
     const char *repository;  /* if this and `commit` are set, frames link to their source lines */
     const char *commit;
+    const char *folders; /* that have the results, as words of a shell */
 };
 
 typedef void renderer(GString *out, const Report *report, const struct render_options *options);
 
 renderer render_text, render_json, render_markdown, render_sarif, render_junit, render_html;
 
+/* Two more forms of text. The second is for a report that has been cut down to one defect. */
+renderer render_overview, render_one_defect;
+
 /* Append the details of one defect or finding as plain text, for other formats to embed. */
 void render_defect_text(GString *out, const Defect *defect);
 void render_finding_text(GString *out, const Finding *finding);
+
+/* `facts` is an array of struct fact. */
+void append_markdown_facts(GString *out, const GArray *facts);
 
 void append_json(GString *out, const json_t *json, size_t flags);
 

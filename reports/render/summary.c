@@ -31,6 +31,15 @@ static guint count_aborted(const Report *report)
     return count;
 }
 
+static guint count_set_aside_defects(const Report *report)
+{
+    g_autoptr(GHashTable) defects = g_hash_table_new(NULL, NULL);
+
+    EACH (const Finding *, finding, report->set_aside)
+        g_hash_table_add(defects, (char *)finding_defect_id(finding));
+    return g_hash_table_size(defects);
+}
+
 static const char *comparison(const Report *report)
 {
     guint new = count_defects(report->defects, CHANGE_NEW);
@@ -74,7 +83,13 @@ const char *report_tally(const Report *report)
     if (report->suppressed->len)
         append_text(parts,
                     text_printf("%s suppressed", counted(report->suppressed->len, "finding")));
-    if (report->only_owner)
+    if (report->only_triggers)
+        append_text(parts,
+                    text_printf("%s set aside by --trigger %s%s%s",
+                                counted(count_set_aside_defects(report), "defect"),
+                                report->only_triggers, report->only_owner ? " and --owner " : "",
+                                report->only_owner ?: ""));
+    else if (report->only_owner)
         append_text(parts,
                     text_printf("%s set aside by --owner %s",
                                 counted(report->set_aside->len, "finding"), report->only_owner));
@@ -258,6 +273,19 @@ const char *inconclusive_reason(const Report *report)
 
 const char *report_subject(const Report *report)
 {
+    g_autoptr(GPtrArray) commands = g_ptr_array_new();
+    guint tests = 0;
+
+    EACH (const Scenario *, scenario, report->scenarios) {
+        tests += scenario->part_of != NULL;
+        if (scenario->part_of && scenario->command->len > 0)
+            texts_add_once(commands, scenario_label(&(Scenario){.command = scenario->command}));
+    }
+    /* The program of a suite is often just an interpreter. */
+    if (tests > 1)
+        return commands->len == 1 ? text_printf("%s of %s", counted(tests, "test"),
+                                                (const char *)commands->pdata[0])
+                                  : counted(tests, "test");
     if (report->programs->len > 0)
         return texts_listed(report->programs);
     return report->mpi_version ? text_printf("Open MPI %s", report->mpi_version) : "An MPI job";

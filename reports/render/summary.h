@@ -25,7 +25,7 @@ GPtrArray *uncounted_findings(const Report *report);
 /* NULL if the report is conclusive. */
 const char *inconclusive_reason(const Report *report);
 
-/* What was tested: the programs, or else Open MPI. */
+/* What was tested: the tests of a suite, the programs, or else Open MPI. */
 const char *report_subject(const Report *report);
 
 /* How many scenarios were forked, and why the others were not. NULL if the campaign did not fork.

@@ -17,4 +17,5 @@ struct command {
     command_function *run;
 };
 
-command_function command_launch, command_campaign, command_report, command_doctor, command_sites;
+command_function command_launch, command_campaign, command_report, command_reproduce,
+    command_doctor, command_sites;

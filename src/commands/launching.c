@@ -10,6 +10,10 @@
 #include "src/input/campaign_file.h"
 #include "src/input/diff_file.h"
 
+enum {
+    FEW_DEFECTS = 5
+};
+
 static bool keeps_baseline_intact(const Campaign *campaign, GError **error)
 {
     g_autofree char *baseline = campaign->baseline ? realpath(campaign->baseline, NULL) : NULL;
@@ -64,8 +68,10 @@ static enum exit_status execute(Campaign *campaign, GError **error)
         const Report *own = g_hash_table_lookup(journal->results, intern(RUN_ID));
         return as_test_finish(campaign, own ? result_scenario(own) : NULL, report, error);
     }
-    if (write_report(campaign, report, render_text, NULL, error))
-        g_printerr("Wrote %s and %s\n", json, markdown);
+    g_printerr("Wrote %s and %s\n", json, markdown);
+    campaign->render_options.folders = shell_word(campaign->output);
+    bool shows_all = campaign->mode == MODE_RUN && report->defects->len <= FEW_DEFECTS;
+    write_report(campaign, report, shows_all ? render_text : render_overview, NULL, error);
     return report_exit_status(report);
 }
 

@@ -42,11 +42,12 @@ static bool load_baseline(ReportFilters *filters, const Campaign *campaign, GErr
 bool report_filters_load(ReportFilters *filters, const Campaign *campaign, GError **error)
 {
     filters->owner = campaign->owner;
+    filters->triggers = campaign->triggers;
     filters->fails_on_warnings = campaign->fails_on_warnings;
     filters->own_code =
         (struct own_code){campaign->under_test, campaign->render_options.source_root};
     /* Stored results keep the root that they were made with. */
-    if (campaign->mode != MODE_REPORT)
+    if (campaign->mode < MODE_REPORT)
         filters->own_code.source_root = campaign_source_root(campaign);
     filters->is_one_test = campaign->acts_as_test;
     filters->code.diff = campaign->diff;
@@ -98,6 +99,47 @@ bool finish_report(ReportFilters *filters, const Campaign *campaign, Report *rep
     return (!campaign->new_suppressions ||
             suppressions_write(campaign->new_suppressions, report->findings, error)) &&
            (!campaign->new_baseline || write_baseline(campaign, report, error));
+}
+
+Report *stored_report(Campaign *campaign, const char *const *paths, GError **error)
+{
+    g_auto(ReportFilters) stored_filters = {0};
+    g_auto(ReportFilters) filters = {0};
+    g_autoptr(GPtrArray) folders = g_ptr_array_new();
+    g_autoptr(Report) report = report_filters_load(&filters, campaign, error)
+                                   ? report_of_paths(paths, &stored_filters, error)
+                                   : NULL;
+
+    if (!report)
+        return NULL;
+    report_filters_complete(&filters, &stored_filters);
+    /* A report.json has its defects in their places already. */
+    if (report->defects->len == 0 || campaign->under_test)
+        filters.own_code.source_root =
+            filters.own_code.source_root ?: campaign_source_root(campaign);
+    for (; *paths; paths++)
+        g_ptr_array_add(folders, (char *)shell_word(*paths));
+    campaign->render_options.folders = texts_joined(folders, " ");
+    return finish_report(&filters, campaign, report, campaign->render_options.folders, error)
+               ? g_steal_pointer(&report)
+               : NULL;
+}
+
+const Defect *defect_named(const Report *report, const char *name, GError **error)
+{
+    g_autofree char *word = g_strstrip(g_ascii_strdown(name, -1));
+    guint64 number = 0;
+
+    EACH (const Defect *, defect, report->defects) {
+        if (g_str_equal(defect->id, word) || g_ptr_array_find(defect->findings, intern(word), NULL))
+            return defect;
+    }
+    if (report->defects->len > 0 &&
+        g_ascii_string_to_unsigned(word, 10, 1, report->defects->len, &number, NULL))
+        return report->defects->pdata[number - 1];
+    refuse_input(error, "there is no defect '%.60s'; the report has %s", name,
+                 counted(report->defects->len, "defect"));
+    return NULL;
 }
 
 static bool wants_colour(void)

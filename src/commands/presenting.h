@@ -14,6 +14,12 @@ bool report_filters_load(ReportFilters *filters, const Campaign *campaign, GErro
 bool finish_report(ReportFilters *filters, const Campaign *campaign, Report *report,
                    const char *folders, GError **error);
 
+/* Reads the results at these paths, which end with NULL, and finishes their report. */
+Report *stored_report(Campaign *campaign, const char *const *paths, GError **error);
+
+/* `name` is the id of a defect or of one of its findings, or its number in the list. */
+const Defect *defect_named(const Report *report, const char *name, GError **error);
+
 /* Writes the report to `path`, or to standard output if that is NULL. */
 bool write_report(const Campaign *campaign, const Report *report, renderer *render,
                   const char *path, GError **error);

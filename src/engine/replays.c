@@ -80,6 +80,13 @@ static bool take_replay(const struct launch_end *end, void *data)
     return !replaying->journal->write_error;
 }
 
+/* An object of another class has no ordinal, so a replay has to watch its whole class. */
+static bool needs_watch_on_class(const Finding *finding)
+{
+    return finding->owner == OWNER_MPI && finding->kind == KIND_LEAK &&
+           !class_is_counted(class_from_name(finding->class));
+}
+
 static Task *new_replay(const Campaign *campaign, const Task *original, const GPtrArray *findings)
 {
     const Finding *first = g_ptr_array_index(findings, 0);
@@ -96,7 +103,9 @@ static Task *new_replay(const Campaign *campaign, const Task *original, const GP
                                        finding->subject_ordinal));
         enters_program |= finding->owner == OWNER_APPLICATION;
     }
-    if (watches->len > 0)
+    if (needs_watch_on_class(first))
+        task_set(task, VARIABLE_WATCH, first->class);
+    else if (watches->len > 0)
         task_set(task, VARIABLE_WATCH, texts_joined(watches, ","));
     /* A value that the user has set, such as "off", stays. */
     if (enters_program && !variable_value(VARIABLE_STEP))
@@ -120,7 +129,9 @@ static GPtrArray *group_findings(const Campaign *campaign, const Report *report)
             continue;
         void *scenario = g_ptr_array_index(finding->scenarios, 0);
         GPtrArray *group = g_hash_table_lookup(open_groups, scenario);
-        if (!group || group->len == WATCHPOINT_SLOTS) {
+        if (needs_watch_on_class(finding)) {
+            g_ptr_array_add(groups, group = g_ptr_array_new());
+        } else if (!group || group->len == WATCHPOINT_SLOTS) {
             g_ptr_array_add(groups, group = g_ptr_array_new());
             g_hash_table_insert(open_groups, scenario, group);
         }

@@ -263,6 +263,21 @@ static bool set_owner(Campaign *campaign, const struct setting *setting, const c
     return index >= 0;
 }
 
+static bool set_triggers(Campaign *campaign, const struct setting *setting, const char *value,
+                         GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(value, ",", -1);
+
+    campaign->triggers = 0;
+    for (char **word = words; *word; word++) {
+        int index = choose_word(setting->name, *word, trigger_names + TRIGGER_NONE, error);
+        if (index < 0)
+            return false;
+        campaign->triggers |= 1U << (index + TRIGGER_NONE);
+    }
+    return *words || refuse_input(error, "'trigger' needs a value");
+}
+
 enum {
     RUN = 1 << MODE_RUN,
     AUDIT = 1 << MODE_AUDIT,
@@ -289,7 +304,7 @@ const struct setting settings[] = {
     {"history", 0, LAUNCHES, NULL, "Replay findings to list their retains and releases", set_switch, AT(wants_history)},
     {"break", 0, RUN, "ID", "Replay the job, and stop a rank at the birth of this finding's object", set_text, AT(break_id)},
     {"as-test", 0, RUN, NULL, "Pass on the command's own exit status, and speak only if there is more to say", set_switch, AT(acts_as_test)},
-    {"output", 'o', LAUNCHES, "DIR", "Where results go (default: commfault-out)", set_output, AT(output)},
+    {"output", 'o', LAUNCHES | 1 << MODE_REPRODUCE, "DIR", "Where results go (default: commfault-out, or for a reproducer the current folder)", set_output, AT(output)},
     {"timeout", 0, LAUNCHES, "SECONDS", "Stop a launch after this long", set_timeout, 0},
     {"jobs", 'j', LAUNCHES, "N", "Launches side by side (default: as many as fit the cores)", set_jobs, 0},
     {"fork", 0, MANY, NULL, "Fork the scenarios from one launch (an audit's default)", set_forking, 0},
@@ -297,17 +312,19 @@ const struct setting settings[] = {
     {"resume", 0, LAUNCHES, NULL, "Keep the finished scenarios of the same campaign", set_switch, AT(resumes)},
     {"shard", 0, MANY, "I/N", "Run the Ith of N parts, counting from 1", set_shard, 0},
     {"format", 0, 1 << MODE_REPORT, "NAME", "text, json, markdown, sarif, junit or html", set_format, 0},
+    {"defect", 0, 1 << MODE_REPORT, "ID", "Show one defect in full, by its id or its number in the list", set_text, AT(defect)},
     {"baseline", 0, REPORTS, "DIR_OR_JSON", "Fail only on findings that are new or have grown", set_text, AT(baseline)},
     {"write-baseline", 0, REPORTS, "FILE", "Write a small baseline that is meant to be committed", set_text, AT(new_baseline)},
     {"diff", 0, LAUNCHES, "FILE", "A unified diff of the change: report which of its lines ran", set_text, AT(diff_file)},
     {"owner", 0, REPORTS, "WHO", "Count only the findings of this owner: application or mpi", set_owner, 0},
+    {"trigger", 0, REPORTS, "LIST", "Count only the defects with these triggers: none, program, peer, resource", set_triggers, 0},
     {"under-test", 0, REPORTS, "GLOB,GLOB", "The modules or source paths that are your own code (default: the program, and all under the source root)", set_text, AT(under_test)},
     {"fail-on-warnings", 0, REPORTS, NULL, "Exit with 1 for warnings too", set_switch, AT(fails_on_warnings)},
     {"suppressions", 0, REPORTS, "FILE", "Set aside the findings that this file matches", set_text, AT(suppressions)},
     {"write-suppressions", 0, REPORTS, "FILE", "Write a new file that matches the current findings", set_text, AT(new_suppressions)},
     {"repository", 0, REPORTS, "URL", "With --commit, link frames to their lines", set_repository, AT(render_options.repository)},
     {"commit", 0, REPORTS, "SHA", "The commit that was built", set_text, AT(render_options.commit)},
-    {"source-root", 0, REPORTS, "DIR", "Where sources are, and what paths are relative to (default: the current folder)", set_folder, AT(render_options.source_root)},
+    {"source-root", 0, REPORTS | 1 << MODE_REPRODUCE, "DIR", "Where sources are, and what paths are relative to (default: the current folder)", set_folder, AT(render_options.source_root)},
     {0},
 };
 /* clang-format on */

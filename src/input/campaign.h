@@ -12,6 +12,7 @@ enum mode {
     MODE_RULES, /* runs the rules that a campaign file lists */
     MODE_REPORT,
     MODE_DOCTOR,
+    MODE_REPRODUCE,
 };
 
 enum fork_choice {
@@ -53,7 +54,9 @@ typedef struct {
     const char *suppressions;
     const char *new_suppressions;
     const char *baseline;
-    const char *owner; /* one of `owner_names`, or NULL */
+    const char *owner;  /* one of `owner_names`, or NULL */
+    guint triggers;     /* a bit for each; 0 for all */
+    const char *defect; /* its id or number */
     const char *under_test;
     const char *new_baseline;
     const char *diff_file;

@@ -66,8 +66,8 @@ static bool read_setting(Campaign *campaign, const YamlFile *file, const struct 
         MOST_BYTES = 1 << 16
     };
     const struct setting *setting = setting_named(entry->key);
-    bool takes_list =
-        g_strv_contains((const char *[]){"np", "sites", "calls", "under-test", NULL}, entry->key);
+    bool takes_list = g_strv_contains(
+        (const char *[]){"np", "sites", "calls", "trigger", "under-test", NULL}, entry->key);
     g_autoptr(GPtrArray) items = yaml_items(file, entry->value);
     g_autoptr(GString) joined = g_string_new(NULL);
 

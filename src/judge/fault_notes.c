@@ -37,6 +37,7 @@ void scenario_take_fault(Scenario *scenario, const Ledger *ledger, const struct 
 
     scenario->path = describe_fault(ledger, fault, call);
     scenario->site = text_of(site_specs[fault->kind].name);
+    scenario->allocation = fault->kind == SITE_ALLOC ? fault->hit.step : 0;
     scenario->is_error_dropped = fault->flags & FLAG_SWALLOWED;
     /* These two faults have left another state in earlier revisions. */
     if (ledger->header.revision && (ledger_text(ledger, fault->hit.operation) == intern("recv") ||

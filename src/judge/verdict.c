@@ -7,6 +7,7 @@
 #include "src/judge/blame/blame.h"
 #include "src/judge/endings.h"
 #include "src/judge/evidence/fault_path.h"
+#include "src/judge/evidence/releases.h"
 #include "src/judge/fault_notes.h"
 #include "src/judge/findings/consequences.h"
 #include "src/judge/findings/errors.h"
@@ -135,6 +136,8 @@ static void read_ledger(struct judgement *judgement, const char *path)
             standstill_add_rank(&judgement->standstill, ledger, judgement->findings);
         if (ledger->header.flags & LEDGER_INCOMPLETE || ledger->header.state == LEDGER_KILLED)
             return;
+        if (!judgement->scenario->fault_free_run)
+            releases_add(judgement->result->releases, ledger);
         find_leaks(graph, judgement->findings, judgement->live);
         find_late_frees(ledger, judgement->findings, judgement->warnings);
         find_other_class_leaks(ledger, judgement->findings, judgement->fault_free_losses);

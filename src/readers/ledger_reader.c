@@ -232,20 +232,23 @@ const char *ledger_text(const Ledger *ledger, uint32_t slot)
     return *text ? text_of(text) : NULL;
 }
 
-static const GPtrArray *frames_in(const Ledger *ledger, const struct ledger_module *module,
-                                  guint64 address)
+static Module *module_of(const Ledger *ledger, const struct ledger_module *module)
 {
     static const enum origin origins[MODULE_ROLE_COUNT] = {
         ORIGIN_PROGRAM, ORIGIN_MPI, ORIGIN_BINDING, ORIGIN_SYSTEM, ORIGIN_LIBRARY};
     g_autofree char *path = raw_text(ledger, module->path);
 
-    return module_frames(module_get(path, module->build_id,
-                                    MIN(module->build_id_length, sizeof module->build_id),
-                                    origins[module->role % MODULE_ROLE_COUNT]),
-                         address & MAX_OFFSET);
+    return module_get(path, module->build_id, MIN(module->build_id_length, sizeof module->build_id),
+                      origins[module->role % MODULE_ROLE_COUNT]);
 }
 
-const GPtrArray *ledger_frames_in(const Ledger *ledger, const char *module_path, guint64 address)
+static const GPtrArray *frames_in(const Ledger *ledger, const struct ledger_module *module,
+                                  guint64 address)
+{
+    return module_frames(module_of(ledger, module), address & MAX_OFFSET);
+}
+
+static const struct ledger_module *module_at_path(const Ledger *ledger, const char *module_path)
 {
     GHashTableIter modules;
 
@@ -253,10 +256,27 @@ const GPtrArray *ledger_frames_in(const Ledger *ledger, const char *module_path,
     for (void *value; g_hash_table_iter_next(&modules, NULL, &value);) {
         const struct ledger_module *module = value;
         g_autofree char *path = raw_text(ledger, module->path);
-        if (g_str_equal(path, module_path))
-            return frames_in(ledger, module, address - module->bias);
+        if (g_strcmp0(path, module_path) == 0)
+            return module;
     }
     return NULL;
+}
+
+const GPtrArray *ledger_frames_in(const Ledger *ledger, const char *module_path, guint64 address)
+{
+    const struct ledger_module *module = module_at_path(ledger, module_path);
+
+    return module ? frames_in(ledger, module, address - module->bias) : NULL;
+}
+
+const char *ledger_variable(const Ledger *ledger, const Frame *frame,
+                            const struct ledger_event *holding)
+{
+    const struct ledger_module *module = module_at_path(ledger, frame->module);
+    struct storage storage = {holding->holding.register_number, holding->holding.offset,
+                              holding->holding.frame_pointer};
+
+    return module ? module_variable(module_of(ledger, module), frame, storage) : NULL;
 }
 
 /* Drops the innermost frames that belong to Open MPI's object system. Every object is made,

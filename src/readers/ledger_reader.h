@@ -85,6 +85,10 @@ void ledger_read_command(const Ledger *ledger, GPtrArray *words);
  * ledger does not list that module. */
 const GPtrArray *ledger_frames_in(const Ledger *ledger, const char *module_path, guint64 address);
 
+/* The variable of the frame's function that a RECORD_HOLDING is about, or NULL. */
+const char *ledger_variable(const Ledger *ledger, const Frame *frame,
+                            const struct ledger_event *holding);
+
 /* Returns the class's interned name, or NULL for CLASS_NONE. */
 const char *class_name(unsigned class);
 

@@ -6,6 +6,7 @@
 #include "reports/model/frames.h"
 #include "reports/model/line_evidence.h"
 #include "src/readers/line_table.h"
+#include "src/readers/templates.h"
 
 enum {
     CONTEXT_LINES = 3,
@@ -42,7 +43,7 @@ void sources_free(Sources *sources)
 bool has_source_suffix(const char *path)
 {
     return g_regex_match_simple("\\.([ch](c|h|pp|xx|\\+\\+)?|cuh?|hip|in[cl]|[it]pp|tcc|f(or|pp|tn|"
-                                "77|9[05]|0[38])?|pyx?|rs)$",
+                                "77|9[05]|0[38])?|pyx?|rs|c\\.in)$",
                                 path, G_REGEX_CASELESS | G_REGEX_DOLLAR_ENDONLY, 0);
 }
 
@@ -214,9 +215,25 @@ static void add_excerpt(Defect *defect, const GPtrArray *lines)
     }
 }
 
+/* The line stays in the generated file if that or the template cannot be read. */
+static void move_to_template(const Sources *sources, SourceLine *line)
+{
+    const char *template = line->file ? template_of(line->file) : NULL;
+    gint64 number = template
+                        ? line_in_template(sources_lines(sources, line->file, OWNER_MPI),
+                                           line->line, sources_lines(sources, template, OWNER_MPI))
+                        : 0;
+
+    if (number) {
+        line->file = template;
+        line->line = number;
+    }
+}
+
 /* Returns the path at which the file may be read, or NULL if the line has no file. */
 static const char *make_relative(const Sources *sources, SourceLine *line, enum owner owner)
 {
+    move_to_template(sources, line);
     struct source_file file =
         line->file ? locate(sources, editable_file(line->file), owner) : (struct source_file){0};
 

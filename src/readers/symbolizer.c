@@ -178,3 +178,21 @@ const GPtrArray *module_frames(Module *module, guint64 address)
     g_hash_table_insert(module->frames, GSIZE_TO_POINTER(address), frames);
     return frames;
 }
+
+const char *module_variable(Module *module, const Frame *frame, struct storage storage)
+{
+    Dwarf_Addr address = (Dwarf_Addr)frame->offset - 1;
+    Dwarf_Addr bias = 0;
+    guint depth = 0;
+
+    if (!g_ptr_array_find((GPtrArray *)module_frames(module, (guint64)frame->offset), frame,
+                          &depth) ||
+        !module->dwarf)
+        return NULL;
+    Dwarf_Die *unit = debug_index_unit(module->index, address, &bias);
+    const struct scope *scope =
+        unit ? debug_index_scope(module->index, unit, address - bias) : NULL;
+    while (scope && depth-- > 0)
+        scope = scope->caller;
+    return scope ? variable_in(module->dwarf, scope, address - bias, storage) : NULL;
+}

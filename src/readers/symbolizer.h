@@ -3,6 +3,7 @@
 #pragma once
 
 #include "reports/model/model.h"
+#include "src/readers/variables.h"
 
 typedef struct Module Module;
 
@@ -14,3 +15,6 @@ Module *module_get(const char *path, const guint8 *build_id, size_t build_id_len
 
 /* Returns the frames at a return address, the innermost inlined function first. */
 const GPtrArray *module_frames(Module *module, guint64 address);
+
+/* The name of the variable that the frame's function keeps in this storage, or NULL. */
+const char *module_variable(Module *module, const Frame *frame, struct storage storage);

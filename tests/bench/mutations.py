@@ -16,7 +16,7 @@ from statements import statements, with_switches
 
 VERSION = "5.0.7"
 SOURCES = [*FILES, "communicator/comm_init.c", "proc/proc.c", "mca/topo/base/*.c", "mca/topo/basic/*.c"]
-MOST_AUDITS = 3  # for one statement; so a miss might still be caught by the whole audit
+MOST_SITES = 4  # for one statement; so a miss might still be caught by the whole audit
 RANKS = 4
 NO_FAULT = "proc_resolve"  # a site that is never reached on one host
 
@@ -76,13 +76,17 @@ def read_reach(log, report):
 
 
 def audits_for(pairs):
-    """All cases without a fault share one audit, and then each further audit has another site."""
+    """Each audit has one site, or none. A few cases come first, and then more of them."""
     by_site = collections.defaultdict(list)
     for case, site in pairs:
         by_site[site].append(case)
-    for site, cases in list(by_site.items())[:MOST_AUDITS]:
-        calls = list({case.split(":")[0]: case for case in reversed(cases)}.values())[::-1]
-        yield ["--calls", ",".join((calls + cases)[: 2 if site else 8]), "--sites", site or NO_FAULT]
+    for is_wide in (False, True):
+        for site, cases in list(by_site.items())[:MOST_SITES]:
+            calls = list({case.split(":")[0]: case for case in reversed(cases)}.values())[::-1]
+            few, many = (2, 12) if site else (8, None)
+            if not is_wide or len(cases) > few:
+                chosen = (calls + cases)[: many if is_wide else few]
+                yield ["--calls", ",".join(chosen), "--sites", site or NO_FAULT]
 
 
 def functions_blamed(rig, build, number, pairs):

@@ -115,6 +115,12 @@ class Page:
         self.find("#search").send_keys(words)
         self.settle()
 
+    def choose(self, facet, value):
+        """On a phone the filters are folded at first."""
+        if not self.find("#filters").get_attribute("open"):
+            self.click("#filters > summary")
+        self.click(f"[name={facet}][value={value}]")
+
     def show_results(self):
         """On a phone the details cover the results."""
         if self.size == "phone":

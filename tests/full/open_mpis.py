@@ -65,6 +65,14 @@ class Edit:
     replacement: str
 
 
+def before(file, line, code):
+    return Edit(file, line, r"^", code)
+
+
+def after(file, line, code):
+    return Edit(file, line, r"$", code)
+
+
 def drop(file, line, pattern=r"OBJ_RE(TAIN|LEASE)"):
     return Edit(file, line, pattern + r" *\(.*\);", ";")
 

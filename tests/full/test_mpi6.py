@@ -1,4 +1,4 @@
-"""Two ways of Open MPI 6, which has no package yet, brought into 5.0.7 by small edits."""
+"""Ways of Open MPI 6, which has no package yet, brought into 5.0.7 by small edits."""
 import pytest
 
 from harness import marked_line
@@ -55,3 +55,17 @@ def test_an_audit_fails_the_steps_that_run_after_the_call(user, open_mpi):
     for site in ["comm_set", "nextcid"]:
         assert audit.scenarios[f"MPIX_Comm_ishrink/{site}"]["outcome"] == "findings"
     assert all(defect["function"].startswith("ompi_comm_ishrink") for defect in audit.defects), audit
+
+
+def test_a_defect_in_a_generated_binding_lies_in_its_template(user):
+    """Open MPI 6 compiles a file that has the template's lines after a heading of its own."""
+    body = (SOURCE_5.tree / "mpi/c/cart_create.c").read_text()
+    folder = user.folder / "checkout/ompi/mpi/c"
+    folder.mkdir(parents=True)
+    (folder / "cart_create.c.in").write_text(body)
+    (folder / "cart_create_ompi_generated.c").write_text("/* generated */\n" * 7 + body)
+    edit = Edit("mpi/c/cart_create.c", 1, r"^", f'#line 8 "{folder}/cart_create_ompi_generated.c"\n')
+    flags = ["--calls", "MPI_Cart_create:left-out", "--sites", "proc_resolve", "--source-root", "checkout"]
+    defect = SOURCE_5.variant(user.folder / "variant", [edit]).audit(user, *flags).defect
+    assert (defect["file"], defect["line"]) == ("ompi/mpi/c/cart_create.c.in", 96)
+    assert "mca_topo_base_comm_select" in next(e["text"] for e in defect["excerpt"] if e["line"] == 96)

@@ -87,9 +87,10 @@ def test_the_first_screen(page, audit_page, default_audit):
     page.open(audit_page)
     assert page.text("h1").startswith("Open MPI 4.1.4 /") and "libmpi.so" in page.text("h1")
     assert page.texts("[name=owner]") == [f"Open MPI {len(default_audit.defects)}"]
-    assert sum(map(int, page.texts("[name=kind] b"))) == len(default_audit.defects)
+    assert sum(map(int, page.texts("[name=trigger] b"))) == len(default_audit.defects)
     assert page.each(".row", "node.dataset.id") == [defect["id"] for defect in default_audit.defects]
-    for selector in ["h1", "#status", "[name=kind]", "[name=owner]", ".rows li:nth-child(2) code"]:
+    filters = ["#filters > summary"] if page.size == "phone" else ["[name=kind]", "[name=owner]"]
+    for selector in ["h1", "#status", *filters, ".rows li:nth-child(2) code"]:
         assert page.is_in_view(selector), selector
     assert page.run("return performance.getEntriesByType('resource').length") == 0
 
@@ -159,9 +160,10 @@ def test_search(page, pages, audit_page, default_audit):
 
 
 def test_the_address_holds_filter_and_selection(page, audit_page, default_audit):
-    crashes = [defect["title"] for defect in default_audit.defects if defect["kind"] == "crash"]
+    crashing = {finding["defect"] for finding in default_audit.findings if finding["kind"] == "crash"}
+    crashes = [defect["title"] for defect in default_audit.defects if defect["id"] in crashing]
     page.open(audit_page)
-    page.click("[name=kind][value=crash]")
+    page.choose("kind", "crash")
     page.click(".rows li:last-child .row")
     address = page.driver.current_url
     page.driver.get("about:blank")
@@ -237,7 +239,7 @@ def test_changes_since_the_baseline(page, pages):
     assert page.text("#shown") == "3 defects, and 2 that only the baseline has"
     assert page.texts("[name=kind]") == ["leak 3"]
     for change, functions in [("new", ["added"]), ("fixed", ["large", "small"])]:
-        page.click(f"[name=change][value={change}]")
+        page.choose("change", change)
         assert [title.split()[0] for title in page.texts(".row .title")] == functions
 
 

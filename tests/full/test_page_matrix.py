@@ -89,15 +89,7 @@ def test_its_words_need_no_key(page, audit_page):
         "clean",
         "not reached",
         "not run",
-        "use after free",
-        "crash",
-        "hang",
-        "released too often",
-        "error dropped",
-        "leak",
-        "reference leak",
-        "bad error return",
-        "heap leak",
+        *WORST_FIRST,
     }
     assert page.texts("#matrix thead th")[1:3] == ["no fault", "nextcidagreeing on an id"]
     assert all(page.texts("#matrix thead small")[2:])
@@ -109,7 +101,7 @@ def test_it_follows_the_filter(page, audit_page):
         "th"
     )
     assert set(page.each("#matrix a:not(.filtered-out)", "node.firstChild.textContent")) == {
-        "use after free"
+        "use-after-free"
     }
 
 
@@ -121,9 +113,9 @@ def test_the_keyboard_is_enough(page, audit_page):
         page.press(Keys.TAB)
     page.press(Keys.DOWN, Keys.UP, *[Keys.RIGHT] * 3)
     cell = page.focus
-    assert cell.accessible_name.startswith("MPI_Cart_create at activate: use after free")
+    assert cell.accessible_name.startswith("MPI_Cart_create at activate: use-after-free")
     page.press(Keys.ENTER)
-    assert page.focus.text == "MPI_Cart_create at activate: use after free"
+    assert page.focus.text == "MPI_Cart_create at activate: use-after-free"
     page.press(Keys.ESCAPE)
     assert page.focus == cell and not page.find("#detail").is_displayed()
 

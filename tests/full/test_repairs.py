@@ -5,8 +5,9 @@ import json
 
 import pytest
 
-from harness import COUNTED, STEP_SITES
-from open_mpis import CART, DENSE_GROUPS, DUP_FIX, FREE_ON_ERROR, SOURCE_4, SOURCE_5, SPLIT_FIX, Edit, drop
+from harness import STEP_SITES
+from open_mpis import CART, DENSE_GROUPS, DUP_FIX, FREE_ON_ERROR, SOURCE_4, SOURCE_5, SPLIT_FIX
+from open_mpis import Edit, after, before, drop
 
 COMM = "communicator/comm.c"
 CID = "communicator/comm_cid.c"
@@ -24,14 +25,6 @@ class Repair:
     build: object
     title: str  # how the defect's title starts
     edits: list
-
-
-def before(file, line, code):
-    return Edit(file, line, r"^", code)
-
-
-def after(file, line, code):
-    return Edit(file, line, r"$", code)
 
 
 def keep_until_known(file, call_line, test_line):
@@ -151,9 +144,6 @@ def test_a_fix_at_the_reported_place_removes_just_that_defect(user, stock_audit,
 @pytest.mark.parametrize("build", [SOURCE_4, SOURCE_5], ids=lambda build: build.version)
 def test_every_defect_of_a_source_build_has_its_line_and_text(stock_audit, build):
     for defect in stock_audit(build.version).defects:
-        if any(note.startswith("Only the call is known") for note in defect.get("notes", [])):
-            assert defect["class"] not in COUNTED
-            continue
         source = (build.tree.parent / defect["file"]).read_text().expandtabs(4).splitlines()
         (shown,) = [line for line in defect["excerpt"] if line["line"] == defect["line"]]
         assert shown["text"].split() == source[defect["line"] - 1].split()

@@ -13,6 +13,7 @@
 #include "preload/model/creations.h"
 #include "preload/model/handles.h"
 #include "preload/model/holders.h"
+#include "preload/model/releases.h"
 #include "preload/ompi/finalize_order.h"
 #include "preload/ompi/retain_rules.h"
 
@@ -99,6 +100,7 @@ static void mark_dead(struct object *object)
     }
     if (class_is_counted(class)) {
         object->death_stack = stack_capture()->slot;
+        releases_note(object, object->death_stack);
         object->death_serial = call ? call->program_call->serial : ledger.header->serial;
     }
     object->record->flags |= FLAG_DEAD;
@@ -129,7 +131,7 @@ void object_dying(void *address, object_hook *destructor)
     if (is_predefined_communicator && shim.phase == PHASE_FINALIZING)
         kept_alive_record();
     if (object)
-        history_stop_watching(object);
+        history_stop_watching(object_address(object));
     if (object && object_has(object, FLAG_INITIAL))
         refcount_drop_always_checked(object);
     if (object && is_destroyed_by_finalize(object)) {

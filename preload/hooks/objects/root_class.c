@@ -2,6 +2,7 @@
 
 #include "inject/decide.h"
 #include "preload/base/lock.h"
+#include "preload/checks/refcount_history.h"
 #include "preload/model/heap_objects.h"
 
 struct known_class {
@@ -28,6 +29,8 @@ __attribute__((flatten)) static void construct_any(void *object)
     if (known && known->is_followed && size <= UINT32_MAX) {
         known->name = known->name ? known->name : ledger_add_text(descriptor->name);
         heap_objects_add(object, known->name, (uint32_t)size);
+        if (shim.sites_are_on)
+            history_watch_if_of_class(object, descriptor->name);
     } else if (shim.follows_blocks) {
         heap_objects_remove(object); /* it is no plain block after all */
     }
@@ -39,6 +42,8 @@ __attribute__((flatten)) static void destruct_any(void *object)
     if (!shim.is_on || !heap_objects_have(object))
         return;
     lock_acquire();
+    if (shim.sites_are_on)
+        history_stop_watching(object);
     heap_objects_remove(object);
     lock_release();
 }

@@ -3,6 +3,7 @@
 #include "preload/base/lock.h"
 #include "preload/checks/call_end_scan.h"
 #include "preload/checks/misuses.h"
+#include "preload/faults/damage.h"
 #include "preload/faults/faults.h"
 #include "preload/faults/way_out.h"
 #include "preload/hooks/sites/operation_hooks.h"
@@ -262,8 +263,9 @@ void *ompi_comm_request_get(void)
 HOOK(ompi_comm_request_return);
 void ompi_comm_request_return(void *request)
 {
-    if (shim.is_on && heap_objects_have(request)) {
+    if (shim.is_on && shim.sites_are_on && request) {
         lock_acquire();
+        damage_note_returned_request(request);
         heap_objects_remove(request);
         lock_release();
     }

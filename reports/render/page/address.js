@@ -17,7 +17,8 @@ export function navigate(changes, { replacesHistory = false } = {}) {
   else location.assign(addressWith(changes));
 }
 
-export const NO_SELECTION = Object.fromEntries(SELECTIONS.map((type) => [type, ""]));
+// `open` is the id of the finding that was last unfolded inside the selection.
+export const NO_SELECTION = Object.fromEntries([...SELECTIONS, "open"].map((name) => [name, ""]));
 export const selecting = (type, id) => ({ ...NO_SELECTION, [type]: id });
 
 export function selectionOf(state) {

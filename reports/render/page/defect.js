@@ -2,7 +2,7 @@
 import { html } from "dom.js";
 import { evidence, findingList } from "finding.js";
 import { facts, heading, replay, sourceLink } from "parts.js";
-import { findingsOfDefect, isGone } from "report.js";
+import { findingsOfDefect, isGone, report } from "report.js";
 import { changeBadge, counted, kindBadge, wordsFor } from "words.js";
 
 const WHY_GONE = {
@@ -25,16 +25,17 @@ function excerpt({ excerpt: lines, caption }) {
     html("pre", { class: "excerpt", tabindex: 0, role: "region", "aria-label": "Source excerpt" }, html("code", {}, rows))];
 }
 
-export function defectDetail(defect) {
+export function defectDetail(defect, filter) {
   const findings = findingsOfDefect(defect);
   const gone = findings.filter(isGone).length;
   const pairs = defect.facts.map(([label, text]) => [label, label === "place" ? sourceLink(text, defect.link) : text]);
   return [
     heading(defect.title),
     html("p", {}, changeBadge(defect), " ", !isGone(defect) && kindBadge(defect), " ", whyNotCompared(defect)),
+    !defect.line && report.lines_hint && html("p", { id: "lines-hint" }, report.lines_hint),
     facts([...pairs, ["owner", wordsFor("owner", defect.owner)], ["id", defect.id]]),
     !isGone(defect) && [defect.excerpt && excerpt(defect), replay(defect.replay)],
     html("h3", {}, counted(findings.length - gone, "finding"), gone > 0 && `, and ${gone} that only the baseline has`),
-    findingList(findings, (finding) => evidence(finding)),
+    findingList(findings, (finding) => evidence(finding), findings.find(filter.fitsFinding)),
   ];
 }

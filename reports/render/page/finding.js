@@ -1,9 +1,10 @@
 // The evidence for one finding: its facts, object graph, stacks and history.
+import { currentState } from "address.js";
 import { folded, html, pagedList } from "dom.js";
 import { graph } from "graph.js";
 import { selectionLink } from "links.js";
 import { facts, frameList, heading, replay, stackList } from "parts.js";
-import { cellId, defectsById, findingsById, isGone, report, scenariosById } from "report.js";
+import { cellId, defectsById, findingsById, isGone, report, scenariosOf } from "report.js";
 import { changeBadge, counted } from "words.js";
 
 const changeEntry = (change) => folded(
@@ -18,7 +19,7 @@ const history = (finding) => finding.history_note && html("div", { class: "histo
     () => pagedList("plain", finding.history, changeEntry)));
 
 function scenarioLinks(finding) {
-  const scenarios = (finding.scenarios || []).map((id) => scenariosById.get(id)).filter(Boolean);
+  const scenarios = scenariosOf(finding);
   return report.scenarios.length > 1 && folded(`Seen in ${counted(scenarios.length, "scenario")}`, () =>
     pagedList("plain", scenarios, ({ id }) => selectionLink("scenario", id, {}, id)));
 }
@@ -31,11 +32,12 @@ export function evidence(finding, scenario) {
   const causeLink = cause && selectionLink("finding", cause.id, {}, cause.title);
   const common = facts([...pairs, ["follows from", causeLink], ["id", finding.id]]);
   if (isGone(finding)) return [html("p", {}, "This is how the baseline recorded it."), common, stackList(finding.stacks)];
-  const first = scenariosById.get((finding.scenarios || [])[0]);
+  const [first] = scenariosOf(finding);
   return [
     scenario && first && cellId(first.call, first.site) !== cellId(scenario.call, scenario.site) &&
       html("p", { class: "quiet" }, `Counts and stacks are from ${first.id}, the first scenario with this finding.`),
     common,
+    replay((scenario || finding).replay),
     finding.graph && graph(finding.graph),
     stackList(finding.stacks),
     history(finding),
@@ -49,14 +51,19 @@ export function defectLink(finding) {
   return html("p", {}, "Defect: ", selectionLink("defect", defect.id, {}, `${defect.title} (${defect.place})`));
 }
 
-// The first finding is open, and the others fold.
-export const findingList = (findings, buildBody) => pagedList("findings", findings, (finding) =>
-  folded([changeBadge(finding), " ", finding.title], () => buildBody(finding), finding === findings[0] && !isGone(finding)));
+// One finding is open: that of the address, or else the preferred one. The others fold.
+export function findingList(findings, buildBody, preferred = findings[0]) {
+  const open = findings.find(({ id }) => id === currentState().open) || (preferred && !isGone(preferred) && preferred);
+  return pagedList("findings", findings, (finding) => {
+    const entry = folded([changeBadge(finding), " ", finding.title], () => buildBody(finding), finding === open);
+    entry.dataset.finding = finding.id;
+    return entry;
+  }, findings.indexOf(open));
+}
 
 export const findingDetail = (finding) => [
   heading(changeBadge(finding), " ", finding.title),
   defectLink(finding),
-  !isGone(finding) && replay(finding.replay),
   evidence(finding),
 ];
 

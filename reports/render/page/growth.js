@@ -5,7 +5,8 @@ import { defectsById, isGone, report } from "report.js";
 import { counted } from "words.js";
 
 const live = new Set(report.live);
-const sites = [...live, ...report.findings.filter((finding) => finding.growth && !isGone(finding))];
+const warnings = new Set(report.warnings);
+const sites = [...live, ...[...report.findings, ...warnings].filter((finding) => finding.growth && !isGone(finding))];
 const highest = (site) => Math.max(0, ...(site.growth || []));
 
 function chart(counts, top) {
@@ -16,15 +17,20 @@ function chart(counts, top) {
     html("span", { class: "time" }, html("span", {}, "start"), html("span", {}, "end")));
 }
 
+// A chart shows one rank, and a finding's count is that of all ranks.
 function description(site) {
-  if (live.has(site)) return `Still alive: ${site.title}`;
-  const place = site.location || defectsById.get(site.defect).place;
-  return selectionLink("finding", site.id, {},
-    `${site.growing ? "growing: " : ""}${counted(site.count, site.class)} from ${site.call || "Open MPI"} at ${place}`);
+  const onOneRank = site.growth && highest(site) !== site.count && `${highest(site)} on the rank shown`;
+  if (live.has(site)) return `Still alive: ${site.title}${onOneRank ? ` (${onOneRank})` : ""}`;
+  const place = site.location || (defectsById.get(site.defect) || { place: "?" }).place;
+  const amount = onOneRank ? `${onOneRank}, of ${counted(site.count, site.class)}` : counted(site.count, site.class);
+  return selectionLink(warnings.has(site) ? "warning" : "finding", site.id, {},
+    `${warnings.has(site) ? "Warning, " : ""}${site.growing ? "growing: " : ""}${amount} from ${site.call || "Open MPI"} at ${place}`);
 }
 
+const growingFirst = (first, second) => Boolean(second.growing) - Boolean(first.growing) || highest(second) - highest(first);
+
 function show(filter) {
-  const shown = sites.filter(filter.fitsFinding).sort((first, second) => highest(second) - highest(first));
+  const shown = sites.filter(filter.fitsFinding).sort(growingFirst);
   const top = shown.reduce((most, site) => Math.max(most, highest(site)), 1);
   return {
     status: `${filter.isActive ? `${shown.length} of ` : ""}${counted(sites.length, "creation site")}. ` +

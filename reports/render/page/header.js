@@ -1,11 +1,11 @@
 // The top of the page: what was tested, the verdict, and the totals, which are also the filters.
 import { currentState, navigate } from "address.js";
 import { byId, fill, html } from "dom.js";
-import { FACETS } from "filter.js";
+import { FACETS, valuesOf } from "filter.js";
 import { grouped, isGone, report } from "report.js";
 import { wordsFor } from "words.js";
 
-const FACET_NAMES = { kind: "Kind", owner: "Owner", class: "Object", change: "Since the baseline" };
+const FACET_NAMES = { trigger: "Trigger", kind: "Kind", owner: "Owner", class: "Object", change: "Since the baseline" };
 const STATUS_WORDS = { passed: "Passed", failed: "Failed", inconclusive: "Inconclusive" };
 
 function filterButton(facet, value, count) {
@@ -16,8 +16,8 @@ function filterButton(facet, value, count) {
 
 // Defects that are gone count only in the comparison with the baseline.
 function totals(facet) {
-  const defects = report.defects.filter((defect) => defect[facet] && (facet === "change" || !isGone(defect)));
-  const groups = [...grouped(defects, (defect) => defect[facet])];
+  const defects = report.defects.filter((defect) => facet === "change" || !isGone(defect));
+  const groups = [...grouped(defects.flatMap((defect) => valuesOf(defect, facet)), (value) => value)];
   return groups.length > 0 && html("div", { role: "group", "aria-label": `Filter: ${FACET_NAMES[facet]}` },
     html("span", { class: "quiet" }, FACET_NAMES[facet]),
     groups.map(([value, members]) => filterButton(facet, value, members.length)));
@@ -37,6 +37,12 @@ export function buildHeader() {
     report.reason && html("p", {}, report.tally),
     report.opening && html("p", { id: "opening" }, report.opening));
   fill(byId("totals"), FACETS.map(totals));
+  // A small screen keeps its room for the list.
+  const isSmallScreen = matchMedia("(max-width: 899px)"); // the same width as in page.css
+  const foldFilters = () => (byId("filters").open = !isSmallScreen.matches);
+  foldFilters();
+  isSmallScreen.addEventListener("change", foldFilters);
+  byId("filters").hidden = !byId("totals").hasChildNodes();
   byId("search").addEventListener("input", search);
   byId("skip").addEventListener("click", () => byId("results").focus());
 }

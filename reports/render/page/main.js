@@ -41,7 +41,7 @@ function update() {
   const state = currentState();
   updateHeader(state);
   if (views.length > 0) updateView(state);
-  updateDetailPane(selectionOf(state), suggestion);
+  updateDetailPane(selectionOf(state), suggestion, filterOf(state));
 }
 
 buildHeader();

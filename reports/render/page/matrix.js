@@ -1,22 +1,24 @@
-// The table with a row for each MPI call and a column for each site.
+// The table with a row for each MPI call, or for each test of a suite, and a column for each site.
 import { html, showMore } from "dom.js";
 import { selectionLink } from "links.js";
-import { cellId, cellsById, grouped, isWorse, report } from "report.js";
-import { cellName, counted, gravityOf, outcomeOf, outcomeWords, siteWords, wordsFor } from "words.js";
+import { cellId, cellsById, grouped, isSuite, isWorse, report, scenarioFor } from "report.js";
+import { cellName, counted, gravityOf, outcomeOf, outcomeWords, siteWords } from "words.js";
 
 const cells = [...cellsById.values()];
 const cellsByCall = grouped(cells, (cell) => cell.call);
 const cellsBySite = grouped(cells, (cell) => cell.site);
-const wasReached = (site) => cellsBySite.get(site).some((cell) => cell.scenario.outcome !== "not-reached");
+const wasReached = (site) => cellsBySite.get(site).some((cell) => cell.scenarios.some(({ outcome }) => outcome !== "not-reached"));
 const sites = [...cellsBySite.keys()].filter(wasReached);
 const unreached = [...cellsBySite.keys()].filter((site) => !wasReached(site));
 
 function cellLink(cell, filter) {
-  const outcome = outcomeOf(cell.scenario);
-  const worst = outcome !== "error" && cell.findings[0];
-  const words = worst ? wordsFor("kind", worst.kind) : outcomeWords(cell.scenario);
-  const remarks = [cell.findings.some(isWorse) && "got worse",
-    worst && cell.findings.length > 1 && `and ${cell.findings.length - 1} more`].filter(Boolean);
+  const findings = filter.findingsOfCell(cell);
+  const scenario = scenarioFor(cell, findings);
+  const outcome = outcomeOf(scenario);
+  const worst = outcome !== "error" && findings[0];
+  const words = worst ? worst.kind : outcomeWords(scenario);
+  const remarks = [findings.some(isWorse) && "got worse",
+    worst && findings.length > 1 && `and ${findings.length - 1} more`].filter(Boolean);
   const style = worst ? gravityOf(worst.kind) : outcome;
   return selectionLink("cell", cell.id, {
     class: filter.fitsCell(cell) ? style : "filtered-out",
@@ -53,22 +55,28 @@ function keepTabStop(event) {
   event.target.tabIndex = 0;
 }
 
+// A suite's clean tests come last, so that they do not bury its few failures.
+const isClean = (members) => members.every((cell) => cell.scenarios.every((scenario) => outcomeOf(scenario) === "clean"));
+const rows = [...cellsByCall].sort(([, one], [, other]) => (isSuite ? isClean(one) - isClean(other) : 0));
+const label = isSuite ? "Tests" : "Calls and sites";
+const noun = isSuite ? "test" : "call";
+
 function show(filter, selection) {
-  const calls = [...cellsByCall].filter(([, members]) => members.some(filter.fitsCell)).map(([call]) => call);
+  const calls = rows.filter(([, members]) => members.some(filter.fitsCell)).map(([call]) => call);
   const selected = selection && cellsById.get(selection.id);
   const body = html("tbody", {});
   const more = showMore(body, calls, (call) => row(call, filter), selected ? calls.indexOf(selected.call) : 0);
-  const table = html("table", { id: "matrix", "aria-label": "Calls and sites", keydown: moveFocus, focusin: keepTabStop },
-    html("thead", {}, html("tr", {}, html("th", { scope: "col" }, "MPI call", html("small", {}, "and the step that fails")),
+  const table = html("table", { id: "matrix", "aria-label": label, keydown: moveFocus, focusin: keepTabStop },
+    html("thead", {}, html("tr", {}, html("th", { scope: "col" }, isSuite ? "Test" : ["MPI call", html("small", {}, "and the step that fails")]),
       sites.map((site) => html("th", { scope: "col" }, siteWords(site), html("small", {}, report.sites[site]))))),
     body);
   if (body.querySelector("a")) body.querySelector("a").tabIndex = 0;
   return {
-    status: `${filter.isActive ? `${calls.length} of ` : ""}${counted(cellsByCall.size, "call")}. ` +
+    status: `${filter.isActive ? `${calls.length} of ` : ""}${counted(cellsByCall.size, noun)}. ` +
       `Arrow keys move between cells.${unreached.length ? ` Never reached: ${unreached.join(", ")}.` : ""}`,
     isEmpty: calls.length === 0,
     content: html("div", { class: "scrolls" }, table, more),
   };
 }
 
-export const matrix = { name: "matrix", label: "Calls and sites", exists: report.scenarios.length > 1, show };
+export const matrix = { name: "matrix", label, exists: report.scenarios.length > 1, show };

@@ -29,6 +29,11 @@ export const findingsOfDefect = (defect) => [
   ...new Set([...defect.findings.map((id) => findingsById.get(id)), ...(findingsByDefect.get(defect.id) || [])]),
 ];
 
+export const scenariosOf = (finding) => (finding.scenarios || []).map((id) => scenariosById.get(id)).filter(Boolean);
+
+// In a suite, each scenario is a test.
+export const isSuite = report.scenarios.some((scenario) => scenario.part_of);
+
 const kindNames = Object.keys(report.kinds);
 
 export function worstFindingsOf(scenarios) {
@@ -37,18 +42,20 @@ export function worstFindingsOf(scenarios) {
     kindNames.indexOf(first.kind) - kindNames.indexOf(second.kind) || isWorse(second) - isWorse(first));
 }
 
-// A cell of the matrix has the scenarios of one call and site. One of them stands for the cell: one
-// that could not be judged, or else the first with the worst finding, or else one that ran.
+// A cell of the matrix has the scenarios of one call and site, and their findings.
 function cellOf(id, scenarios) {
-  const findings = worstFindingsOf(scenarios);
-  const scenario =
-    scenarios.find(({ outcome }) => outcome === "error") ||
-    scenarios.find((each) => findings.length > 0 && each.findings.includes(findings[0].id)) ||
+  return { id, call: scenarios[0].call, site: scenarios[0].site, scenarios, findings: worstFindingsOf(scenarios) };
+}
+
+// One scenario stands for a cell: one that could not be judged, or else the first with the worst of the
+// findings that are shown, or else one that ran.
+export function scenarioFor({ scenarios }, [worst]) {
+  return scenarios.find(({ outcome }) => outcome === "error") ||
+    scenarios.find(({ findings }) => worst && findings.includes(worst.id)) ||
     scenarios.find(({ outcome }) => ["suppressed", "set-aside"].includes(outcome)) ||
     scenarios.find(({ aborted }) => aborted) ||
     scenarios.find(({ outcome }) => outcome === "clean") ||
     scenarios[0];
-  return { id, call: scenario.call, site: scenario.site, scenario, scenarios, findings };
 }
 
 export const cellId = (call, site) => `${call}/${site}`;

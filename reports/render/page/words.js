@@ -1,6 +1,6 @@
 // The page's words for the values in a report, and the badges that show them.
 import { html } from "dom.js";
-import { report } from "report.js";
+import { isSuite, report } from "report.js";
 
 const OWNERS = { mpi: "Open MPI", application: "the program", unknown: "either" };
 const OUTCOMES = {
@@ -15,7 +15,6 @@ export const outcomeWords = (scenario) => OUTCOMES[outcomeOf(scenario)];
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function wordsFor(facet, value) {
-  if (facet === "kind" && value in report.kinds) return report.kinds[value].words;
   if (facet === "owner" && value in OWNERS) return OWNERS[value];
   return facet === "change" ? value.replace("-", " ") : value;
 }
@@ -23,15 +22,19 @@ export function wordsFor(facet, value) {
 // Leaks waste resources. Every other kind can corrupt or end a job.
 export const gravityOf = (kind) => (kind.endsWith("leak") ? "mild" : "grave");
 
-export const kindBadge = ({ kind }) => html("span", { class: `badge ${gravityOf(kind)}` }, wordsFor("kind", kind));
+export const kindBadge = ({ kind }) =>
+  html("span", { class: `badge ${gravityOf(kind)}`, title: report.kinds[kind].meaning }, kind);
 
-export function changeBadge({ change, count, baseline_count: before = 0 }) {
+export function changeWords({ change, count, baseline_count: before = 0 }) {
   const growth = change === "grown" && before > 0 && before !== count ? `, ${before} to ${count}` : "";
-  return change && html("span", { class: `badge ${change}` }, wordsFor("change", change) + growth);
+  return change && wordsFor("change", change) + growth;
 }
 
+export const changeBadge = (item) => item.change && html("span", { class: `badge ${item.change}` }, changeWords(item));
+
 export const siteWords = (site) => (site === "none" ? "no fault" : site);
-export const cellName = ({ call, site }) => (site === "none" ? `${call} with no fault` : `${call} at ${site}`);
+export const cellName = ({ call, site }) =>
+  (site === "none" ? `${call}${isSuite ? "" : " with no fault"}` : `${call} at ${site}`);
 
 export function someOf(names, most) {
   return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");

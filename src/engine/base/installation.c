@@ -23,14 +23,15 @@ const char *installed_file(const char *name)
     return intern(g_file_test(built, G_FILE_TEST_IS_REGULAR) ? built : installed);
 }
 
-/* Runs a command and returns its standard output, or NULL on failure. The launcher's own libraries
- * come first in the search path, as they do for its ranks. `variable`, unless NULL, is set to 1. */
-static char *output_of(const char *const *argv, const char *mpirun, const char *variable)
+/* Runs a command and returns its standard output, or NULL on failure. The libraries of the
+ * installation that has `file` come first in the search path, as they do for its ranks. `variable`,
+ * unless NULL, is set to 1. */
+static char *output_of(const char *const *argv, const char *file, const char *variable)
 {
     g_auto(GStrv) environment = g_get_environ();
-    g_autofree char *bin = g_path_get_dirname(mpirun);
+    g_autofree char *folder = g_path_get_dirname(file);
     g_autofree char *path =
-        g_strjoin(":", text_printf("%s/../lib", bin), g_getenv("LD_LIBRARY_PATH"), NULL);
+        g_strjoin(":", text_printf("%s/../lib", folder), g_getenv("LD_LIBRARY_PATH"), NULL);
     g_autofree char *output = NULL;
     int status = 0;
 
@@ -128,17 +129,25 @@ static GPtrArray *parse_cases(const char *listing)
     return cases;
 }
 
+char *workload_output(const char *library, const char *const *arguments, GError **error)
+{
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+
+    texts_add_all(words, (const char *[]){installed_file("workload"), library, NULL});
+    texts_add_all(words, arguments);
+    g_ptr_array_add(words, NULL);
+    char *output = output_of((const char *const *)words->pdata, library, NULL);
+    if (!output)
+        give_up(error, "%s: cannot be run with %s", installed_file("workload"), library);
+    return output;
+}
+
 GPtrArray *workload_cases(const struct open_mpi *mpi, guint rank_count, GError **error)
 {
-    const char *workload = installed_file("workload");
-    g_autofree char *names = output_of(
-        (const char *[]){workload, mpi->library, "--list", text_printf("%u", rank_count), NULL},
-        mpi->mpirun, NULL);
+    g_autofree char *names = workload_output(
+        mpi->library, (const char *[]){"--list", text_printf("%u", rank_count), NULL}, error);
 
-    if (names)
-        return parse_cases(names);
-    give_up(error, "%s: cannot be run with %s", workload, mpi->library);
-    return NULL;
+    return names ? parse_cases(names) : NULL;
 }
 
 GPtrArray *workload_command(const struct open_mpi *mpi, guint rank_count, bool is_fault_tolerant)

@@ -24,6 +24,9 @@ struct open_mpi {
 /* Fails with EXIT_INCONCLUSIVE for anything but a dynamically linked Open MPI. */
 bool open_mpi_find(struct open_mpi *mpi, const char *mpirun, GError **error);
 
+/* Runs the workload without a launcher, and returns what it prints. The arguments end with NULL. */
+char *workload_output(const char *library, const char *const *arguments, GError **error);
+
 /* A line of the workload's list; see common/workload.h. */
 struct workload_case {
     const char *name;

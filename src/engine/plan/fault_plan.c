@@ -42,6 +42,7 @@ static Task *add_fault(const struct planner *planner, const char *name, const ch
     task->timeout = planner->timeout;
     task->scenario->fault_free_run = planner->fault_free_run->scenario->id;
     task->scenario->variant = planner->fault_free_run->scenario->variant;
+    task->scenario->is_fault_tolerant = planner->fault_free_run->scenario->is_fault_tolerant;
     task->audit_case = planner->fault_free_run->audit_case;
     if (planner->fork_group)
         task_allow_fork(planner->campaign, task, planner->fork_group);

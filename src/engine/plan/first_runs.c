@@ -54,6 +54,8 @@ static void add_audit_case(const Campaign *campaign, GPtrArray *tasks, const str
     task->scenario->call = call;
     task->scenario->variant = *mark ? text_of(mark + 1) : NULL;
     task->scenario->revision = one->revision;
+    task->scenario->is_fault_tolerant = one->flags & WORKLOAD_FAULT_TOLERANT;
+    task->scenario->provokes_error = one->flags & WORKLOAD_PROVOKES_ERROR;
     task->timeout = campaign->timeout > 0 ? campaign->timeout : AUDIT_TIMEOUT;
     task->audit_case = one->name;
     task->case_flags = one->flags;

@@ -83,6 +83,7 @@ static bool read_filters(ReportFilters *filters, const json_t *line, GError **er
     filters->suppressions = entity_list_new();
     filters->owner = text_of(json_string_value(json_object_get(line, "owner")));
     filters->fails_on_warnings = json_is_true(json_object_get(line, "fails_on_warnings"));
+    filters->triggers = (guint)json_integer_value(json_object_get(line, "triggers"));
     filters->own_code =
         (struct own_code){text_of(json_string_value(json_object_get(line, "under_test"))),
                           text_of(json_string_value(json_object_get(line, "source_root")))};
@@ -347,13 +348,13 @@ Journal *journal_begin(Campaign *campaign, const char *identity, const char *pro
     journal->shard = campaign->shard;
     journal->shard_count = campaign->shard_count;
     append(journal,
-           json_pack("{si ss ss* ss ss s[ii] so ss* sb ss* ss* so*}", "journal", JOURNAL_FORMAT,
+           json_pack("{si ss ss* ss ss s[ii] so ss* si sb ss* ss* so*}", "journal", JOURNAL_FORMAT,
                      "release", COMMFAULT_VERSION, "baseline_file", text_of(filters->baseline_file),
                      "campaign", identity, "programs", programs, "shard", campaign->shard,
                      campaign->shard_count, "suppressions", entities_to_json(filters->suppressions),
-                     "owner", filters->owner, "fails_on_warnings", filters->fails_on_warnings,
-                     "under_test", text_of(filters->own_code.globs), "source_root",
-                     text_of(filters->own_code.source_root), "baseline",
+                     "owner", filters->owner, "triggers", filters->triggers, "fails_on_warnings",
+                     filters->fails_on_warnings, "under_test", text_of(filters->own_code.globs),
+                     "source_root", text_of(filters->own_code.source_root), "baseline",
                      filters->baseline ? report_to_json(filters->baseline) : NULL));
     return journal;
 }

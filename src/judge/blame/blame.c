@@ -34,7 +34,7 @@ static const struct blame_rule {
     {"program-error-path",  LEAKS,                 PROGRAM, program_saw_error,         at_programs_failed_call},
     {"program-handle",      LEAKS,                 PROGRAM, NULL,                      at_programs_call},
     {"growing-list",        LEAKS,                 MPI,     is_growing_list,           at_taker_of_item},
-    {"later-reference",     LEAKS,                 MPI,     was_retained_later,        at_retaining_call},
+    {"later-reference",     LEAKS,                 MPI,     was_retained_later,        at_later_retain},
     {"parts-left",          LEAKS,                 MPI,     lost_parts_of_dead,        at_release_without_parts},
     {"holder-released",     LEAKS,                 MPI,     lost_with_holder,          at_holders_release},
     {"error-path",          LEAKS,                 MPI,     was_lost_in_failed_call,   at_failed_call},
@@ -114,7 +114,8 @@ static Blame *blame_by_rules(const struct symptom *symptom)
            (rule->applies && !rule->applies(symptom)))
         rule++;
     struct suspect suspect = rule->place(symptom);
-    Blame *blame = suspect_to_blame(&suspect, symptom->finding);
+    Blame *blame = suspect_to_blame(&suspect, symptom->finding,
+                                    rule->kinds == LEAKS ? symptom->observation->object : NULL);
     blame->rule = text_of(rule->name);
     const struct ledger_event *fault = (rule->kinds == LEAKS ? symptom->path : suspect.path).fault;
     if (!blame->note && fault && fault->hit.is_real)

@@ -158,3 +158,25 @@ struct suspect at_call_with_wrong_count(const struct symptom *symptom)
                "match.";
     return (struct suspect){.note = note, .needs_replay = true};
 }
+
+/* For an object of another class. Its replay records the changes by a hash of its address. */
+struct suspect at_later_retain(const struct symptom *symptom)
+{
+    const Ledger *ledger = symptom->ledger;
+    const struct ledger_event *object = symptom->observation->object;
+    g_autoptr(GPtrArray) changes = history_changes_of(ledger, NULL, object->lost.address_hash);
+    guint64 serial = object->lost.retaining_serial;
+    __attribute__((cleanup(unmatched_clear))) struct unmatched unmatched =
+        serial ? unmatched_in(changes, serial, serial) : unmatched_in(changes, 1, G_MAXUINT64);
+    const struct ledger_event *retain = last_of(unmatched.retains);
+
+    if (!retain || !retain->stack || retain->flags & FLAG_SAMPLED)
+        return (struct suspect){.path = symptom->path,
+                                .note = "Only the call is known: a reference to the object was "
+                                        "taken after its birth, and never released.",
+                                .needs_replay = true};
+    struct suspect suspect = suspect_maker(ledger_stack(ledger, retain->stack), NULL);
+    suspect.mistake = MISTAKE_RETAIN_NOT_RELEASED;
+    suspect.path = symptom->path;
+    return suspect;
+}

@@ -4,18 +4,6 @@
 #include "src/judge/blame/rules.h"
 #include "src/judge/evidence/stack_overlap.h"
 
-/* Moves on from inline functions of Open MPI's headers, which are seldom the place to edit. */
-static struct suspect outside_headers(struct suspect suspect)
-{
-    while (frame_is_mpi(suspect.stack, suspect.index + 1)) {
-        const Frame *frame = frame_at(suspect.stack, suspect.index);
-        if (!frame || !frame->line || !g_str_has_suffix(frame->file, ".h"))
-            break;
-        suspect.index++;
-    }
-    return suspect;
-}
-
 static bool is_inlined_into_caller(const GPtrArray *stack, guint index)
 {
     return frame_at(stack, index)->offset == frame_at(stack, index + 1)->offset;
@@ -131,12 +119,48 @@ struct suspect at_crash(const struct symptom *symptom)
     struct suspect suspect = {MISTAKE_CRASH, stack, skip_freeing_functions(stack, 0),
                               symptom->path};
 
+    /* A wait that crashes was given a bad request. */
+    while (frame_is_mpi(stack, suspect.index + 1) &&
+           g_str_has_prefix(frame_function(frame_at(stack, suspect.index)) ?: "", OMPI_WAIT_PREFIX))
+        suspect.index++;
     return symptom->finding->owner == OWNER_MPI ? outside_headers(suspect) : suspect;
+}
+
+/* Says what the function at this index has left wrong, or returns NULL. */
+static const char *damage_by(const FaultPath *path, guint index)
+{
+    static const char *const damages[DAMAGE_COUNT] = {
+        [DAMAGE_RETURNED_TWICE] = "a request is returned twice",
+        [DAMAGE_STILL_PENDING] = "a request stays pending"};
+
+    EACH_EVENT (damage, path->ledger, RECORD_DAMAGE) {
+        struct overlap overlap =
+            stack_overlap(ledger_stack(path->ledger, damage->stack), path->stack);
+        if (damage->damage.reason < DAMAGE_COUNT && overlap.exists && overlap.in_second <= index)
+            return text_of(damages[damage->damage.reason]);
+    }
+    EACH_EVENT (death, path->ledger, RECORD_DEATH) {
+        struct overlap overlap =
+            stack_overlap(ledger_stack(path->ledger, death->stack), path->stack);
+        if (death->kind == CLASS_COMMUNICATOR && overlap.exists && overlap.in_second <= index)
+            return text_of("the new communicator is freed while still in use");
+    }
+    return NULL;
 }
 
 struct suspect at_failed_step(const struct symptom *symptom)
 {
-    return suspect_step_owner(MISTAKE_LATER_CRASH, &symptom->path);
+    struct suspect suspect = suspect_step_owner(MISTAKE_LATER_CRASH, &symptom->path);
+    const GPtrArray *stack = symptom->finding->stack;
+    const Frame *crashed = frame_at(stack, skip_freeing_functions(stack, 0));
+    struct overlap overlap = stack_overlap(stack, symptom->path.stack);
+
+    suspect.damage = damage_by(&symptom->path, suspect.index);
+    if (!suspect.damage && overlap.exists && overlap.in_second == 0)
+        suspect.damage = text_of("the failed step's result is used unchecked");
+    if (crashed)
+        suspect.note = text_printf("The crash itself is at %s.", frame_text(crashed));
+    return suspect;
 }
 
 static const GPtrArray *waiting_stack(const struct symptom *symptom)
@@ -190,12 +214,19 @@ struct suspect at_polling_caller(const struct symptom *symptom)
 struct suspect at_waiting_function(const struct symptom *symptom)
 {
     const GPtrArray *stack = waiting_stack(symptom);
-    guint index = stack_overlap(stack, symptom->path.stack).in_first;
+    const FaultPath *path = &symptom->path;
+    struct overlap overlap = stack_overlap(stack, path->stack);
+    guint index = overlap.in_first;
 
     for (const Frame *callee; index > 0 && (callee = frame_at(stack, index - 1)); index--) {
         if (ompi_waits_for_caller(frame_function(callee)) || callee->origin != ORIGIN_MPI ||
             (!callee->function && callee->module != frame_at(stack, index)->module))
             break;
     }
-    return outside_headers((struct suspect){MISTAKE_HANG, stack, index, symptom->path});
+    /* If that function is still in the call that failed, its callee has gone on with a tail call.
+     */
+    if (overlap.exists && index == overlap.in_first && overlap.in_second > 0 &&
+        frames_are_same_call(frame_at(stack, index), frame_at(path->stack, overlap.in_second)))
+        return (struct suspect){MISTAKE_HANG, path->stack, overlap.in_second - 1, *path};
+    return outside_headers((struct suspect){MISTAKE_HANG, stack, index, *path});
 }

@@ -76,13 +76,6 @@ bool was_retained_later(const struct symptom *symptom)
            (object->lost.retaining_call || lost_object_was_handed_out(symptom->ledger, object));
 }
 
-struct suspect at_retaining_call(const struct symptom *symptom)
-{
-    return (struct suspect){.note = "Only the call is known: a reference to the object was taken "
-                                    "after its birth, and never released.",
-                            .path = symptom->path};
-}
-
 /* A communicator's destructor does not free its attributes. So a function that destroys a
  * communicator without ompi_comm_free loses them. Returns the record of that death. */
 static const struct ledger_event *death_without_parts(const struct symptom *symptom)

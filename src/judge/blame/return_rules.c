@@ -57,9 +57,9 @@ struct suspect at_waiter_for_step(const struct symptom *symptom)
 {
     const FaultPath *path = &symptom->path;
 
-    return (struct suspect){MISTAKE_HANG, path->stack,
-                            MAX(fault_path_step_owner(path), first_outside_polling(path->stack)),
-                            *path};
+    return outside_headers((struct suspect){
+        MISTAKE_HANG, path->stack,
+        MAX(fault_path_step_owner(path), first_outside_polling(path->stack)), *path});
 }
 
 /* Only the MPI function itself converts a code and runs the handler. */

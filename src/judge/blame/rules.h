@@ -21,7 +21,7 @@ typedef struct suspect rule_place(const struct symptom *symptom);
 rule_condition is_kept_by_request, program_saw_error, is_growing_list, was_retained_later,
     lost_parts_of_dead, lost_with_holder, was_lost_in_failed_call;
 rule_place at_pending_request, at_programs_failed_call, at_programs_call, at_taker_of_item,
-    at_retaining_call, at_release_without_parts, at_holders_release, at_failed_call, at_maker;
+    at_release_without_parts, at_holders_release, at_failed_call, at_maker;
 
 /* release_rules.c */
 rule_condition was_used_after_finalize, error_path_released_first, step_left_null,
@@ -31,7 +31,7 @@ rule_place at_call_after_finalize, at_earlier_release, at_later_use, at_step_tha
 
 /* count_rules.c */
 rule_condition has_wrong_count, history_names_place;
-rule_place at_unmatched_change, at_call_with_wrong_count;
+rule_place at_unmatched_change, at_later_retain, at_call_with_wrong_count;
 
 /* return_rules.c */
 rule_condition handle_was_left, retry_has_failed, blocks_later_creation;

@@ -8,8 +8,10 @@ struct suspect suspect_maker(const GPtrArray *birth, const char *class)
 {
     guint owner = 0;
 
-    /* Nameless functions count as constructors if one calls them. */
+    /* Nameless functions count as constructors if one calls them. The polling loop is none. */
     EACH (const Frame *, frame, birth) {
+        if (g_strcmp0(frame->function, OMPI_PROGRESS_FUNCTION) == 0)
+            break;
         if (ompi_makes_for_caller(frame_function(frame), class) ||
             ((frame->origin == ORIGIN_SYSTEM || frame_is_in_pmix(frame)) && index_frame == owner))
             owner = index_frame + 1;
@@ -40,6 +42,17 @@ struct suspect suspect_in_program(enum mistake mistake, const GPtrArray *stack)
     return (struct suspect){mistake, stack, index_in(stack, first_frame_outside_mpi(stack))};
 }
 
+struct suspect outside_headers(struct suspect suspect)
+{
+    while (frame_is_mpi(suspect.stack, suspect.index + 1)) {
+        const Frame *frame = frame_at(suspect.stack, suspect.index);
+        if (!frame || !frame->line || !g_str_has_suffix(frame->file, ".h"))
+            break;
+        suspect.index++;
+    }
+    return suspect;
+}
+
 guint skip_freeing_functions(const GPtrArray *stack, guint index)
 {
     for (const Frame *frame;
@@ -52,7 +65,8 @@ guint skip_freeing_functions(const GPtrArray *stack, guint index)
     return index;
 }
 
-static void add_way_out(Blame *blame, const struct suspect *suspect)
+static void add_way_out(Blame *blame, const struct suspect *suspect,
+                        const struct ledger_event *lost)
 {
     struct overlap overlap = stack_overlap(blame->stack, suspect->path.stack);
 
@@ -60,6 +74,8 @@ static void add_way_out(Blame *blame, const struct suspect *suspect)
     if (!overlap.exists || overlap.in_first > 0)
         return;
     const char *obstacle = fault_path_way_out(&suspect->path, overlap.in_second, blame->way_out);
+    if (lost && blame->mistake == MISTAKE_NOT_FREED)
+        blame->variable = fault_path_variable(&suspect->path, overlap.in_second, lost);
     /* The program's own functions are followed only in a replay. */
     if (obstacle && frame_at(blame->stack, 0)->line &&
         frame_at(blame->stack, 0)->origin != ORIGIN_MPI &&
@@ -72,7 +88,8 @@ static void add_way_out(Blame *blame, const struct suspect *suspect)
         blame->note = text_printf("The way out shows only the failed call: %s.", obstacle);
 }
 
-Blame *suspect_to_blame(const struct suspect *suspect, const Finding *finding)
+Blame *suspect_to_blame(const struct suspect *suspect, const Finding *finding,
+                        const struct ledger_event *lost)
 {
     Blame *blame = entity_new(&blame_schema);
     const Frame *blamed = suspect->stack ? frame_at(suspect->stack, suspect->index) : NULL;
@@ -89,9 +106,10 @@ Blame *suspect_to_blame(const struct suspect *suspect, const Finding *finding)
     blame->mistake = suspect->mistake;
     blame->note = text_of(suspect->note);
     blame->needs_replay = suspect->needs_replay;
+    blame->damage = suspect->damage;
     blame->is_on_error_path = suspect->path.fault != NULL;
     blame->key = blame_key_of(blame, finding);
     if (suspect->path.fault)
-        add_way_out(blame, suspect);
+        add_way_out(blame, suspect, lost);
     return blame;
 }

@@ -12,6 +12,7 @@ struct suspect {
     FaultPath path;
     const char *note;
     bool needs_replay;
+    const char *damage; /* as in Blame */
 };
 
 /* The function that is left with a new object: the first on its birth stack that did not make it
@@ -25,11 +26,16 @@ struct suspect suspect_releaser(enum mistake mistake, const struct ledger_event 
 /* The innermost function of the program or its libraries. */
 struct suspect suspect_in_program(enum mistake mistake, const GPtrArray *stack);
 
+/* Moves on from inline functions of Open MPI's headers, which are seldom the place to edit. */
+struct suspect outside_headers(struct suspect suspect);
+
 /* The index of the first function, from `index` outwards, that is not just freeing what it was
  * given. */
 guint skip_freeing_functions(const GPtrArray *stack, guint index);
 
-Blame *suspect_to_blame(const struct suspect *suspect, const Finding *finding);
+/* `lost` is the record of a leaked object, or NULL. */
+Blame *suspect_to_blame(const struct suspect *suspect, const Finding *finding,
+                        const struct ledger_event *lost);
 
 /* The function that ran the failed step. */
 struct suspect suspect_step_owner(enum mistake mistake, const FaultPath *path);

@@ -150,6 +150,41 @@ const char *fault_path_way_out(const FaultPath *path, guint index, GPtrArray *li
     return NULL;
 }
 
+static bool is_holding_of(const Ledger *ledger, const struct ledger_event *holding,
+                          const struct ledger_event *object)
+{
+    if (object->type == RECORD_OBJECT)
+        return holding->target == ledger_slot(ledger, object) && holding->serial == object->serial;
+    return holding->holding.address_hash == object->lost.address_hash;
+}
+
+const char *fault_path_variable(const FaultPath *path, guint index,
+                                const struct ledger_event *object)
+{
+    const struct ledger_event *record = record_of(path, index);
+
+    EACH_EVENT (holding, path->ledger, RECORD_HOLDING) {
+        if (!record || holding->stack != path->fault->stack ||
+            holding->holding.level != record->way_out.level ||
+            !is_holding_of(path->ledger, holding, object))
+            continue;
+        const char *variable = ledger_variable(path->ledger, frame_at(path->stack, index), holding);
+        if (variable)
+            return variable;
+    }
+    return NULL;
+}
+
+bool fault_path_falls_back(const FaultPath *path)
+{
+    EACH (const Frame *, frame, path->stack) {
+        if (ompi_falls_back_on_error(frame_function(frame)))
+            return !fault_path_was_followed(path, index_frame) ||
+                   fault_path_received_error(path, index_frame);
+    }
+    return false;
+}
+
 guint fault_path_first_function(const FaultPath *path)
 {
     return path->stack->len > 1 && ompi_is_request_helper(frame_function(frame_at(path->stack, 0)));

@@ -48,6 +48,13 @@ bool fault_path_received_error(const FaultPath *path, guint index);
  * followed. */
 const char *fault_path_way_out(const FaultPath *path, guint index, GPtrArray *lines);
 
+/* The variable with which that function pointed at the lost object when it resumed; or NULL. */
+const char *fault_path_variable(const FaultPath *path, guint index,
+                                const struct ledger_event *object);
+
+/* Whether a function of Open MPI's was given the error, and did without the step on purpose. */
+bool fault_path_falls_back(const FaultPath *path);
+
 /* The index of the innermost function that is more than a helper. */
 guint fault_path_first_function(const FaultPath *path);
 

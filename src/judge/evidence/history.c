@@ -12,17 +12,22 @@ static int by_sequence(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
-GPtrArray *history_changes(const Finding *finding, const Ledger *ledger)
+GPtrArray *history_changes_of(const Ledger *ledger, const char *class, gint64 ordinal)
 {
     GPtrArray *events = g_ptr_array_new();
 
     EACH_EVENT (event, ledger, RECORD_HISTORY) {
-        if (class_name(event->kind) == finding->class &&
-            event->history.ordinal == finding->subject_ordinal)
+        if ((class ? class_name(event->kind) == class : event->kind == CLASS_NONE) &&
+            event->history.ordinal == ordinal)
             g_ptr_array_add(events, (void *)event);
     }
     g_ptr_array_sort(events, by_sequence);
     return events;
+}
+
+GPtrArray *history_changes(const Finding *finding, const Ledger *ledger)
+{
+    return history_changes_of(ledger, finding->class, finding->subject_ordinal);
 }
 
 static CountChange *add_change(Finding *finding, const Ledger *ledger,

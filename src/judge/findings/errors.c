@@ -223,7 +223,9 @@ void find_errors(const ObjectGraph *graph, Collector *findings)
     EACH_EVENT (check, ledger, RECORD_FAILED_CHECK)
         report_failed_check(ledger, check, findings);
     EACH_EVENT (fault, ledger, RECORD_FAULT) {
-        if (fault->flags & FLAG_SWALLOWED && fault_must_be_reported(ledger, fault)) {
+        FaultPath path = fault_path_of(ledger, fault);
+        if (fault->flags & FLAG_SWALLOWED && fault_must_be_reported(ledger, fault) &&
+            !fault_path_falls_back(&path)) {
             Finding *finding = finding_for(ledger, KIND_SWALLOWED_ERROR, fault);
             finding->count = MAX(fault->count, 1);
             finding->revision = fault->hit.is_real ? 3 : 0;

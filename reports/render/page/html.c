@@ -3,7 +3,7 @@
  * markup. */
 #include <gio/gio.h>
 
-#include "reports/render/page_data.h"
+#include "reports/render/page/page_data.h"
 
 #define PAGE_FOLDER "/page/"
 

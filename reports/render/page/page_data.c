@@ -1,4 +1,4 @@
-#include "reports/render/page_data.h"
+#include "reports/render/page/page_data.h"
 
 #include "inject/sites.h"
 #include "reports/render/describe_defect.h"
@@ -137,34 +137,35 @@ static json_t *scenario_view(const Scenario *scenario, const struct context *con
     return view;
 }
 
-/* The words for kinds and sites. The kinds keep their order, which is the worst first. */
+/* The words for kinds, sites and triggers. The kinds keep their order, which is the worst first. */
 static json_t *vocabulary(void)
 {
     json_t *kinds = json_object();
     json_t *sites = json_object();
+    json_t *triggers = json_object();
 
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        json_object_set_new(
-            kinds, kind_names[kind],
-            json_pack("{ss ss}", "words", kind_help[kind].words, "advice", kind_help[kind].advice));
+        json_object_set_new(kinds, kind_names[kind],
+                            json_pack("{ss ss}", "meaning", kind_help[kind].meaning, "advice",
+                                      kind_help[kind].advice));
     for (enum site site = 0; site < SITE_COUNT; site++)
         json_object_set_new(sites, site_specs[site].name, json_string(site_specs[site].step));
-    return json_pack("{so so}", "kinds", kinds, "sites", sites);
+    for (enum trigger trigger = TRIGGER_NONE; trigger_names[trigger]; trigger++)
+        json_object_set_new(triggers, trigger_names[trigger],
+                            json_string(trigger_heading(trigger)));
+    return json_pack("{so so so}", "kinds", kinds, "sites", sites, "triggers", triggers);
 }
 
 static json_t *header_view(const Report *report)
 {
     const char *status = report_exit_status(report) == EXIT_CLEAN ? "passed" : "failed";
     const char *reason = inconclusive_reason(report);
-    g_autoptr(GPtrArray) opening = ending_lines(report);
+    g_autoptr(GPtrArray) opening = opening_lines(report);
 
-    texts_add_once(opening, coverage_summary(report));
-    texts_add_once(opening, renewal_advice(report));
     return json_pack("{ss ss ss* ss ss* ss ss*}", "opening", texts_joined(opening, " "), "subject",
                      report_subject(report), "build", report->mpi_library, "status",
                      reason ? "inconclusive" : status, "reason", reason, "tally",
-                     report_tally(report), "hint",
-                     unchecked_note(report) ? unchecked_note(report) : line_numbers_hint(report));
+                     report_tally(report), "lines_hint", line_numbers_hint(report));
 }
 
 static void mark_as_gone(const json_t *items, size_t first)

@@ -1,0 +1,77 @@
+#include "src/reproducer/recipe.h"
+
+#include "common/workload.h"
+#include "src/engine/base/installation.h"
+#include "src/reproducer/slicer.h"
+
+/* A plain program cannot see a count that is too high, and cannot start MPI twice. */
+static const char *check_for(const Defect *defect, const Scenario *scenario)
+{
+    if (defect->trigger > TRIGGER_PROGRAM || defect->kind == KIND_REF_LEAK ||
+        defect->kind == KIND_WRONG_RESULT || scenario->call == intern("MPI_Init") ||
+        scenario->call == intern("MPI_Finalize"))
+        return NULL;
+    if (defect->kind >= KIND_LEAK)
+        return "check_growth";
+    return defect->kind >= KIND_SWALLOWED_ERROR ? "check_error_return" : "check_survival";
+}
+
+/* The workload holds its faults back while it makes the parent; here `caller` does that. The hash
+ * of an allocation's stack is of no use in another program. */
+static const char *rule_for(const Scenario *scenario)
+{
+    g_auto(GStrv) rules = g_strsplit(scenario->rule, ";", -1);
+    g_autoptr(GPtrArray) changed = g_ptr_array_new();
+
+    for (char **rule = rules; *rule; rule++) {
+        const char *ranks = strstr(*rule, ",ranks=");
+        const char *own = scenario->allocation
+                              ? text_printf("alloc:call=%s,nth=%" G_GINT64_FORMAT "%s",
+                                            scenario->call, scenario->allocation, ranks ?: "")
+                              : *rule;
+        texts_add_once(changed, text_printf("%s,caller=" WORKLOAD_CASE_FUNCTION, own));
+    }
+    return texts_joined(changed, ";");
+}
+
+bool recipe_for(struct recipe *recipe, const Report *report, const Defect *defect, GError **error)
+{
+    const Scenario *scenario = NULL;
+
+    EACH (const Scenario *, each, report->scenarios)
+        scenario = each->id == defect->scenario ? each : scenario;
+    if (report->programs->len > 0 || !report->mpi_library || !scenario || !scenario->call)
+        return refuse_input(error, "this is not the result of an audit; for your own program, the "
+                                   "defect's replay command is its reproducer");
+    const char *check = check_for(defect, scenario);
+    *recipe = (struct recipe){report,
+                              defect,
+                              scenario,
+                              check ?: WORKLOAD_CASE_FUNCTION,
+                              !check && scenario->rule ? rule_for(scenario) : NULL,
+                              !check,
+                              scenario->is_fault_tolerant};
+    return true;
+}
+
+bool append_reproducer(GString *out, const struct recipe *recipe, GError **error)
+{
+    const Scenario *scenario = recipe->scenario;
+    const char *name =
+        text_printf("%s%s%s%s", scenario->call, scenario->variant ? ":" : "",
+                    scenario->variant ?: "", scenario->follows ? WORKLOAD_RETRY_SUFFIX : "");
+    g_autofree char *top = workload_output(
+        recipe->report->mpi_library,
+        (const char *[]){WORKLOAD_REPRODUCER_FLAG, name, recipe->check,
+                         scenario->site && !recipe->rule ? scenario->site : "none", NULL},
+        error);
+    g_autoptr(GString) title = g_string_new(NULL);
+
+    if (!top)
+        return false;
+    append_printable(title, recipe->defect->title);
+    replace_text(title, "*/", "* /", 0);
+    g_string_append_printf(out, "/* %s */\n", title->str);
+    append_program(out, top);
+    return true;
+}

@@ -1,0 +1,89 @@
+"""What a maintainer does with the audit of 5.0.7: reproduce each defect, and repair the constructors."""
+import concurrent.futures
+import re
+import shlex
+
+import pytest
+
+from constructor_repairs import CONSTRUCTORS, REPAIRS
+from harness import User
+from open_mpis import DENSE_GROUPS, SOURCE_5
+
+OWN_CODE = re.compile(r"ompi/(communicator|group|mca/topo|mpi/c)/")
+STRICT = ["-Wall", "-Wextra", "-Werror"]
+
+
+@pytest.fixture(scope="module")
+def audit(module_user):
+    return SOURCE_5.stock.audit(module_user, env=DENSE_GROUPS, output="stock")
+
+
+def why_not_shown(owner, defect):
+    """Follows the bug report's commands. Returns None if they show the defect."""
+    written = owner.shell("commfault", "reproduce", "stock", defect["id"], "-o", defect["id"])
+    assert written.returncode == 0, written
+    user = User(owner.prefix, owner.folder / defect["id"])
+    user.environment["PATH"] = f"{SOURCE_5.stock.prefix}/bin:{user.environment['PATH']}"
+    text = (user.folder / "bug-report.md").read_text()
+    build, launch = re.search(r"```sh\n(.*)\n(.*)\n```", text).groups()
+    assert "Open MPI 5.0.7" in text and ("--inject" in launch) >= (defect["trigger"] in ("peer", "resource"))
+    assert "commfault" not in (user.folder / "reproducer.c").read_text()
+    compiled = user.shell(*shlex.split(build), *STRICT)
+    assert compiled.returncode == 0, compiled.stderr
+    result = user.result_of(shlex.split(launch), "commfault-out", env={**SOURCE_5.stock.env, **DENSE_GROUPS})
+    if result.report:
+        is_shown = defect["function"] in [each["function"] for each in result.defects]
+    elif defect["kind"].endswith("leak"):
+        is_shown = result.status == 1 and "the heap grows by" in result.out
+    elif defect["kind"].endswith(("error", "return")):
+        is_shown = result.status == 1 and "The call returned" in result.out
+    else:
+        is_shown = "exited on signal" in result.err
+    return None if is_shown else (defect["title"], launch, result)
+
+
+def test_every_defect_has_a_reproducer_that_shows_it(module_user, audit):
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        failures = list(filter(None, pool.map(lambda each: why_not_shown(module_user, each), audit.defects)))
+    assert len(audit.defects) > 50 and not failures, "\n".join(map(str, failures))
+
+
+def test_every_defect_has_a_place_and_a_later_crash_its_cause(audit):
+    assert all(defect["line"] for defect in audit.defects)
+    titles = [defect["title"] for defect in audit.defects if defect["rule"] == "later-crash"]
+    assert any("a request is returned twice" in title for title in titles), titles
+
+
+def test_a_leak_names_its_variable_and_how_the_success_path_releases_it(module_user, audit):
+    title = "ompi_comm_split_with_info returns without freeing the new communicator"
+    (defect,) = [defect for defect in audit.defects if defect["title"].startswith(title)]
+    assert (defect["variable"], defect["released_by"]) == ("newcomp", "ompi_comm_free")
+    shown = module_user.shell("commfault", "report", "stock", "--defect", defect["id"]).stdout
+    assert re.search(r"`newcomp` is still held at line 72\d; on success it is released by `ompi_comm_f", shown)
+
+
+def function_at(edit):
+    lines = (SOURCE_5.tree / edit.file).read_text().split("\n")[: edit.line]
+    return re.findall(r"^\w[\w *]*?(\w+) ?\(", "\n".join(lines), re.M)[-1]
+
+
+def test_our_repairs_leave_no_defect_in_the_constructors(user, audit):
+    variant = SOURCE_5.variant(user.folder / "variant", [edit for each in REPAIRS for edit in each.edits])
+    repaired = variant.audit(user, "--calls", CONSTRUCTORS, env=DENSE_GROUPS)
+    assert [d["title"] for d in repaired.defects if OWN_CODE.match(d["file"])] == [], repaired
+    assert repaired.status < 2 and len(repaired.scenarios) > 1500, repaired
+
+
+def test_the_reports_name_the_function_and_the_variable_to_edit(audit):
+    pairs = [
+        (defect, repair)
+        for defect in audit.defects
+        for repair in REPAIRS
+        if defect["title"].startswith(tuple(repair.titles))
+    ]
+    misses = [d["title"] for d, repair in pairs if d["function"] not in map(function_at, repair.edits)]
+    variables = [(d["variable"], repair.variable) for d, repair in pairs if d["variable"] and repair.variable]
+    wrong = [pair for pair in variables if pair[0] != pair[1]]
+    print(len(pairs), "defects; other functions:", misses, len(variables), "variables; other ones:", wrong)
+    assert len(pairs) >= 40 and len(misses) <= len(pairs) / 10, misses
+    assert len(variables) >= 8 and len(wrong) <= len(variables) / 4, wrong
