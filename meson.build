@@ -95,7 +95,8 @@ core = declare_dependency(link_with: command_library, include_directories: root,
   dependencies: command_dependencies)
 command = executable('commfault', main_sources, dependencies: core, install: true)
 
-install_headers('integrations/include/commfault.h')
+install_headers('integrations/include/commfault.h', 'integrations/include/commfault_catch2.hpp',
+  'integrations/include/commfault_gtest.hpp')
 install_man('packaging/commfault.1')
 install_data('packaging/commfault.bash', rename: 'commfault',
   install_dir: get_option('datadir') / 'bash-completion' / 'completions')

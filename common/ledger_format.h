@@ -186,7 +186,8 @@ struct ledger_header {
     /* Two more signs of life. */
     uint32_t test_count;    /* of calls such as MPI_Test, which `call_count` leaves out */
     int32_t polling_thread; /* the last thread to add to `poll_count` */
-    char reserved[12];
+    uint32_t handler_stack; /* of the call that set the error handler which has ended the job */
+    char reserved[8];
 };
 
 #define LEDGER_STACK_SIGNAL (SIGRTMAX - 3)
@@ -313,8 +314,9 @@ struct ledger_event {
     uint32_t call; /* text */
     uint32_t stack;
     union {
-        uint32_t target; /* handle, imbalance, kept alive: the object */
-        int32_t count;   /* object, history: references; others: repeats */
+        uint32_t target;     /* handle, imbalance, kept alive: the object */
+        uint32_t held_stack; /* hit: of the newest object that the program holds; or 0 */
+        int32_t count;       /* object, history: references; others: repeats */
     };
     uint64_t serial;
     union {
@@ -349,7 +351,10 @@ struct ledger_event {
             uint32_t nth;  /* among this rank's hits of the site in this MPI function */
             uint32_t step; /* which communicator, or allocation, of the call */
             int32_t error;
-            int32_t returned;
+            union {
+                int32_t returned;
+                uint32_t is_fatal; /* hit: an error would go to MPI_ERRORS_ARE_FATAL */
+            };
             uint32_t operation;   /* text: what fails, at a site that has several functions */
             uint32_t is_optional; /* Open MPI may rightly do without the operation */
             uint32_t is_real;     /* the step failed by itself, and no rule fired */
@@ -370,6 +375,11 @@ struct ledger_event {
             uint32_t fault_stack;
             uint32_t level;   /* 0 for the innermost function, and so on outwards */
             int32_t received; /* what its callee returned */
+            /* A bit for each argument register of its first ten calls, and the highest for all
+             * later ones. The first has those that held `received`, the second those that it had
+             * set to it. */
+            uint64_t equal_arguments;
+            uint64_t set_arguments;
         } way_out;
         struct {
             uint64_t birth_serial;

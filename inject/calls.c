@@ -23,3 +23,13 @@ bool glob_selects_call(const char *glob, const struct call_spec *spec)
         return strcasecmp(glob, spec->name) == 0;
     return !*glob || fnmatch(glob, spec->name, FNM_CASEFOLD) == 0;
 }
+
+const struct call_spec *call_named(const char *name)
+{
+    for (const struct call_spec *spec = call_specs; name && spec < call_specs + CALL_COUNT;
+         spec++) {
+        if (strcmp(spec->name, name) == 0)
+            return spec;
+    }
+    return NULL;
+}

@@ -42,6 +42,8 @@ enum call_trait {
     SETS_ATTRIBUTE = 1 << 17,   /* its arguments are an object, a keyval and a value */
     TESTS = 1 << 18,            /* a program that waits may call it again and again */
     ABORTS = 1 << 19,
+    IS_QUERY = 1 << 20,     /* it is local, and cannot fail on valid arguments */
+    SETS_HANDLER = 1 << 21, /* argument 1 is the input's new error handler */
 };
 
 enum {
@@ -95,6 +97,9 @@ static inline bool call_can_be_failed(const struct call_spec *spec, enum site si
         return !call_starts_or_ends_mpi(spec) && !(spec->traits & HAS_NO_ERROR);
     return spec->role != ROLE_READS && !class_is_handle_only(spec->class);
 }
+
+/* Returns the call with exactly this name, or NULL. */
+const struct call_spec *call_named(const char *name);
 
 /* Returns the call with this name, in any letter case, if it starts or ends MPI; otherwise NULL. */
 const struct call_spec *start_or_end_call_named(const char *name);

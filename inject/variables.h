@@ -11,8 +11,9 @@ enum variable {
     VARIABLE_OUT,     /* the folder for ledgers */
     VARIABLE_INJECT,  /* the rules */
     VARIABLE_WARN_AT, /* how many live communicators bring a warning */
-    VARIABLE_STEP,    /* how far to follow the way out of a fault: "off", or into the "program" */
-    VARIABLE_LAUNCH,  /* a token by which the command recognises the processes that it started */
+    VARIABLE_STEP,   /* how far to follow the way out of a fault: "off", or into the "program"; with
+                        "control", that far too, but the step does not fail */
+    VARIABLE_LAUNCH, /* a token by which the command recognises the processes that it started */
     VARIABLE_TRACE, /* the sites whose visits are recorded, joined by commas; and with them any call
                        that starts or ends MPI in which they are, too */
     VARIABLE_WATCH, /* CLASS:ORDINAL[,...], as numbers: record each change of these counts */

@@ -14,6 +14,8 @@ _commfault() {
         words="text json markdown sarif junit html"
     elif [ "$previous" = --owner ]; then
         words="application mpi"
+    elif [ "$previous" = --trigger ]; then
+        words="none program peer resource"
     elif [[ $current == -* ]]; then
         words=$("$command" "${COMP_WORDS[1]}" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]+')
     fi

@@ -15,6 +15,8 @@ CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".ca
 # A sweep's default sites. Tests of anything else than the sites keep their audits short with these.
 STEP_SITES = "nextcid,fill_rest,activate,add_comm,coll_select,comm_set,attr_copy,free,proc_resolve"
 
+TRIGGERS = ["none", "program", "peer", "resource"]
+
 COUNTED = {"communicator", "group", "topology", "proc", "errhandler", "window", "file", "session"}
 
 # Of the system's Open MPI.
@@ -127,7 +129,8 @@ LOST_AND_HANDED_OUT = ["bad-error-return:communicator", "leak:communicator"]
 
 
 class Result:
-    def __init__(self, process, report_text):
+    def __init__(self, process, report_text, render=None):
+        self.render = render
         self.status = process.returncode
         self.out = process.stdout
         self.err = process.stderr
@@ -135,6 +138,11 @@ class Result:
 
     def __repr__(self):
         return f"exit {self.status}\n{self.out[:3000]}\n{self.err[-1500:]}"
+
+    @property
+    def text(self):
+        """The whole report, of which a campaign's terminal shows only the list."""
+        return self.render()
 
     @property
     def findings(self):
@@ -221,7 +229,8 @@ class User:
         path = self.folder / output / "report.json"
         before = file_identity(path)
         process = self.shell(*words, env=env)
-        return Result(process, path.read_text() if file_identity(path) != before else None)
+        text = path.read_text() if file_identity(path) != before else None
+        return Result(process, text, lambda: self.render("text", output))
 
     def run(self, job, *flags, **options):
         return self.commfault("run", "--timeout", 120, *flags, "--", *job, **options)

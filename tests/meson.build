@@ -47,7 +47,7 @@ if get_option('tests').enabled()
       'programs/clean_up.c', 'programs/repeated.c', 'programs/survivors.c', 'programs/mpi6.c',
       'programs/scopes.c', 'programs/bystander.c', 'programs/symbols.c',
       'programs/suite.c', 'programs/endings.c', 'bench/shared_counters.c', 'bench/switches.c',
-      'programs/deep_after_failure.c', '../audit_workload/reproducer/parts.c'),
+      'programs/deep_after_failure.c', 'programs/reactions.c', '../audit_workload/reproducer/parts.c'),
     include_directories: root, c_args: '-DCOUNTERS_FILE="counters"',
     dependencies: mpi_header)
 endif

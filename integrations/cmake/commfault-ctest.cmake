@@ -1,10 +1,10 @@
 # CTest reads this before the tests of a folder that has called commfault_check_tests. It replaces
-# add_test by a function that puts `commfault run --as-test` in front of each command.
+# add_test by a function that puts `commfault run --as-test`, or `sweep`, in front of each command.
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.19)
 if(NOT COMMAND commfault_wrap_folder)
 
-function(commfault_wrap_folder folder command output excluded)
+function(commfault_wrap_folder folder command output excluded sweep swept)
   file(REAL_PATH "${folder}" folder)
   # The list of the present tests lets `commfault report` leave out the results of removed ones. It
   # is written only if CTest reads all of the folder's tests, and so not if it starts further down.
@@ -17,6 +17,8 @@ function(commfault_wrap_folder folder command output excluded)
   set_property(GLOBAL PROPERTY "commfault command ${folder}" "${command}")
   set_property(GLOBAL PROPERTY "commfault output ${folder}" "${output}")
   set_property(GLOBAL PROPERTY "commfault excluded ${folder}" "${excluded}")
+  set_property(GLOBAL PROPERTY "commfault sweep ${folder}" "${sweep}")
+  set_property(GLOBAL PROPERTY "commfault swept ${folder}" "${swept}")
 endfunction()
 
 # Sets `words` to what goes before the test's command, or to nothing if the test is to stay as it is.
@@ -32,6 +34,10 @@ function(commfault_words_for name test_folder)
   set(words "" PARENT_SCOPE)
   if(NOT command OR (NOT "${excluded}" STREQUAL "" AND "${name}" MATCHES "${excluded}"))
     return()
+  endif()
+  get_property(swept GLOBAL PROPERTY "commfault swept ${folder}")
+  if(NOT "${swept}" STREQUAL "" AND "${name}" MATCHES "${swept}")
+    get_property(command GLOBAL PROPERTY "commfault sweep ${folder}")
   endif()
   # Each test needs a folder of its own, whatever characters its name has.
   string(REGEX REPLACE "[^A-Za-z0-9_-]" "_" stem "${name}")

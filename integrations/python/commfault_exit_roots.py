@@ -6,7 +6,7 @@ import types
 import weakref
 from typing import Any, Dict, Iterator, List, Tuple
 
-RUNNERS = {"_pytest", "pytest", "pluggy", "pytest_commfault", __name__}
+RUNNERS = {"_pytest", "pytest", "pluggy", "pytest_commfault", "commfault_sweeps", __name__}
 INTERPRETER_MODULES = {*sys.builtin_module_names, "collections"} - {"_ctypes"}
 
 registered: List[Tuple[Tuple[Any, ...], object]] = []

@@ -21,6 +21,7 @@ from xml.etree import ElementTree
 import pytest
 
 import commfault_exit_roots
+import commfault_sweeps
 
 shim = ctypes.PyDLL(None)
 is_preloaded = hasattr(shim, "commfault_begin_test")
@@ -163,11 +164,17 @@ def finish(config: Any, result: HeldResult, finding: Optional[str]) -> None:
     )
 
 
+def pytest_addoption(parser: Any) -> None:
+    commfault_sweeps.add_options(parser)
+
+
 def pytest_configure(config: Any) -> None:
     if not is_preloaded:
         return
     scopes = Scopes()
     config.pluginmanager.register(scopes)
+    if judge and config.getoption("commfault_sweep"):
+        config.pluginmanager.register(commfault_sweeps.Sweeps(config, shim, judge))
     # A worker of pytest-xdist has to send each result while its test is the current one.
     if judge and not hasattr(config, "workerinput"):
         config.pluginmanager.register(Verdicts(scopes))

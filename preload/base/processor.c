@@ -5,16 +5,28 @@
 #include <unistd.h>
 
 #ifdef __x86_64__
+static const int argument_registers[ARGUMENT_REGISTERS] = {REG_RDI, REG_RSI, REG_RDX,
+                                                           REG_RCX, REG_R8,  REG_R9};
+
 struct registers processor_registers(const ucontext_t *context)
 {
     const greg_t *saved = context->uc_mcontext.gregs;
+    struct registers registers = {(void *)saved[REG_RIP],
+                                  (void *)saved[REG_RSP],
+                                  (int)saved[REG_RAX],
+                                  {(void *)saved[REG_RBP], (void *)saved[REG_RBX],
+                                   (void *)saved[REG_R12], (void *)saved[REG_R13],
+                                   (void *)saved[REG_R14], (void *)saved[REG_R15]}};
 
-    return (struct registers){(void *)saved[REG_RIP],
-                              (void *)saved[REG_RSP],
-                              (int)saved[REG_RAX],
-                              {(void *)saved[REG_RBP], (void *)saved[REG_RBX],
-                               (void *)saved[REG_R12], (void *)saved[REG_R13],
-                               (void *)saved[REG_R14], (void *)saved[REG_R15]}};
+    for (int index = 0; index < ARGUMENT_REGISTERS; index++)
+        registers.arguments[index] = (int)saved[argument_registers[index]];
+    return registers;
+}
+
+void processor_clear_arguments(ucontext_t *context)
+{
+    for (int index = 0; index < ARGUMENT_REGISTERS; index++)
+        context->uc_mcontext.gregs[argument_registers[index]] = 0;
 }
 
 void processor_resume_at(ucontext_t *context, const void *instruction)
@@ -31,6 +43,11 @@ void processor_set_stepping(ucontext_t *context, bool is_stepping)
 }
 #else
 struct registers processor_registers(__attribute__((unused)) const ucontext_t *context)
+{
+    abort();
+}
+
+void processor_clear_arguments(__attribute__((unused)) ucontext_t *context)
 {
     abort();
 }

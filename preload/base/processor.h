@@ -10,7 +10,8 @@
 /* The registers that a call leaves as they were, by DWARF's numbers. The first is the frame
  * pointer. */
 enum {
-    KEPT_REGISTERS = 6
+    KEPT_REGISTERS = 6,
+    ARGUMENT_REGISTERS = 6,
 };
 static const int kept_register_numbers[KEPT_REGISTERS] = {6, 3, 12, 13, 14, 15};
 
@@ -19,6 +20,7 @@ struct registers {
     void *const *stack_pointer;
     int result; /* where a function leaves an int that it returns */
     const void *kept[KEPT_REGISTERS];
+    int arguments[ARGUMENT_REGISTERS];
 };
 
 #ifdef __x86_64__
@@ -37,6 +39,9 @@ enum {
 struct registers processor_registers(const ucontext_t *context);
 void processor_resume_at(ucontext_t *context, const void *instruction);
 void processor_set_stepping(ucontext_t *context, bool is_stepping);
+
+/* Only for the moment at which a function that returns an int has returned. */
+void processor_clear_arguments(ucontext_t *context);
 
 /* The instruction at which the signal came. This one also knows AArch64, and gives NULL elsewhere.
  */

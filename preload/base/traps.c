@@ -61,6 +61,8 @@ void traps_take_over(void)
 {
     sigset_t only;
 
+    if (is_taken_over)
+        return;
     sigaction(SIGTRAP,
               &(struct sigaction){.sa_sigaction = on_trap,
                                   .sa_flags = SA_SIGINFO | SA_RESTART | SA_NODEFER},

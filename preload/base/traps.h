@@ -20,7 +20,8 @@ typedef bool trap_handler(const siginfo_t *info, ucontext_t *context);
 /* False if the program handles SIGTRAP itself, or has blocked it on this thread. */
 bool traps_subscribe(enum trap_user user, trap_handler *handler);
 
-/* A probe may be reached at any time and in any thread. So from this call on the shim keeps its
+/* A probe may be reached at any time and in any thread, and libraries such as PETSc catch every
+ * signal. So from this call on the shim keeps its
  * handler, and keeps the signal unblocked, whatever the program asks for. */
 void traps_take_over(void);
 bool traps_are_taken_over(void);

@@ -7,8 +7,15 @@
 #include "preload/faults/other_ranks.h"
 #include "preload/faults/signals.h"
 #include "preload/model/birth_numbers.h"
+#include "preload/model/heap_objects.h"
 #include "preload/stacks/stacks.h"
 
+struct handler_setting {
+    struct word_entry handler; /* a hash, since a pointer would hide its leak from Memcheck */
+    uint32_t stack;
+};
+
+static struct word_table handler_settings;
 static int exit_status;
 static _Thread_local bool has_called_abort;
 
@@ -48,8 +55,22 @@ static void record(enum ledger_ending ending, const char *call, int error, int s
     lock_release();
 }
 
-void ending_record_abort(const char *call, int error, int status)
+void ending_note_handler(const void *handler)
 {
+    lock_acquire();
+    struct handler_setting *setting =
+        word_table_get(&handler_settings, ~(uint64_t)address_hash(handler), sizeof *setting);
+    setting->stack = stack_capture()->slot;
+    lock_release();
+}
+
+void ending_record_abort(const void *handler, const char *call, int error, int status)
+{
+    lock_acquire();
+    const struct handler_setting *setting =
+        handler ? word_table_find(&handler_settings, ~(uint64_t)address_hash(handler)) : NULL;
+    ledger.header->handler_stack = setting ? setting->stack : 0;
+    lock_release();
     if (has_called_abort)
         record(LEDGER_ENDED_BY_ABORT, NULL, 0, status);
     else

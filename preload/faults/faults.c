@@ -11,6 +11,7 @@
 #include "preload/checks/quarantine.h"
 #include "preload/checks/refcount_history.h"
 #include "preload/faults/way_out.h"
+#include "preload/model/handles.h"
 #include "preload/ompi/layout.h"
 #include "preload/stacks/allocation_owner.h"
 #include "preload/stacks/stacks.h"
@@ -171,7 +172,7 @@ static uint32_t stack_hash(void)
     return MAX((uint32_t)stack_capture()->site->hash.key, 1);
 }
 
-static void trace(const struct ledger_event *hit)
+static void trace(struct ledger_event hit, const struct visit *visit)
 {
     static unsigned traced_hits;
 
@@ -180,7 +181,9 @@ static void trace(const struct ledger_event *hit)
         return;
     }
     traced_hits++;
-    ledger_add_event(RECORD_HIT, hit);
+    hit.held_stack = shim.runs_workload ? 0 : handles_newest_stack();
+    hit.hit.is_fatal = visit->is_fatal;
+    ledger_add_event(RECORD_HIT, &hit);
 }
 
 /* Every rule sees every visit of a site, so that its count of matches does not depend on whether
@@ -302,11 +305,13 @@ static int visit_site(struct visit *visit)
     if (site == SITE_ALLOC)
         hit.hit.stack_hash = stack_hash();
     if (is_traced[site])
-        trace(&hit);
+        trace(hit, visit);
     if (!firing)
         return 0;
     if (returns_error(site))
         way_out_follow(stack, hit.serial);
+    if (way_out_is_control())
+        return 0;
     hit.hit.operation = visit->operation ? ledger_add_text(visit->operation) : 0;
     hit.hit.is_optional = visit->is_optional;
     visit->fault = fire(&hit, firing);

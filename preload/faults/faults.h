@@ -33,6 +33,7 @@ struct visit {
     const struct creation *creation; /* NULL for a site that has no communicator */
     const char *operation;           /* for a site that has several functions; a constant */
     bool is_optional;                /* Open MPI may rightly do without the operation */
+    bool is_fatal;                   /* an error would go to MPI_ERRORS_ARE_FATAL */
     uint32_t fault;                  /* receives the slot of the fault, if one fires */
 };
 

@@ -30,6 +30,8 @@ static struct {
     const struct module *module;
     unsigned steps;
     struct registers previous;
+    struct registers after_call; /* when the last callee had returned */
+    bool has_left_mpi;
     struct {
         const unsigned char *address;
         unsigned char original;
@@ -86,10 +88,16 @@ static void run_to(const void *address, bool is_in_next_frame, ucontext_t *conte
         set_breakpoint(address, processor_registers(context).stack_pointer, is_in_next_frame);
 }
 
-static void enter_next_frame(const struct registers *now)
+static void enter_next_frame(const struct registers *now, ucontext_t *context)
 {
     stepper.next_frame++;
     stepper.module = module_at(now->instruction);
+    /* A copy of the error that MPI has left in a register would hide the program's own. */
+    if (stepper.module && stepper.module->role != MODULE_MPI && !stepper.has_left_mpi) {
+        stepper.has_left_mpi = true;
+        processor_clear_arguments(context);
+    }
+    stepper.after_call = processor_registers(context);
     stepper.steps = 0;
     stepper.events->resumed(now, stepper.next_frame < stepper.stack->depth
                                      ? stepper.stack->addresses[stepper.next_frame]
@@ -126,12 +134,15 @@ static void after_step(const struct registers *now, ucontext_t *context)
                         *stepper.previous.stack_pointer == now->instruction;
 
     if (has_just_called(now)) {
+        stepper.events->calls(now, &stepper.after_call);
         run_to(*now->stack_pointer, false, context);
     } else if (has_returned && now->instruction == next_return_address()) {
-        enter_next_frame(now);
+        enter_next_frame(now, context);
         step(now, context);
     } else if (has_returned || module_at(now->instruction) != stepper.module) {
         /* It has returned to a frame that is not followed, or has ended in a tail call. */
+        if (!has_returned)
+            stepper.events->calls(now, &stepper.after_call);
         run_to(next_return_address(), true, context);
     } else {
         step(now, context);
@@ -146,8 +157,9 @@ static void after_breakpoint(const struct registers *now, ucontext_t *context)
         processor_set_stepping(context, true);
         return;
     }
+    stepper.after_call = *now;
     if (stepper.breakpoint.is_in_next_frame)
-        enter_next_frame(now);
+        enter_next_frame(now, context);
     step(now, context);
 }
 
@@ -214,6 +226,7 @@ const char *stepper_start(const struct stack *stack, bool enters_program,
     stepper.stack = stack;
     stepper.enters_program = enters_program;
     stepper.next_frame = 0;
+    stepper.has_left_mpi = false;
     is_followed_thread = true;
     const void *first = next_return_address();
     if (first && !set_breakpoint(first, __builtin_frame_address(0), true))

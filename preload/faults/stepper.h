@@ -14,6 +14,8 @@ struct stepper_events {
     void (*resumed)(const struct registers *registers, const void *returns_to);
     /* It is about to run this instruction. */
     void (*stepped)(const void *instruction);
+    /* It makes a call. `earlier` has the registers from when its last callee had returned. */
+    void (*calls)(const struct registers *now, const struct registers *earlier);
     /* It is about to run at full speed, and may crash or hang before the next event. */
     void (*paused)(void);
 };

@@ -1,7 +1,11 @@
 #include "preload/faults/way_out.h"
 
+#include <sys/param.h>
+
 #include "inject/variables.h"
+#include "preload/base/debugger.h"
 #include "preload/base/ledger_writer.h"
+#include "preload/base/traps.h"
 #include "preload/faults/holdings.h"
 #include "preload/faults/stepper.h"
 #include "preload/ompi/layout.h"
@@ -13,6 +17,7 @@ enum {
 
 static bool is_off;
 static bool enters_program;
+static bool is_control;
 
 /* The stacks of the faults that have been followed. A repeat would show nothing new. */
 static uint32_t fault_stacks[MAX_FOLLOWED_FAULTS];
@@ -26,7 +31,8 @@ static struct {
     const char *resumed_at;
     uint64_t frames[MAX_INSTRUCTIONS];
     size_t frame_count;
-    int32_t null_count; /* of MPI_COMM_NULL, when it was last read */
+    unsigned argument_count; /* of the calls that it has made */
+    int32_t null_count;      /* of MPI_COMM_NULL, when it was last read */
     bool has_released_null;
 } current;
 
@@ -48,6 +54,7 @@ static void on_resumed(const struct registers *registers, const void *returns_to
     current.resumed_at = address;
     current.frames[0] = module_encode_frame(address);
     current.frame_count = 1;
+    current.argument_count = 0;
     current.record = ledger_event(ledger_add_event(
         RECORD_WAY_OUT, &(struct ledger_event){.serial = current.serial,
                                                .way_out = {fault_stacks[fault_count - 1],
@@ -78,12 +85,33 @@ static void on_stepped(const void *instruction)
         current.frames[current.frame_count++] = frame;
 }
 
+static void on_call(const struct registers *now, const struct registers *earlier)
+{
+    for (int index = 0; current.record && index < ARGUMENT_REGISTERS; index++) {
+        uint64_t bit = (uint64_t)1 << MIN(current.argument_count, 63);
+        current.argument_count++;
+        if (now->arguments[index] != current.record->way_out.received)
+            continue;
+        current.record->way_out.equal_arguments |= bit;
+        if (now->arguments[index] != earlier->arguments[index])
+            current.record->way_out.set_arguments |= bit;
+    }
+}
+
 void way_out_start(void)
 {
     const char *extent = variable_value(VARIABLE_STEP);
 
     is_off = extent && strcasecmp(extent, "off") == 0;
-    enters_program = extent && strcasecmp(extent, "program") == 0;
+    is_control = extent && strcasecmp(extent, "control") == 0;
+    enters_program = is_control || (extent && strcasecmp(extent, "program") == 0);
+    if (enters_program && PROCESSOR_CAN_STEP && !shim.under_valgrind && !debugger_is_attached())
+        traps_take_over();
+}
+
+bool way_out_is_control(void)
+{
+    return is_control;
 }
 
 static bool has_been_followed(const struct stack *stack)
@@ -97,7 +125,8 @@ static bool has_been_followed(const struct stack *stack)
 
 static const char *begin(const struct stack *stack, uint64_t serial)
 {
-    static const struct stepper_events events = {on_resumed, on_stepped, save_instructions};
+    static const struct stepper_events events = {on_resumed, on_stepped, on_call,
+                                                 save_instructions};
 
     if (is_off)
         return "COMMFAULT_STEP is off";

@@ -7,6 +7,9 @@
 /* Call it without the lock. */
 void way_out_start(void);
 
+/* Whether this is a control run, in which a rule's step is followed, but succeeds. */
+bool way_out_is_control(void);
+
 /* A fault is about to be returned to Open MPI from the top of this stack. */
 void way_out_follow(const struct stack *stack, uint64_t serial);
 

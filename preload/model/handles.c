@@ -1,5 +1,7 @@
 #include "preload/model/handles.h"
 
+#include <sys/param.h>
+
 #include "preload/model/birth_numbers.h"
 #include "preload/model/holders.h"
 #include "preload/model/releases.h"
@@ -162,4 +164,20 @@ void handles_forget(struct object *object)
 {
     while (object->handles)
         remove_further_handle(object, object_at(object->handles));
+}
+
+uint32_t handles_newest_stack(void)
+{
+    enum {
+        SEARCH_LENGTH = 64
+    };
+    const struct entry *entry = store.objects.first;
+
+    for (size_t left = MIN(store.objects.count, SEARCH_LENGTH); left > 0; left--) {
+        entry = entry->prev;
+        const struct ledger_event *record = ((const struct object *)entry)->record;
+        if (program_must_free(record, record))
+            return record->stack;
+    }
+    return 0;
 }

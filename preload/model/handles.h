@@ -56,3 +56,6 @@ void handles_note_last_release(struct object *object, const struct stack *stack)
 /* Removes the records of a dead object's further handles. The number of handles is kept, so that
  * the check of its count still sees them. */
 void handles_forget(struct object *object);
+
+/* The birth stack of the newest object that the program holds and has to free; or 0. */
+uint32_t handles_newest_stack(void);

@@ -27,6 +27,8 @@ static const struct site_function {
 /* Every MPI library exports this, and no profiling tool does. */
 #define MPI_LIBRARY_SYMBOL "PMPI_Get_version"
 
+#define FATAL_HANDLER_SYMBOL "ompi_mpi_errors_are_fatal"
+
 /* Their error handlers get the errors of MPI_File_open and of MPI_Comm_join. */
 #define NULL_FILE_SYMBOL "ompi_mpi_file_null"
 #define SELF_COMMUNICATOR_SYMBOL "ompi_mpi_comm_self"

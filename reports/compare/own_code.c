@@ -22,7 +22,7 @@ static bool path_fits(const char *glob, const char *path)
            (g_pattern_match_simple(anywhere, rooted) || g_pattern_match_simple(inside, rooted));
 }
 
-static bool is_named(const Frame *frame, const struct own_code *own)
+bool own_code_names(const Frame *frame, const struct own_code *own)
 {
     g_auto(GStrv) globs = g_strsplit(own->globs ?: "", ",", -1);
 
@@ -51,6 +51,16 @@ static bool is_runtime(const Frame *frame, const struct own_code *own)
 {
     return (frame->is_runtime && !below_root(frame->file, own->source_root)) ||
            (frame->file && strstr(frame->file, "/include/c++/"));
+}
+
+bool own_code_is_on(const GPtrArray *stack, const struct own_code *own)
+{
+    EACH (const Frame *, frame, stack) {
+        if (frame->origin != ORIGIN_MPI &&
+            (own->globs ? own_code_names(frame, own) : is_own_by_default(frame, own)))
+            return true;
+    }
+    return false;
 }
 
 static const Frame *innermost(const GPtrArray *stack, const struct own_code *own,
@@ -90,11 +100,13 @@ static GPtrArray *candidates(const Blame *blame, const Finding *finding)
 static bool place(Blame *blame, const Finding *finding, const struct own_code *own)
 {
     g_autoptr(GPtrArray) stack = candidates(blame, finding);
-    const Frame *frame = innermost(stack, own, is_named)
+    const Frame *frame = innermost(stack, own, own_code_names)
                              ?: innermost(stack, own, is_own_by_default) ?: innermost(stack, own, is_any);
     guint depth = index_in(stack, frame);
 
-    if (!frame || stack->len - depth == blame->stack->len)
+    /* No caller can make up for an error that it was never given. */
+    if (!frame || stack->len - depth == blame->stack->len ||
+        blame->mistake == MISTAKE_ERROR_IGNORED)
         return false;
     g_ptr_array_set_size(blame->passed_over, 0);
     g_ptr_array_set_size(blame->stack, 0);

@@ -10,6 +10,12 @@ struct own_code {
     GHashTable *file_names;  /* of further sources, without their folders; or NULL */
 };
 
+/* Whether one of the globs matches the frame's module or file. */
+bool own_code_names(const Frame *frame, const struct own_code *own);
+
+/* Whether any frame of the stack is in the code under test. */
+bool own_code_is_on(const GPtrArray *stack, const struct own_code *own);
+
 /* Moves each such blame to the innermost frame of that code, and gives the findings their defects
  * again. */
 void report_place_in_own_code(Report *report, const struct own_code *own);

@@ -6,12 +6,9 @@
  * memory. */
 static bool fails_only_a_start(enum site site, const char *call)
 {
-    for (const struct call_spec *spec = call_specs;
-         site == SITE_NEXTCID && spec < call_specs + CALL_COUNT; spec++) {
-        if (g_strcmp0(spec->name, call) == 0)
-            return spec->traits & NONBLOCKING;
-    }
-    return false;
+    const struct call_spec *spec = site == SITE_NEXTCID ? call_named(call) : NULL;
+
+    return spec && spec->traits & NONBLOCKING;
 }
 
 static enum trigger trigger_in(const Scenario *scenario, const Blame *blame)

@@ -104,7 +104,8 @@ typedef struct {
     const char *call;
     const char *error;
     const char *signal;
-    GPtrArray *stack; /* empty for a rank that has finalized and exited */
+    const char *handler_set_at; /* if an error handler that the program set has ended the job */
+    GPtrArray *stack;           /* empty for a rank that has finalized and exited */
 } Ending;
 
 typedef struct {
@@ -167,6 +168,7 @@ enum mistake {
     MISTAKE_HANDLE_LEFT,
     MISTAKE_NO_RECOVERY,
     MISTAKE_ITEM_NOT_RETURNED,
+    MISTAKE_ERROR_IGNORED, /* by the program */
 };
 
 /* The place that has to change for a finding to go away, as one scenario or several showed it. */
@@ -292,8 +294,10 @@ typedef struct {
      * found and not run. */
     GPtrArray *searched_sites;
     GPtrArray *skipped_points;
-    gint64 revision;   /* in which its site or its case came; see inject/revision.h */
-    gint64 allocation; /* which one of its call was failed, from 1 */
+    GPtrArray *plan_limits; /* sentences on the points that were left out */
+    bool needs_control;     /* only a control run can tell whether it has ignored its error */
+    gint64 revision;        /* in which its site or its case came; see inject/revision.h */
+    gint64 allocation;      /* which one of its call was failed, from 1 */
     bool
         provokes_error; /* it is an audit's case in which a call is meant to fail without a fault */
     bool is_fault_tolerant; /* it is an audit's, and its launch has fault tolerance on */

@@ -43,6 +43,7 @@ const char *const mistake_names[] = {"",
                                      "handle-left",
                                      "no-recovery",
                                      "item-not-returned",
+                                     "error-ignored",
                                      NULL};
 
 /* clang-format off */
@@ -231,6 +232,7 @@ const struct schema ending_schema = SCHEMA(
     OPTIONAL(call, TEXT, NULL),
     OPTIONAL(error, TEXT, NULL),
     OPTIONAL(signal, TEXT, NULL),
+    OPTIONAL(handler_set_at, TEXT, NULL),
     OPTIONAL(stack, ENTITIES, &frame_schema));
 #undef ENTITY
 
@@ -264,6 +266,8 @@ const struct schema scenario_schema = SCHEMA(
     NAMED("failed_cleanly", has_failed_cleanly, FLAG, false, NULL),
     OPTIONAL(searched_sites, TEXTS, NULL),
     OPTIONAL(skipped_points, TEXTS, NULL),
+    OPTIONAL(plan_limits, TEXTS, NULL),
+    OPTIONAL(needs_control, FLAG, NULL),
     OPTIONAL(allocation, NUMBER, NULL),
     OPTIONAL(provokes_error, FLAG, NULL),
     FLAG(fault_tolerant),

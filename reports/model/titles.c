@@ -23,7 +23,7 @@ static const char *predicate(const Finding *finding)
             return text_printf("%s used after MPI_Finalize in", class);
         return text_printf("%s used after its release in", class);
     case KIND_SWALLOWED_ERROR:
-        return "failure reported as success by";
+        return is_own ? "error ignored by the program, from" : "failure reported as success by";
     case KIND_BAD_ERROR_RETURN:
         return finding->class ? "unusable handle left by" : "error reported wrongly by";
     case KIND_WRONG_RESULT:
@@ -55,6 +55,9 @@ const char *warning_title(const Finding *warning)
     const char *class = warning->class ? warning->class : "object";
     const char *call = warning->call ? warning->call : "Open MPI";
 
+    if (warning->kind == KIND_SWALLOWED_ERROR)
+        return text_printf("%s ignores the error from %s",
+                           first_function_name(warning->stack) ?: "the program", call);
     if (warning->holders->len > 0)
         return text_printf("%s from %s may be kept alive by a send", class, call);
     return text_printf("%ss from %s pile up until MPI_Finalize", class, call);
@@ -156,6 +159,8 @@ static const char *wrongdoing(const Blame *blame, const Finding *finding)
                            finding->kind == KIND_MEMORY_ERROR ? "uses" : "frees or uses", class);
     case MISTAKE_ERROR_DROPPED:
         return "drops the error and reports success";
+    case MISTAKE_ERROR_IGNORED:
+        return text_printf("ignores the error from %s", call);
     case MISTAKE_CRASH:
         return "crashes";
     case MISTAKE_LATER_CRASH:
@@ -187,7 +192,7 @@ const char *blame_title(const Blame *blame, const Finding *finding, const char *
         return text_printf("%s %s", predicate(finding),
                            finding->call ? finding->call : "an unknown call");
     if (!blame->is_on_error_path || blame->mistake == MISTAKE_WRONG_ANSWER ||
-        blame->mistake == MISTAKE_FAILED_CHECK)
+        blame->mistake == MISTAKE_FAILED_CHECK || blame->mistake == MISTAKE_ERROR_IGNORED)
         return text_printf("%s %s", blamed_function(blame, finding), deed);
     return text_printf("%s %s after %s fails", blamed_function(blame, finding), deed,
                        failure ? failure : "the call");

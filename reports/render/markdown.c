@@ -219,8 +219,8 @@ static void write_warning(const struct document *document, const void *item)
     const Finding *warning = item;
 
     g_string_append_printf(
-        document->out, "\n**Warning:** %s: %s, made at %s (%s)\n",
-        markdown_prose(warning_title(warning)), counted(warning->count, "object"),
+        document->out, "\n**Warning:** %s%s at %s (%s)\n", markdown_prose(warning_title(warning)),
+        warning->class ? text_printf(": %s, made", counted(warning->count, "object")) : "",
         markdown_code(warning->location ? warning->location : "?"), markdown_code(warning->id));
 }
 

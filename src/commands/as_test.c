@@ -87,10 +87,12 @@ int as_test_finish(const Campaign *campaign, const Scenario *own, const Report *
     int own_status = own ? (int)own->exit_status : 0;
     int own_signal = own ? (int)own->exit_signal : 0;
     bool has_failures = report_has_failures(report);
-    bool is_unjudged = report->problems->len > 0;
+    /* A swept test may well have no point to fail, or no MPI at all. */
+    bool is_sweep = campaign->mode == MODE_SWEEP;
+    bool is_unjudged = report->problems->len > 0 && !is_sweep;
 
     EACH (const Scenario *, scenario, report->scenarios)
-        is_unjudged |= scenario_is_inconclusive(scenario);
+        is_unjudged |= scenario_is_inconclusive(scenario) && !(is_sweep && own && !own->rank_count);
     bool objects = has_failures || (is_unjudged && !own_status && !own_signal);
     if (objects && write_report(campaign, report, render_text, NULL, error))
         puts(TEST_FAILURE_LINE);

@@ -6,6 +6,7 @@
 #include "src/engine/base/task.h"
 #include "src/engine/breakpoint.h"
 #include "src/engine/engine.h"
+#include "src/engine/store/output_folder.h"
 #include "src/engine/store/results.h"
 #include "src/input/campaign_file.h"
 #include "src/input/diff_file.h"
@@ -43,8 +44,34 @@ static const char *folders_of_results(const Campaign *campaign)
                : shell_word(campaign->output);
 }
 
+/* It has a folder of its own, so that earlier results stay. */
+static enum exit_status run_dry(Campaign *campaign, GError **error)
+{
+    g_autofree char *folder =
+        load_diff(campaign, error) ? g_dir_make_tmp("commfault-XXXXXX", error) : NULL;
+
+    if (!folder)
+        return EXIT_INCONCLUSIVE;
+    campaign->output = intern(folder);
+    g_autoptr(Journal) journal = campaign_execute(campaign, &(ReportFilters){0}, error);
+    g_autoptr(Report) report = journal ? report_of_journal(journal) : NULL;
+    enum exit_status status = report ? EXIT_CLEAN : EXIT_INCONCLUSIVE;
+    for (guint index = 0; report && index < report->scenarios->len; index++) {
+        const Scenario *scenario = report->scenarios->pdata[index];
+        if (scenario->outcome != OUTCOME_ERROR)
+            continue;
+        g_printerr("commfault: the run '%s' gave no points: %s\n", scenario->id,
+                   scenario->note ?: "it did not run");
+        status = EXIT_INCONCLUSIVE;
+    }
+    output_folder_remove(folder);
+    return status;
+}
+
 static enum exit_status execute(Campaign *campaign, GError **error)
 {
+    if (campaign->is_dry_run)
+        return run_dry(campaign, error);
     g_auto(ReportFilters) filters = {0};
     g_autoptr(Journal) journal = keeps_baseline_intact(campaign, error) &&
                                          load_diff(campaign, error) &&
@@ -65,7 +92,8 @@ static enum exit_status execute(Campaign *campaign, GError **error)
         (campaign->break_id && !replay_to_break(campaign, report, error)))
         return report_exit_status(report);
     if (campaign->acts_as_test) {
-        const Report *own = g_hash_table_lookup(journal->results, intern(RUN_ID));
+        const Report *own =
+            g_hash_table_lookup(journal->results, ((const Scenario *)journal->plan->pdata[0])->id);
         return as_test_finish(campaign, own ? result_scenario(own) : NULL, report, error);
     }
     g_printerr("Wrote %s and %s\n", json, markdown);

@@ -1,9 +1,12 @@
 #include "src/engine/engine.h"
 
+#include "src/engine/controls.h"
 #include "src/engine/coverage.h"
+#include "src/engine/early_advice.h"
 #include "src/engine/fork/fork_pool.h"
 #include "src/engine/launch/launch.h"
 #include "src/engine/launch/preloading.h"
+#include "src/engine/plan/dry_run.h"
 #include "src/engine/plan/fault_plan.h"
 #include "src/engine/plan/first_runs.h"
 #include "src/engine/progress.h"
@@ -21,12 +24,30 @@ struct engine {
     Progress *progress;
     GHashTable *test_names;
     Sources *sources;
-    Coverage *coverage; /* NULL without --diff */
+    Coverage *coverage;      /* NULL without --diff */
+    double deadline;         /* of --budget, in seconds of the monotonic clock */
+    const GPtrArray *faults; /* NULL until they run */
+    struct early_advice advice;
+    bool is_out_of_time;
 };
+
+static double now(void)
+{
+    return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+}
+
+/* Returns whether further faults may be started. */
+static bool keep_to_budget(struct engine *engine)
+{
+    engine->is_out_of_time = engine->campaign->budget > 0 && now() >= engine->deadline;
+    for (guint index = 0; engine->is_out_of_time && index < engine->faults->len; index++)
+        ((Task *)engine->faults->pdata[index])->is_put_off = true;
+    return !engine->is_out_of_time;
+}
 
 static bool store(const struct launch_end *end, const Report *result, void *data)
 {
-    const struct engine *engine = data;
+    struct engine *engine = data;
 
     if (!end->task->scenario->fault_free_run && result_scenario(result)->outcome != OUTCOME_ERROR) {
         g_autoptr(GPtrArray) files = files_of_launch(end->task, end->ledger_paths);
@@ -37,7 +58,12 @@ static bool store(const struct launch_end *end, const Report *result, void *data
         coverage_store(engine->coverage);
     journal_add_result(engine->journal, result, end->seconds);
     progress_advance(engine->progress, result);
-    return !engine->journal->write_error;
+    early_advice_note(&engine->advice, result_scenario(result));
+    /* The control and the second run are still to come. */
+    if (result_scenario(result)->needs_control)
+        engine->deadline -= 2 * end->seconds / launches_at_once(engine->campaign, end->task);
+    bool has_time = !engine->faults || keep_to_budget(engine);
+    return !engine->journal->write_error && (has_time || !result_scenario(result)->is_forked);
 }
 
 static bool store_launched(const struct launch_end *end, void *data)
@@ -80,7 +106,7 @@ static GPtrArray *due_tasks(const struct engine *engine, const GPtrArray *tasks)
     GPtrArray *due = g_ptr_array_new();
 
     EACH (Task *, task, tasks) {
-        if (task->command && is_due(engine, task))
+        if (task->command && !task->is_put_off && is_due(engine, task))
             g_ptr_array_add(due, task);
     }
     return due;
@@ -103,7 +129,7 @@ static bool run_stage(struct engine *engine, const char *stage, const GPtrArray 
         goes_on = launch_all(engine->campaign, rest, store_launched, engine);
     }
     progress_end(engine->progress);
-    return goes_on;
+    return goes_on || (engine->is_out_of_time && !engine->journal->write_error);
 }
 
 /* The audit's own workload is correct, so a launch that gave no verdict had trouble with the
@@ -188,6 +214,43 @@ static bool run_faults(struct engine *engine, const GPtrArray *faults)
     return retries->len == 0 || run_stage_with_retry(engine, "Calls after a failure", retries);
 }
 
+/* Runs the scenarios that may have ignored their errors again, each after its control. */
+static bool settle_ignored_errors(struct engine *engine, const GPtrArray *faults)
+{
+    g_autoptr(GPtrArray) tasks = g_ptr_array_new();
+
+    EACH (Task *, task, faults) {
+        const Report *result = g_hash_table_lookup(engine->journal->results, task->scenario->id);
+        if (!result || !result_scenario(result)->needs_control)
+            continue;
+        task->is_put_off = false;
+        task_refuse_fork(engine->campaign, task, "it is compared with a control run");
+        task_replay_with_history(task);
+        g_ptr_array_add(tasks, task);
+    }
+    if (!run_controls(engine->campaign, tasks, engine->progress))
+        return false;
+    progress_begin(engine->progress, "Ignored errors", tasks->len, tasks->len);
+    bool goes_on = launch_all(engine->campaign, tasks, store_launched, engine);
+    progress_end(engine->progress);
+    return goes_on;
+}
+
+static bool run_planned(struct engine *engine, GPtrArray *faults)
+{
+    if (engine->campaign->mode == MODE_SWEEP)
+        plan_order_by_worth(faults);
+    engine->faults = faults;
+    keep_to_budget(engine);
+    if (engine->campaign->mode != MODE_AUDIT && !engine->campaign->acts_as_test) {
+        g_autoptr(GPtrArray) due = due_tasks(engine, faults);
+        engine->advice = early_advice_new(due->len);
+    }
+    bool goes_on = run_faults(engine, faults);
+    engine->faults = NULL;
+    return goes_on && settle_ignored_errors(engine, faults);
+}
+
 static bool run_all_stages(struct engine *engine, const GPtrArray *first_runs, GError **error)
 {
     g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(task_free);
@@ -198,14 +261,23 @@ static bool run_all_stages(struct engine *engine, const GPtrArray *first_runs, G
     for (const GList *result = stored; result; result = result->next)
         progress_count_defects(engine->progress, result->data);
     store_plan(engine->journal, first_runs, engine->campaign->mode == MODE_RUN);
+    if (engine->campaign->mode == MODE_RUN && engine->campaign->wants_history &&
+        task_follow_failed_call(first_runs->pdata[0]) &&
+        !run_controls(engine->campaign, first_runs, engine->progress))
+        return true;
     if (!run_stage_with_retry(engine, "Runs without a fault", first_runs))
         return true;
     if (!plan_all_faults(engine, first_runs, faults, whole_plan, error))
         return false;
+    if (engine->campaign->is_dry_run) {
+        print_plan(engine->campaign, engine->journal, whole_plan,
+                   faults->len ? launches_at_once(engine->campaign, faults->pdata[0]) : 1);
+        return true;
+    }
     store_plan(engine->journal, whole_plan, true);
     EACH (Task *, task, whole_plan)
         g_hash_table_insert(by_id, (char *)task->scenario->id, task);
-    if (run_faults(engine, faults))
+    if (run_planned(engine, faults))
         replay_findings(engine->campaign, by_id, engine->journal, engine->progress,
                         engine->sources);
     return true;
@@ -228,7 +300,7 @@ Journal *campaign_execute(Campaign *campaign, const ReportFilters *filters, GErr
                                      ? journal_begin(campaign, campaign_identity(campaign),
                                                      programs_identity(first_runs), filters, error)
                                      : NULL;
-    g_autoptr(Progress) progress = progress_new();
+    g_autoptr(Progress) progress = progress_new(campaign->acts_as_test);
     g_autoptr(GHashTable) test_names =
         journal && campaign->mode == MODE_RUN ? test_names_of(campaign->command) : NULL;
     g_autoptr(Sources) sources = sources_new(campaign->render_options.source_root);
@@ -236,7 +308,7 @@ Journal *campaign_execute(Campaign *campaign, const ReportFilters *filters, GErr
         journal && campaign->diff ? coverage_start(campaign, journal, sources) : NULL;
 
     if (!journal || !run_all_stages(&(struct engine){campaign, journal, progress, test_names,
-                                                     sources, coverage},
+                                                     sources, coverage, now() + campaign->budget},
                                     first_runs, error))
         return NULL;
     if (!journal->write_error)

@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-Progress *progress_new(void)
+Progress *progress_new(bool is_silent)
 {
     Progress *progress = g_new(Progress, 1);
 
-    *progress = (Progress){.blame_keys = g_hash_table_new(NULL, NULL)};
+    *progress = (Progress){.is_silent = is_silent, .blame_keys = g_hash_table_new(NULL, NULL)};
     return progress;
 }
 
@@ -80,7 +80,7 @@ void progress_count_defects(const Progress *progress, const Report *result)
 
 void progress_begin(Progress *progress, const char *stage, guint total, guint to_launch)
 {
-    progress->stage = total ? stage : NULL;
+    progress->stage = total && !progress->is_silent ? stage : NULL;
     progress->total = total;
     progress->done = 0;
     progress->to_launch = to_launch;

@@ -11,6 +11,7 @@ struct pace {
 
 typedef struct {
     const char *stage; /* NULL: show nothing */
+    bool is_silent;
     guint total;
     guint done;
     guint to_launch; /* how many of those that are left are known to need a launch of their own */
@@ -21,7 +22,7 @@ typedef struct {
     GHashTable *blame_keys; /* of the findings of all stages so far, by their dedup keys */
 } Progress;
 
-Progress *progress_new(void);
+Progress *progress_new(bool is_silent);
 void progress_free(Progress *progress);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_free)
 

@@ -156,17 +156,17 @@ static bool set_jobs(Campaign *campaign, const struct setting *setting, const ch
            refuse_input(error, "bad jobs '%.60s'; use a whole number from 1 to 4096", value);
 }
 
-static bool set_timeout(Campaign *campaign, const struct setting *setting, const char *value,
+static bool set_seconds(Campaign *campaign, const struct setting *setting, const char *value,
                         GError **error)
 {
     char *end;
+    double seconds = MEMBER(double, campaign, setting) = g_ascii_strtod(value, &end);
 
-    (void)setting;
-    campaign->timeout = g_ascii_strtod(value, &end);
     while (g_ascii_isspace(*end))
         end++;
-    return (!*end && campaign->timeout > 0 && campaign->timeout < 1e9) ||
-           refuse_input(error, "bad timeout '%.60s'; use a number of seconds, such as 60", value);
+    return (!*end && seconds > 0 && seconds < 1e9) ||
+           refuse_input(error, "bad %s '%.60s'; use a number of seconds, such as 60", setting->name,
+                        value);
 }
 
 static bool set_shard(Campaign *campaign, const struct setting *setting, const char *value,
@@ -294,7 +294,7 @@ enum {
 const struct setting settings[] = {
     {"inject", 0, RUN, "RULE", "Fail a step, as in activate:call=MPI_Comm_dup; may be repeated", set_rule, 0},
     {"sites", 0, FINDS_POINTS, "A,B", "Sites to fail, or 'all' (default: see commfault sites)", set_sites, 0},
-    {"calls", 0, FINDS_POINTS, "GLOB,GLOB", "Fail only these MPI functions", set_text, AT(calls)},
+    {"calls", 0, FINDS_POINTS, "GLOB,GLOB", "Fail only these MPI functions; a glob after ! excludes", set_text, AT(calls)},
     {"ranks", 0, FINDS_POINTS, "LIST", "Fail only these world ranks, such as 0,2-5", set_failing_ranks, 0},
     {"repeats", 0, FINDS_POINTS, NULL, "Fail every pass of a loop, and skip none of an audit's points", set_switch, AT(tries_repeats)},
     {"distinct", 0, 1 << MODE_AUDIT, NULL, "Skip an allocation if every call on its stack has been failed", set_switch, AT(wants_distinct_points)},
@@ -303,9 +303,11 @@ const struct setting settings[] = {
     {"valgrind", 0, LAUNCHES, NULL, "Run the ranks under Memcheck", set_switch, AT(uses_valgrind)},
     {"history", 0, LAUNCHES, NULL, "Replay findings to list their retains and releases", set_switch, AT(wants_history)},
     {"break", 0, RUN, "ID", "Replay the job, and stop a rank at the birth of this finding's object", set_text, AT(break_id)},
-    {"as-test", 0, RUN, NULL, "Pass on the command's own exit status, and speak only if there is more to say", set_switch, AT(acts_as_test)},
+    {"as-test", 0, RUN | 1 << MODE_SWEEP, NULL, "Pass on the command's own exit status, and speak only if there is more to say", set_switch, AT(acts_as_test)},
     {"output", 'o', LAUNCHES | 1 << MODE_REPRODUCE, "DIR", "Where results go (default: commfault-out, or for a reproducer the current folder)", set_output, AT(output)},
-    {"timeout", 0, LAUNCHES, "SECONDS", "Stop a launch after this long", set_timeout, 0},
+    {"timeout", 0, LAUNCHES, "SECONDS", "Stop a launch after this long", set_seconds, AT(timeout)},
+    {"budget", 0, 1 << MODE_SWEEP, "SECONDS", "Start no scenario after this long; --resume goes on", set_seconds, AT(budget)},
+    {"dry-run", 0, MANY, NULL, "Run only without a fault, and list the fault points", set_switch, AT(is_dry_run)},
     {"jobs", 'j', LAUNCHES, "N", "Launches side by side (default: as many as fit the cores)", set_jobs, 0},
     {"fork", 0, MANY, NULL, "Fork the scenarios from one launch (an audit's default)", set_forking, 0},
     {"no-fork", 0, MANY, NULL, "Give each scenario a launch of its own", set_forking, 0},

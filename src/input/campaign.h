@@ -43,9 +43,11 @@ typedef struct {
     bool uses_valgrind;
     bool wants_history;
     bool acts_as_test;
+    bool is_dry_run;
     bool is_output_given;
     enum fork_choice forking;
     const char *output;
+    double budget;  /* 0: none */
     double timeout; /* 0: none was given */
     guint jobs;     /* 0: none was given */
     bool resumes;

@@ -25,7 +25,9 @@ static void describe_own_end(Ending *ending, const Ledger *ledger)
 {
     const struct ledger_header *header = &ledger->header;
     const GPtrArray *stack = ledger_stack(ledger, header->ending_stack);
+    const Frame *setter = first_frame_outside_mpi(ledger_stack(ledger, header->handler_stack));
 
+    ending->handler_set_at = setter ? frame_text(setter) : NULL;
     add_from_program(ending, stack);
     if (header->ending == LEDGER_ENDED_BY_ABORT) {
         ending->how = HOW_ABORT;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "src/judge/evidence/collector.h"
-#include "src/judge/launch_facts.h"
+#include "src/judge/evidence/launch_facts.h"
 #include "src/judge/rank_outcomes.h"
 
 /* The hang is prepared while the ledgers are read. It is reported only if the job turns out to have

@@ -11,6 +11,7 @@
 #include "src/judge/fault_notes.h"
 #include "src/judge/findings/consequences.h"
 #include "src/judge/findings/errors.h"
+#include "src/judge/findings/ignored_errors.h"
 #include "src/judge/findings/late_frees.h"
 #include "src/judge/findings/leaks.h"
 #include "src/judge/findings/lost_blocks.h"
@@ -119,6 +120,22 @@ static void note_subject(Report *result, const Ledger *ledger)
         ledger_read_command(ledger, scenario->command);
 }
 
+static void look_for_ignored_error(const struct judgement *judgement, const Ledger *ledger)
+{
+    const struct ledger_event *fault = last_injected_fault(ledger);
+    const char *obstacle = ledger_text(ledger, ledger->header.not_stepped);
+
+    if (!fault || fault->kind != SITE_MPI_CALL)
+        return;
+    if (judgement->evidence->control_paths)
+        find_ignored_error(ledger, judgement->evidence, judgement->findings, judgement->warnings);
+    else if (judgement->scenario->fault_free_run)
+        judgement->scenario->needs_control |= may_have_ignored_error(ledger, judgement->evidence);
+    if (obstacle && judgement->scenario->fault_free_run)
+        texts_add_once(judgement->result->limits,
+                       text_printf("Ignored errors could not be seen: %s.", obstacle));
+}
+
 static void read_ledger(struct judgement *judgement, const char *path)
 {
     g_autoptr(GError) error = NULL;
@@ -143,6 +160,7 @@ static void read_ledger(struct judgement *judgement, const char *path)
         find_other_class_leaks(ledger, judgement->findings, judgement->fault_free_losses);
         find_lost_blocks(ledger, judgement->findings, judgement->fault_free_losses);
         find_errors(graph, judgement->findings);
+        look_for_ignored_error(judgement, ledger);
         if (judgement->evidence->memcheck_folder)
             find_memcheck_errors(graph, judgement->evidence->memcheck_folder, judgement->findings,
                                  judgement->fault_free_losses, &error);

@@ -1,7 +1,7 @@
 /* Judges one scenario: reads its ledgers, collects the findings, and decides the outcome. */
 #pragma once
 
-#include "src/judge/launch_facts.h"
+#include "src/judge/evidence/launch_facts.h"
 
 /* Returns a report with the findings and one scenario: a copy of `planned` with its outcome. */
 Report *judge_scenario(const Scenario *planned, const struct evidence *evidence);

@@ -269,6 +269,13 @@ const GPtrArray *ledger_frames_in(const Ledger *ledger, const char *module_path,
     return module ? frames_in(ledger, module, address - module->bias) : NULL;
 }
 
+enum result_type ledger_result_type(const Ledger *ledger, const Frame *frame)
+{
+    const struct ledger_module *module = module_at_path(ledger, frame->module);
+
+    return module ? module_result_type(module_of(ledger, module), frame) : RESULT_UNKNOWN;
+}
+
 const char *ledger_variable(const Ledger *ledger, const Frame *frame,
                             const struct ledger_event *holding)
 {

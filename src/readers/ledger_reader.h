@@ -4,6 +4,7 @@
 
 #include "common/ledger_format.h"
 #include "reports/model/model.h"
+#include "src/readers/result_type.h"
 
 typedef struct {
     struct ledger_header header;
@@ -84,6 +85,8 @@ void ledger_read_command(const Ledger *ledger, GPtrArray *words);
 /* Returns the frames at a run-time address that Valgrind reported in the module, or NULL if the
  * ledger does not list that module. */
 const GPtrArray *ledger_frames_in(const Ledger *ledger, const char *module_path, guint64 address);
+
+enum result_type ledger_result_type(const Ledger *ledger, const Frame *frame);
 
 /* The variable of the frame's function that a RECORD_HOLDING is about, or NULL. */
 const char *ledger_variable(const Ledger *ledger, const Frame *frame,

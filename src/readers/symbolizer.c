@@ -179,7 +179,8 @@ const GPtrArray *module_frames(Module *module, guint64 address)
     return frames;
 }
 
-const char *module_variable(Module *module, const Frame *frame, struct storage storage)
+/* Also gives the frame's address within its unit. */
+static const struct scope *scope_of(Module *module, const Frame *frame, Dwarf_Addr *in_unit)
 {
     Dwarf_Addr address = (Dwarf_Addr)frame->offset - 1;
     Dwarf_Addr bias = 0;
@@ -194,5 +195,21 @@ const char *module_variable(Module *module, const Frame *frame, struct storage s
         unit ? debug_index_scope(module->index, unit, address - bias) : NULL;
     while (scope && depth-- > 0)
         scope = scope->caller;
-    return scope ? variable_in(module->dwarf, scope, address - bias, storage) : NULL;
+    *in_unit = address - bias;
+    return scope;
+}
+
+const char *module_variable(Module *module, const Frame *frame, struct storage storage)
+{
+    Dwarf_Addr address = 0;
+    const struct scope *scope = scope_of(module, frame, &address);
+
+    return scope ? variable_in(module->dwarf, scope, address, storage) : NULL;
+}
+
+enum result_type module_result_type(Module *module, const Frame *frame)
+{
+    const struct scope *scope = scope_of(module, frame, &(Dwarf_Addr){0});
+
+    return scope ? result_type_of(scope) : RESULT_UNKNOWN;
 }

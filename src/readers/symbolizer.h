@@ -18,3 +18,5 @@ const GPtrArray *module_frames(Module *module, guint64 address);
 
 /* The name of the variable that the frame's function keeps in this storage, or NULL. */
 const char *module_variable(Module *module, const Frame *frame, struct storage storage);
+
+enum result_type module_result_type(Module *module, const Frame *frame);

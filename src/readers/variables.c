@@ -77,13 +77,31 @@ static void find_frame_base(struct search *search, Dwfl_Module *module, Dwarf_Di
     free(frame);
 }
 
-static bool is_pointer(Dwarf_Die *variable)
+static enum result_type type_of(Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
     Dwarf_Die type;
+    Dwarf_Word encoding = 0;
 
-    return dwarf_formref_die(dwarf_attr_integrate(variable, DW_AT_type, &attribute), &type) &&
-           dwarf_peel_type(&type, &type) == 0 && dwarf_tag(&type) == DW_TAG_pointer_type;
+    if (!dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &type) ||
+        dwarf_peel_type(&type, &type) != 0)
+        return RESULT_OTHER;
+    if (dwarf_tag(&type) == DW_TAG_pointer_type)
+        return RESULT_POINTER;
+    dwarf_formudata(dwarf_attr(&type, DW_AT_encoding, &attribute), &encoding);
+    if (encoding == DW_ATE_boolean)
+        return RESULT_BOOLEAN;
+    return dwarf_tag(&type) == DW_TAG_enumeration_type || encoding == DW_ATE_signed ||
+                   encoding == DW_ATE_unsigned
+               ? RESULT_INTEGER
+               : RESULT_OTHER;
+}
+
+enum result_type result_type_of(const struct scope *scope)
+{
+    Dwarf_Die function = scope->die;
+
+    return type_of(&function);
 }
 
 static bool is_in_storage(const struct search *search, Dwarf_Die *variable)
@@ -91,7 +109,7 @@ static bool is_in_storage(const struct search *search, Dwarf_Die *variable)
     const Dwarf_Op *location = location_of(variable, DW_AT_location, search->address);
     gint64 offset = 0;
 
-    if (!location || !is_pointer(variable))
+    if (!location || type_of(variable) != RESULT_POINTER)
         return false;
     if (search->storage.register_number >= 0)
         return location->atom == DW_OP_reg0 + search->storage.register_number;

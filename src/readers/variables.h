@@ -1,10 +1,11 @@
-/* Finds the variable that a function keeps in a register or a word of its frame, from debug
- * information. It knows the registers of x86-64. */
+/* Finds the variable that a function keeps in a register or a word of its frame, and the type of
+ * its result, from debug information. It knows the registers of x86-64. */
 #pragma once
 
 #include <glib.h>
 
 #include "src/readers/debug_index.h"
+#include "src/readers/result_type.h"
 
 struct storage {
     int register_number; /* DWARF's; or -1 for a word on the stack */
@@ -16,3 +17,5 @@ struct storage {
  * its pointer variable in that storage, or NULL. */
 const char *variable_in(Dwfl_Module *module, const struct scope *scope, Dwarf_Addr address,
                         struct storage storage);
+
+enum result_type result_type_of(const struct scope *scope);

@@ -6,7 +6,7 @@ import sys
 HEAD = """\
 # Defects in Open MPI
 
-What the default audit finds in Debian's 4.1.4 and conda-forge's 5.0.11, the worst first.
+What the default audit finds in Debian's 4.1.4 and conda-forge's 5.0.11, in the order of their [triggers](findings.md#defects).
 `./dev defects` writes this page from the audits' reports. Neither build has line numbers, and
 Debian's has no names for static functions either; a build with `-g` gives
 [the line and the way out](findings.md#the-way-out). Add `--mpirun PATH` to a replay to choose the
@@ -32,12 +32,12 @@ def section(report, allocations):
     unchecked = sum(defect["id"] not in known for defect in allocations["defects"])
     yield f"`commfault audit --sites alloc --distinct` finds {unchecked} more, which follow a failed"
     yield "allocation and are not listed.\n"
-    yield "| kind | defect | findings | replay |"
-    yield "|---|---|---|---|"
+    yield "| kind | defect | trigger | findings | replay |"
+    yield "|---|---|---|---|---|"
     for defect in report["defects"]:
         title = defect["title"].replace(defect["function"], f"`{defect['function']}`", 1)
         replay = f"`commfault audit {replay_flags(report, defect)}`"
-        yield f"| {defect['kind']} | {title} | {len(defect['findings'])} | {replay} |"
+        yield f"| {defect['kind']} | {title} | {defect['trigger']} | {len(defect['findings'])} | {replay} |"
 
 
 def page(reports):

@@ -62,7 +62,7 @@ def test_no_forked_rank_gets_a_large_message_from_a_parent(user, program, versio
     result = user.commfault("sweep", "--sites", "comm_set", "--fork", "--", *job, env=open_mpi.env)
     assert result.status == 0, result
     ways = {"5.0.11": "Forked: 1 scenario.", "4.1.6": "from the wrong process: 1."}
-    assert ways.get(version, "need the launcher: 1.") in result.out
+    assert ways.get(version, "need the launcher: 1.") in result.text
 
 
 def test_every_known_result_of_5(user):

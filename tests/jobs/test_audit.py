@@ -7,6 +7,7 @@ from harness import (
     LOST_AND_HANDED_OUT,
     ROOT,
     STEP_SITES,
+    TRIGGERS,
     VERSION,
     check_known_results,
     counted_only,
@@ -101,8 +102,9 @@ def test_waiting_for_a_failed_rank_is_no_hang(audit):
 
 
 def test_it_opens_with_the_defects_and_shows_progress(audit, module_user):
-    assert re.search(r"^MPI_Comm_split +ok +leak +(- +)?leak +leak +ok", audit.out, re.M)
-    listed = audit.out.splitlines()[2:][: len(audit.defects)]
+    parts = re.findall(r"^MPI_Comm_split (.*)", audit.text, re.M)  # the matrix is cut to fit a terminal
+    assert re.match(r" +ok +leak +(- +)?leak +leak +ok", "".join(parts))
+    listed = re.findall(r"^\d+\. .*", audit.text, re.M)[: len(audit.defects)]
     assert len(listed) == len(audit.defects)
     for line, defect in zip(listed, audit.defects):
         assert line.split()[1:3] == [defect["kind"], "mpi"] and line.endswith(defect["title"])
@@ -122,10 +124,13 @@ def defect_of(audit, scenario_id):
 def test_every_finding_is_in_one_defect_and_the_worst_comes_first(audit):
     grouped = [finding for defect in audit.defects for finding in defect["findings"]]
     assert sorted(grouped) == sorted(finding["id"] for finding in audit.findings)
-    order = ["use-after-free", "crash", "swallowed-error", "leak"]
-    kinds = [defect["kind"].removeprefix("heap-") for defect in audit.defects]
-    kinds = [kind for kind in kinds if not IS_5 or kind in order]
-    assert kinds == sorted(kinds, key=order.index) and set(kinds) == set(order)
+    order = ["use-after-free", "over-release", "crash", "hang", "swallowed-error", "leak"]
+    same_rank = {"heap-leak": "leak", "ref-leak": "leak", "bad-error-return": "swallowed-error"}
+    ranks = [
+        (TRIGGERS.index(defect["trigger"]), order.index(same_rank.get(defect["kind"], defect["kind"])))
+        for defect in audit.defects
+    ]
+    assert ranks == sorted(ranks) and len(set(ranks)) >= 6
 
 
 @needs_open_mpi_4

@@ -42,8 +42,8 @@ def test_the_way_out_shows_the_jump_over_the_free(swept):
     lines = [step["line"] for step in defect["way_out"]]
     assert lines[0] == line("failed_split") and line("skipped_free") not in lines
     assert "goto out;" in defect["way_out"][lines.index(line("skips_the_free"))]["text"]
-    assert f"> {line('skips_the_free'):5}          goto out;" in swept.out
-    assert f"  {line('skipped_free'):5}          MPI_Comm_free" in swept.out
+    assert f"> {line('skips_the_free'):5}          goto out;" in swept.text
+    assert f"  {line('skipped_free'):5}          MPI_Comm_free" in swept.text
 
 
 def test_a_second_free_is_blamed_on_the_one_that_the_error_path_added(user, program):
@@ -116,7 +116,7 @@ def test_sources_are_found_under_the_source_root(user):
     saved = user.folder / "checkout/src" / SOURCE
     saved.write_bytes(b"\xef\xbb\xbf" + saved.read_bytes().replace(b"\n", b"\r\n"))
     result = sweep(user, "./app", "loses_a_row", flags=["--sites", "comm_set"])
-    assert "excerpt" not in result.defect and "for their text, give --source-root" in result.out
+    assert "excerpt" not in result.defect and "for their text, give --source-root" in result.text
     found = user.report("commfault-out", "--source-root", "checkout")
     assert found.defect["file"] == f"src/{SOURCE}"
     assert "        goto out; /* mark: skips_the_free */" in [
@@ -159,7 +159,7 @@ def test_sarif_has_a_result_for_each_defect_with_its_way_out(swept, module_user)
 def test_baselines_compare_defects_and_the_folder_keeps_the_comparison(user, program):
     sweep(user, program(SOURCE), "loses_a_row", output="before")
     result = sweep(user, program(SOURCE), "loses_a_row", 1, flags=["--baseline", "before"])
-    assert result.out.startswith("Better than the baseline: 0 new defects, 1 fixed, 4 unchanged in")
+    assert "\nBetter than the baseline: 0 new defects, 1 fixed, 4 unchanged in" in result.out
     assert [(d["change"], d["function"]) for d in result.report["gone_defects"]] == [
         ("fixed", "grid_open")
     ]

@@ -55,7 +55,7 @@ def test_an_abort_before_the_clean_up_is_shown(user, program):
     )
     assert [s["call"] for s in aborted.scenarios.values() if s.get("aborted")] == ["MPI_Comm_split"]
     assert "(1 aborted)" in aborted.out and "MPI_ERRORS_RETURN" in aborted.out
-    assert aborted.out.split("MPI_Comm_split")[1].split()[:2] == ["-", "aborted"]
+    assert aborted.text.split("MPI_Comm_split")[1].split()[:2] == ["-", "aborted"]
     handled = user.commfault(
         "sweep", "--sites", "comm_set", "--", *mpirun(2, program("fallible.c"), "loop", 1)
     )

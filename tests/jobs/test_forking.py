@@ -23,7 +23,7 @@ def ways(result):
 def test_an_audit_gives_the_same_with_and_without_forks(user):
     calls = "MPI_Comm_split:left-out,MPI_Comm_idup,MPI_Win_allocate,MPI_Intercomm_*"
     flags = ["audit", "--np", 3, "--calls", calls, "--sites", "nextcid,add_comm"]
-    forked, launched = user.commfault(*flags), user.commfault(*flags, "--no-fork")
+    forked, launched = user.commfault(*flags), user.commfault(*flags, "--no-fork", output="launched")
     assert verdicts(forked) == verdicts(launched)
     assert {d["id"]: d["title"] for d in forked.defects} == {d["id"]: d["title"] for d in launched.defects}
     expected = {"crash", "leak:communicator", *(["hang"] if VERSION == "4.1.4" else [])}
@@ -33,9 +33,9 @@ def test_an_audit_gives_the_same_with_and_without_forks(user):
     launcher = "the ranks need the launcher"
     assert forked.scenarios["MPI_Intercomm_create/nextcid"]["not_forked"] == launcher
     counts = ways(forked)
-    assert f"Forked: {counts['forked']} scenarios. " in forked.out
-    assert f"Launched alone, because {launcher}: {counts[launcher]}." in forked.out
-    assert not ways(launched) and "Forked" not in launched.out
+    assert f"Forked: {counts['forked']} scenarios. " in forked.text
+    assert f"Launched alone, because {launcher}: {counts[launcher]}." in forked.text
+    assert not ways(launched) and "Forked" not in launched.text
     last_line = [line for line in forked.err.splitlines() if line.endswith(" so far")][-1]
     stage = "(Calls after a failure|Replays)"
     assert re.fullmatch(rf"{stage}: (\d+) of \2, {len(forked.defects)} defects so far", last_line)
@@ -98,7 +98,7 @@ def test_what_cannot_be_forked_is_launched_and_the_report_says_why(user, program
     for reason, job in jobs.items():
         result = user.commfault("sweep", "--sites", "comm_set", "--fork", "--timeout", 3, "--", *job)
         ((why, count),) = ways(result).items()
-        assert result.status == 0 and count == 1 and reason in why and why in result.out, result
+        assert result.status == 0 and count == 1 and reason in why and why in result.text, result
 
 
 def test_a_campaign_file_can_ask_for_forks_and_a_flag_overrides_it(user, program):

@@ -60,7 +60,8 @@ def test_an_added_point_can_be_worse_and_a_renamed_one_is_not(user, baseline):
     sweep(user, "--write-baseline", "small.json", output="before")
     against = ["--baseline", baseline]
     assert changes(sweep(user, *against, name="assemble")) == [("unchanged", "leak")]
-    assert sweep(user, *against, more="MPI_Barrier(outer);").status == 0
+    careful = "if (MPI_Barrier(outer)) return MPI_Comm_free(result) + MPI_Comm_free(&outer) + 1;"
+    assert sweep(user, *against, more=careful).status == 0
     careless = sweep(user, *against, more="if (MPI_Barrier(outer)) return MPI_Comm_free(result) + 1;")
     assert (careless.status, changes(careless)) == (1, [("grown", "leak")])
     assert changes(sweep(user, *against, on_error=TIDY)) == [("fixed", "leak")]

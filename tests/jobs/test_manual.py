@@ -52,3 +52,14 @@ def test_cmocka_goes_from_red_to_green(user):
     assert red.finding["scope"] == red.scenario["name"] == "grid survives a failed split"
     mend_grid(user)
     run().assert_clean()
+
+
+def test_a_sweep_goes_from_red_to_green(user):
+    def sweep():
+        user.shell("mpicc", "-g", "total.c", "-o", "total")
+        return user.commfault("sweep", "--sites", "mpi_call", "--", *mpirun(2, "./total"))
+
+    assert "total.c:15  main ignores the error from MPI_Allreduce" in sweep().out
+    checked = "if (add_up(1, &total)) return MPI_Finalize();"
+    user.write("total.c", (user.folder / "total.c").read_text().replace("add_up(1, &total);", checked))
+    assert sweep().status == 0

@@ -79,6 +79,6 @@ def test_what_does_not_count_is_never_called_clean(user, job, flags, outcome):
     result = user.commfault("sweep", "--sites", "comm_set", *flags, "--", *job)
     assert (result.status, result.scenarios["no fault"]["outcome"]) == (0, outcome)
     words = outcome.replace("-", " ")
-    assert f"any call      {words}" in result.out, result
+    assert f"any call      {words}" in result.text, result
     for form in ["markdown", "sarif", "junit", "html"]:
         assert words in user.render(form, "commfault-out")

@@ -3,12 +3,11 @@ import re
 
 import pytest
 
-from harness import needs_4_1_4
+from harness import TRIGGERS, needs_4_1_4
 
 pytestmark = needs_4_1_4
 
-TRIGGERS = ["none", "program", "peer", "resource"]
-CALLS = "MPI_Comm_dup:self,MPI_Comm_split:self,MPI_Comm_idup:self,MPI_Intercomm_merge,MPI_Comm_split_type:inter"
+CALLS = "MPI_Comm_dup:self,MPI_Comm_split:self,MPI_Comm_idup:self,MPI_Intercomm_create,MPI_Comm_split_type:inter"
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +47,7 @@ def test_a_filter_by_trigger_says_what_it_set_aside(module_user, audit):
 
 
 def test_a_reproducer_runs_without_commfault_and_is_not_overwritten(module_user, audit):
-    defect = next(d for d in audit.defects if (d["trigger"], d["kind"]) == ("none", "leak"))
+    defect = next(d for d in audit.defects if (d["trigger"], d["kind"]) == ("none", "heap-leak"))
     words = ["commfault", "reproduce", "audited", defect["id"], "-o", "bug"]
     assert module_user.shell(*words).returncode == 0
     commands = re.search(r"```sh\n(.*?)```", (module_user.folder / "bug/bug-report.md").read_text(), re.S)[1]
@@ -59,7 +58,8 @@ def test_a_reproducer_runs_without_commfault_and_is_not_overwritten(module_user,
 
 
 def test_doing_without_a_failed_step_on_purpose_is_no_defect(user):
-    result = user.commfault("audit", "--calls", "MPI_Dist_graph_create:reordered", "--sites", "nextcid")
-    paths = [scenario.get("path", "") for scenario in result.scenarios.values()]
-    assert any(path.endswith("the call returned success") for path in paths), result
-    assert "swallowed-error" not in [finding["kind"] for finding in result.findings], result
+    result = user.commfault("audit", "--calls", "MPI_Dist_graph_create:reordered", "--sites", "collective")
+    succeeded = [s for s in result.scenarios.values() if s.get("path", "").endswith("returned success")]
+    dropping = [defect["function"] for defect in result.defects if defect["kind"] == "swallowed-error"]
+    assert [scenario["outcome"] for scenario in succeeded] == ["findings", "clean", "clean"], result
+    assert dropping == ["mca_topo_base_dist_graph_distribute"]

@@ -172,4 +172,4 @@ def test_a_stall_is_no_hang(user, stalls_commfault):
         for number in [signal.SIGSTOP, signal.SIGCONT]:
             subprocess.run(["kill", f"-{number}", *map(str, stopped)], stderr=subprocess.DEVNULL, timeout=10)
             time.sleep(2.5 if number == signal.SIGSTOP else 0.2)
-    assert audit.communicate(timeout=120)[0].startswith("No worse") and audit.returncode == 0
+    assert "\nNo worse" in audit.communicate(timeout=120)[0] and audit.returncode == 0

@@ -174,7 +174,7 @@ def test_a_terminal_gets_a_moving_line_and_colour(user, no_color):
     process.wait(timeout=60)
     shown = os.read(screen, 65536).decode()
     assert "\rFaults: 0 of" in shown and " left\033[K" in shown
-    assert ("\033[1;31m" in shown) == (not no_color)
+    assert ("\033[1mTrigger" in shown) == (not no_color)
 
 
 def test_a_campaign_that_fired_no_fault_is_not_clean(user, program):

@@ -84,5 +84,5 @@ def test_the_audit_finds_the_known_defects_and_says_what_it_lacks(user):
     calls, sites = ["MPI_Comm_dup", "MPI_Cart_create", "MPI_Comm_idup"], ["nextcid", "activate", "comm_set"]
     audit = user.commfault("audit", "--calls", ",".join(calls), "--sites", ",".join(sites))
     check_known_results(audit, [row for row in known_results("4.1.4") if row[0] in calls and row[1] in sites])
-    assert "x86-64" in audit.out
+    assert "x86-64" in audit.text
     assert "x86-64" in user.commfault("doctor").out

@@ -29,8 +29,8 @@ def kinds_by_call(audit):
 def test_the_audit_gives_the_defects_of_the_stock_build(user):
     stock = user.commfault("audit", env=SAME_COMPONENTS)
     bound = UBUNTU.stock.audit(user, env=SAME_COMPONENTS)
-    assert "binds its own calls" in bound.out and "binds its own calls" not in stock.out
-    assert "inlined away" not in bound.out
+    assert "binds its own calls" in bound.text and "binds its own calls" not in stock.text
+    assert "inlined away" not in bound.text
     usual, found = symptoms(stock), symptoms(bound)
     steps = [key for key in usual if key[-1] in STEP_SITES.split(",")]
     assert steps and {key: usual[key] for key in steps} == {key: found.get(key) for key in steps}
@@ -42,6 +42,6 @@ def test_a_site_that_was_inlined_away_is_named(user, tmp_path):
     inline = Edit("communicator/comm_request.c", 248, r".*ompi_comm_request_get", forced)
     open_mpi = UBUNTU.variant(tmp_path / "inlined", [inline])
     audit = open_mpi.audit(user, "--calls", "MPI_Comm_idup", "--sites", "comm_request,nextcid")
-    assert "The site comm_request was inlined away" in audit.out and "site nextcid was" not in audit.out
+    assert "The site comm_request was inlined away" in audit.text and "site nextcid was" not in audit.text
     assert audit.scenarios["MPI_Comm_idup/comm_request"]["outcome"] == "not-reached"
     assert "no: inlined away" in user.commfault("doctor", "--mpirun", open_mpi.mpirun).out

@@ -43,6 +43,17 @@ TEST(any_other_wait_gets_longer_and_longer_still_under_valgrind)
         JOB_GOES_ON);
 }
 
+TEST(a_starting_rank_outlasts_the_launchers_own_timeout)
+{
+    struct ledger_header starting = {.state = LEDGER_STARTING, .fired_rules = 1};
+    struct hang_facts facts = {.quiet_seconds = 3, .patience = 0.2, .only_calls_mpi = true};
+
+    assert_int_equal(decide(facts, waiting, waiting), JOB_IS_STUCK);
+    assert_int_equal(decide(facts, starting, starting), JOB_GOES_ON);
+    facts.quiet_seconds = 6;
+    assert_int_equal(decide(facts, starting, starting), JOB_IS_STUCK);
+}
+
 TEST(a_proof_of_idleness_needs_no_time)
 {
     assert_int_equal(decide((struct hang_facts){.is_idle = true}, waiting, waiting), JOB_IS_STUCK);
@@ -60,6 +71,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wait_in_a_step_that_another_rank_has_left_is_soon_over),
         cmocka_unit_test(any_other_wait_gets_longer_and_longer_still_under_valgrind),
+        cmocka_unit_test(a_starting_rank_outlasts_the_launchers_own_timeout),
         cmocka_unit_test(a_proof_of_idleness_needs_no_time),
         cmocka_unit_test(the_timeout_is_no_hang),
     };

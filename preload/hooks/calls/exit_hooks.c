@@ -20,6 +20,7 @@
 
 static _Thread_local struct {
     int error;
+    const void *handler;
     const char *function;
     bool has_ended_call;
 } being_handled;
@@ -32,6 +33,7 @@ int ompi_errhandler_invoke(void *handler, void *object, void *type, int error, c
     if (shim.is_on && error != 0)
         error_returns_note_handler(function);
     being_handled.error = error;
+    being_handled.handler = handler;
     being_handled.function = function;
     being_handled.has_ended_call =
         shim.is_on && error != 0 && function && object_call_fail_early(function, error);
@@ -39,6 +41,7 @@ int ompi_errhandler_invoke(void *handler, void *object, void *type, int error, c
         completion_fail_early(function, error);
     int result = REAL(ompi_errhandler_invoke)(handler, object, type, error, function);
     being_handled.error = 0;
+    being_handled.handler = NULL;
     being_handled.function = NULL;
     return result;
 }
@@ -54,7 +57,8 @@ int ompi_mpi_abort(void *communicator, int error)
         if (being_handled.error)
             object_call_abort(being_handled.error);
         memcheck_find_leaks();
-        ending_record_abort(being_handled.function, being_handled.error, error);
+        ending_record_abort(being_handled.handler, being_handled.function, being_handled.error,
+                            error);
         shim.is_on = false;
         if (is_forked_child())
             forked_child_exit(error);

@@ -9,6 +9,7 @@
 #include "preload/checks/lost_objects.h"
 #include "preload/checks/memcheck.h"
 #include "preload/checks/refcount_history.h"
+#include "preload/faults/ending.h"
 #include "preload/faults/faults.h"
 #include "preload/faults/nonblocking.h"
 #include "preload/hooks/process/lifecycle.h"
@@ -106,6 +107,8 @@ void object_call_begin(struct interception *interception)
 
     if (spec->role == ROLE_FREES)
         interception->handle = handle_to_free(spec, interception->arguments);
+    if (spec->traits & SETS_HANDLER && shim.sites_are_on)
+        ending_note_handler(interception->arguments[1]);
     lock_acquire();
     if (spec->traits & STARTS_MPI)
         lifecycle_before_start(spec);

@@ -226,6 +226,7 @@ void lifecycle_serve_forks(void)
     fork_server_run();
     /* This is now a child, with the rules of its scenario. The command has checked them. */
     faults_start();
+    way_out_start();
     shim.is_brief = variable_value(VARIABLE_BRIEF) != NULL;
     lifecycle_apply_rules();
 }

@@ -15,6 +15,7 @@
 static const void *null_file;
 static const void *self_communicator;
 static const void *default_communicator;
+static const void *fatal_handler;
 
 /* An object with an error handler, and that handler. */
 struct error_target {
@@ -128,7 +129,7 @@ static bool is_made_by_program(const struct call_spec *spec)
 }
 
 /* Returns the MPI error code to fail with, or 0. */
-static int visit(const struct call_spec *spec)
+static int visit(const struct call_spec *spec, const struct error_target *target)
 {
     const struct active_call *call = innermost_call();
 
@@ -136,7 +137,8 @@ static int visit(const struct call_spec *spec)
         return 0;
     struct creation owner = {spec,
                              call && call->spec == spec ? call->serial : ++ledger.header->serial};
-    int error = fault_at(SITE_MPI_CALL, &owner);
+    int error = fault_at_visit(&(struct visit){
+        SITE_MPI_CALL, &owner, .is_fatal = target->handler && target->handler == fatal_handler});
     /* This is the code that Open MPI gives for most errors of its own. */
     error = error < 0 ? OMPI_MPI_ERR_INTERN : error;
     if (error)
@@ -146,16 +148,13 @@ static int visit(const struct call_spec *spec)
 
 static int fail_if_due(const struct call_spec *spec, void *const *arguments)
 {
-    struct error_target target = {0};
-
     if (!shim.is_on || shim.phase == PHASE_FINALIZED || !faults_need_visits(SITE_MPI_CALL))
         return 0;
     lock_acquire();
-    int error = visit(spec);
-    if (error) {
-        target = find_target(spec, arguments);
+    struct error_target target = find_target(spec, arguments);
+    int error = visit(spec, &target);
+    if (error)
         note_refusal(spec, arguments);
-    }
     lock_release();
     if (!error)
         return 0;
@@ -170,6 +169,7 @@ void mpi_call_site_start(void)
         return;
     null_file = symbol_variable(NULL_FILE_SYMBOL);
     self_communicator = symbol_variable(SELF_COMMUNICATOR_SYMBOL);
+    fatal_handler = symbol_variable(FATAL_HANDLER_SYMBOL);
     default_communicator = layout_default_error_communicator();
     real_functions_divert(fail_if_due);
 }

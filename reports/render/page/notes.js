@@ -13,7 +13,8 @@ const row = (scenario) => selectionLink("scenario", scenario.id, { class: "row" 
 
 const warningRow = (warning) => selectionLink("warning", warning.id, { class: "row" },
   html("span", { class: "title" }, `Warning: ${warning.title}`), " ",
-  html("span", { class: "quiet" }, `${counted(warning.count, warning.class)}, made at ${warning.location || "?"}`));
+  html("span", { class: "quiet" },
+    `${warning.class ? `${counted(warning.count, warning.class)}, made ` : ""}at ${warning.location || "?"}`));
 
 const show = () => ({
   status: `${counted(count, "note")}. Filters do not hide them.`,

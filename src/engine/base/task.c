@@ -5,6 +5,8 @@
 #include "inject/rule.h"
 #include "src/engine/base/installation.h"
 
+#define REPLAY_OUTPUT " -o commfault-replay --"
+
 const char *shell_word(const char *word)
 {
     static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
@@ -38,7 +40,7 @@ const char *replay_command(const Campaign *campaign, const GPtrArray *command, c
         g_string_append(replay, " --valgrind");
     if (timeout > 0)
         g_string_append_printf(replay, " --timeout %g", timeout);
-    g_string_append(replay, " -o commfault-replay --");
+    g_string_append(replay, REPLAY_OUTPUT);
     EACH (const char *, word, command)
         g_string_append_printf(replay, " %s", shell_word(word));
     return text_of(replay->str);
@@ -82,6 +84,14 @@ const char *task_replay_with_timeout(const Campaign *campaign, const Task *task)
     return replay_command(campaign, task->command, task->scenario->rule, task->timeout);
 }
 
+void task_replay_with_history(const Task *task)
+{
+    g_autoptr(GString) replay = g_string_new(task->scenario->replay);
+
+    replace_text(replay, REPLAY_OUTPUT, " --history" REPLAY_OUTPUT, 1);
+    task->scenario->replay = text_of(replay->str);
+}
+
 void task_free(void *data)
 {
     Task *task = data;
@@ -90,6 +100,8 @@ void task_free(void *data)
     if (task->command)
         g_ptr_array_unref(task->command);
     g_ptr_array_unref(task->settings);
+    g_clear_pointer(&task->control_paths, g_ptr_array_unref);
+    entity_unref((Frame *)task->caller);
     g_free(task);
 }
 
@@ -151,6 +163,17 @@ void task_set(Task *task, enum variable variable, const char *value)
     g_autofree char *assignment = g_strconcat(variable_name(variable), "=", value, NULL);
 
     g_ptr_array_add(task->settings, (char *)intern(assignment));
+}
+
+bool task_follow_failed_call(Task *task)
+{
+    const char *extent = variable_value(VARIABLE_STEP);
+
+    if (g_strcmp0(task->scenario->site, site_specs[SITE_MPI_CALL].name) != 0 ||
+        task_runs_workload(task) || (extent && g_ascii_strcasecmp(extent, "program") != 0))
+        return false;
+    task_set(task, VARIABLE_STEP, "program");
+    return true;
 }
 
 const char *id_with_ranks(const Campaign *campaign, const char *id, guint rank_count)

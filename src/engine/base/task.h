@@ -18,11 +18,15 @@ typedef struct {
     double timeout;      /* 0: none */
     /* Tasks with the same text here can be forked from one job. NULL: it needs a launch. */
     const char *fork_group;
-    const char *audit_case; /* NULL outside an audit */
-    unsigned case_flags;    /* of its audit case; see common/workload.h */
-    bool is_brief;          /* if it is forked, it runs with VARIABLE_BRIEF */
-    bool is_replay;         /* its output is not shown, and its tests do not judge themselves */
-    bool is_serving;        /* it is a fork server, and its ranks are taking orders */
+    const char *audit_case;   /* NULL outside an audit */
+    unsigned case_flags;      /* of its audit case; see common/workload.h */
+    bool is_brief;            /* if it is forked, it runs with VARIABLE_BRIEF */
+    bool is_replay;           /* its output is not shown, and its tests do not judge themselves */
+    bool is_put_off;          /* the budget is used up, so it is not started */
+    bool has_held_handle;     /* the code under test holds one at its point */
+    const Frame *caller;      /* that makes the call of its point, or NULL */
+    GPtrArray *control_paths; /* the ledgers of its control run, once that has run */
+    bool is_serving;          /* it is a fork server, and its ranks are taking orders */
 } Task;
 
 Task *task_new(const Campaign *campaign, const char *id, GPtrArray *command, const char *rule);
@@ -41,6 +45,9 @@ const char *replay_command(const Campaign *campaign, const GPtrArray *command, c
  * may be one that commfault chose, and without it the replay might never end. */
 const char *task_replay_with_timeout(const Campaign *campaign, const Task *task);
 
+/* Has the replay command run the control too, without which no ignored error shows. */
+void task_replay_with_history(const Task *task);
+
 /* Lets the task be forked together with the others of `group`, if the campaign allows that. */
 void task_allow_fork(const Campaign *campaign, Task *task, const char *group);
 
@@ -57,6 +64,10 @@ void task_leave_untried(Task *task, const char *reason);
 bool task_runs_workload(const Task *task);
 
 void task_set(Task *task, enum variable variable, const char *value);
+
+/* If the task fails an MPI call, its way out is followed through the program, unless the user has
+ * set how far to follow. Returns whether it is. */
+bool task_follow_failed_call(Task *task);
 
 /* Appends the rank count to the id, but only if the campaign has several. With a single count, ids
  * then still match a baseline that was made with another count. */

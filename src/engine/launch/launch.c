@@ -212,7 +212,9 @@ static GSubprocess *spawn(struct launch *launch, bool shares_machine, GError **e
 {
     const Campaign *campaign = launch->pool->campaign;
     const Task *task = launch->end.task;
-    bool shows_output = campaign->mode == MODE_RUN && !task->is_replay;
+    bool shows_output =
+        !task->is_replay &&
+        (campaign->mode == MODE_RUN || (campaign->acts_as_test && !task->scenario->fault_free_run));
     g_autofree char *log = g_build_filename(launch->end.folder, LAUNCH_LOG, NULL);
     g_autoptr(GPtrArray) argv = g_ptr_array_copy(task->command, NULL, NULL);
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(
@@ -295,7 +297,9 @@ bool launch_all(const Campaign *campaign, const GPtrArray *tasks, launch_callbac
     signal_watch_begin(&watch, &pool.is_stopping);
     for (guint next = 0; running->len > 0 || (next < tasks->len && !pool.is_stopping);) {
         Task *task = next < tasks->len && !pool.is_stopping ? g_ptr_array_index(tasks, next) : NULL;
-        if (task && has_room(&pool, task)) {
+        if (task && task->is_put_off) {
+            next++;
+        } else if (task && has_room(&pool, task)) {
             start(&pool, task, campaign->mode != MODE_RUN && launches_at_once(campaign, task) > 1);
             next++;
         } else {
@@ -313,9 +317,14 @@ Report *launch_judge(const Campaign *campaign, const struct launch_end *end)
     Report *result = judge_scenario(
         planned, &(struct evidence){end->ledger_paths, end->ending, end->ending_text,
                                     campaign->uses_valgrind ? end->folder : NULL,
-                                    end->has_timed_out, end->was_busy, MAX(end->exit_status, 0)});
+                                    end->has_timed_out, end->was_busy, MAX(end->exit_status, 0),
+                                    false, end->task->control_paths});
     Scenario *scenario = result_scenario(result);
 
+    if (campaign->acts_as_test) {
+        scenario->exit_status = MAX(end->exit_status, 0);
+        scenario->exit_signal = end->exit_signal;
+    }
     if (campaign->mode == MODE_AUDIT && end->exit_status == WORKLOAD_UNAVAILABLE) {
         entity_unref(result);
         return result_without_run(planned, OUTCOME_NOT_REACHED,

@@ -3,6 +3,7 @@
 #include "common/workload.h"
 #include "inject/calls.h"
 #include "inject/decide.h"
+#include "reports/model/frames.h"
 #include "src/engine/plan/fault_points.h"
 #include "src/engine/plan/point_names.h"
 #include "src/engine/store/output_folder.h"
@@ -44,6 +45,7 @@ static Task *add_fault(const struct planner *planner, const char *name, const ch
     task->scenario->variant = planner->fault_free_run->scenario->variant;
     task->scenario->is_fault_tolerant = planner->fault_free_run->scenario->is_fault_tolerant;
     task->audit_case = planner->fault_free_run->audit_case;
+    task_follow_failed_call(task);
     if (planner->fork_group)
         task_allow_fork(planner->campaign, task, planner->fork_group);
     else
@@ -108,6 +110,8 @@ static void add_point(const struct planner *planner, const Point *point)
         if (point->rule)
             use_name(planner, name); /* so that the ids do not depend on which other cases run */
         if (is_wanted)
+            texts_add_once(planner->fault_free_run->scenario->plan_limits, point->limit);
+        if (is_wanted)
             g_ptr_array_add(planner->fault_free_run->scenario->skipped_points, (char *)identity);
         return;
     }
@@ -116,6 +120,9 @@ static void add_point(const struct planner *planner, const Point *point)
     task->scenario->depends_on_timing = point_depends_on_timing(point->site, point->stack);
     task->scenario->is_on_changed_line = nearness == ON_CHANGED_LINE;
     task->scenario->call = point->call;
+    task->has_held_handle = point->has_held_handle;
+    const Frame *caller = first_frame_outside_mpi(point->stack);
+    task->caller = caller ? entity_ref(caller) : NULL;
     /* Open MPI recovers from most failed allocations, and following a recovery step by step takes
      * longer than all the rest. */
     task->is_brief = point->site == SITE_ALLOC;
@@ -234,4 +241,27 @@ bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Sce
     EACH (const char *, rule, campaign->matrix_rules)
         add_fault(&planner, text_of(rule), rule);
     return true;
+}
+
+void plan_order_by_worth(GPtrArray *faults)
+{
+    enum {
+        RANKS = 4
+    };
+    g_autoptr(GHashTable) lines = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) tasks = g_ptr_array_new();
+    g_autofree int *ranks = g_new(int, faults->len);
+    guint placed = 0;
+
+    g_ptr_array_extend(tasks, faults, NULL, NULL);
+    EACH (const Task *, task, tasks) {
+        bool is_first = task->caller && g_hash_table_add(lines, (char *)frame_place(task->caller));
+        ranks[index_task] = 2 * !task->has_held_handle + !is_first;
+    }
+    for (int rank = 0; rank < RANKS; rank++) {
+        EACH (Task *, task, tasks) {
+            if (ranks[index_task] == rank)
+                faults->pdata[placed++] = task;
+        }
+    }
 }

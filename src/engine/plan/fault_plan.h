@@ -16,3 +16,7 @@ struct plan_context {
 bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Scenario *outcome,
                  double seconds, const struct plan_context *context, GPtrArray *tasks,
                  GError **error);
+
+/* Puts first the points at which the code under test holds a handle. Among those, and among the
+ * others, the first point of each line comes first. */
+void plan_order_by_worth(GPtrArray *faults);

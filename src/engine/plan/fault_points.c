@@ -1,10 +1,18 @@
 #include "src/engine/plan/fault_points.h"
 
-#include <fnmatch.h>
-
 #include "inject/decide.h"
+#include "inject/variables.h"
+#include "reports/compare/own_code.h"
 #include "reports/model/frames.h"
+#include "src/engine/plan/call_choice.h"
 #include "src/judge/evidence/collector.h"
+
+#define LEAVES_OUT_QUERIES                                                                         \
+    "Local queries such as MPI_Comm_size were left out, since they cannot fail on valid "          \
+    "arguments. Name them with --calls to fail them."
+#define LEAVES_OUT_FATAL                                                                           \
+    "Only the first few calls whose errors go to MPI_ERRORS_ARE_FATAL were failed, since none "    \
+    "of the program runs after them. Name them with --calls to fail them all."
 
 /* One time that a rank reached a site. `creation` is a key that is equal on all ranks of one
  * collective step, and 0 for a local step. */
@@ -20,6 +28,9 @@ struct hit {
     guint64 stack; /* a hash of the stack that does not depend on load addresses */
     GPtrArray *frames;
     guint stack_hash; /* of an allocation */
+    bool has_held_handle;
+    bool is_fatal;
+    bool is_elsewhere; /* than in the code or the test that is to be swept */
 };
 
 static void hit_clear(void *hit)
@@ -85,8 +96,21 @@ static int in_order_reached(const void *left, const void *right)
     return (first->nth > second->nth) - (first->nth < second->nth);
 }
 
-static void read_hits(const Ledger *ledger, GArray *hits)
+/* A Python script calls MPI through a binding, which is not the script's own code. */
+static bool is_made_by(const struct own_code *own, const GPtrArray *stack)
 {
+    const Frame *caller = first_frame_outside_mpi(stack);
+    const Frame *script = first_script_frame(stack);
+
+    return (caller && own_code_names(caller, own)) || (script && own_code_names(script, own));
+}
+
+static void read_hits(const Campaign *campaign, const Ledger *ledger, GArray *hits)
+{
+    struct own_code own = {campaign->mode == MODE_SWEEP ? campaign->under_test : NULL,
+                           campaign_source_root(campaign)};
+    bool is_for_one_test = variable_value(VARIABLE_TEST) != NULL;
+
     EACH_EVENT (event, ledger, RECORD_HIT) {
         const GPtrArray *stack = ledger_stack(ledger, event->stack);
         const Frame *caller = first_program_frame(stack);
@@ -108,6 +132,10 @@ static void read_hits(const Ledger *ledger, GArray *hits)
         if (!hit.call)
             continue;
         hit.stack_hash = hit.site == SITE_ALLOC ? event->hit.stack_hash : 0;
+        hit.is_fatal = event->hit.is_fatal;
+        hit.has_held_handle = own_code_is_on(ledger_stack(ledger, event->held_stack), &own);
+        hit.is_elsewhere = (own.globs && !is_made_by(&own, stack)) ||
+                           (is_for_one_test && !ledger_scope_at(ledger, event->serial));
         hit.frames = g_ptr_array_ref((GPtrArray *)stack);
         g_array_append_val(hits, hit);
     }
@@ -233,24 +261,20 @@ static const char *rule_for(const struct hit_group *hit_group, GHashTable *ranks
     return text_of(rules->str);
 }
 
-static const struct hit *hit_in_call(const struct hit_group *hit_group, const char *call_globs)
+static const struct hit *chosen_hit(const struct hit_group *hit_group, const char *call_globs)
 {
     EACH (const struct hit *, hit, hit_group->hits) {
-        if (!call_globs || call_is_among(hit->call, call_globs))
+        if (!hit->is_elsewhere && calls_include(call_globs, hit->call, NULL))
             return hit;
     }
     return NULL;
 }
 
-bool call_is_among(const char *call, const char *globs)
+static bool is_unnamed_query(const struct hit *hit, const char *call_globs)
 {
-    g_auto(GStrv) patterns = g_strsplit(globs, ",", -1);
+    const struct call_spec *spec = hit->site == SITE_MPI_CALL ? call_named(hit->call) : NULL;
 
-    for (char **pattern = patterns; *pattern; pattern++) {
-        if (fnmatch(g_strstrip(*pattern), call, FNM_CASEFOLD) == 0)
-            return true;
-    }
-    return false;
+    return spec && spec->traits & IS_QUERY && !calls_name(call_globs, hit->call);
 }
 
 struct search {
@@ -332,8 +356,12 @@ static void number_by_stack(GArray *hits)
 }
 
 static void add_point(const struct search *search, const struct hit_group *hit_group,
-                      const struct hit *hit, const char *rule)
+                      const struct hit *hit, const char *rule, const char *limit)
 {
+    bool is_fatal = true;
+
+    EACH (const struct hit *, each, hit_group->hits)
+        is_fatal &= each->is_fatal;
     Point point = {hit->site,
                    hit->call,
                    hit->caller,
@@ -341,6 +369,9 @@ static void add_point(const struct search *search, const struct hit_group *hit_g
                    g_ptr_array_ref(hit->frames),
                    return_places_of(hit_group),
                    hit_group->pass > 0,
+                   limit,
+                   is_fatal,
+                   hit->has_held_handle,
                    hit->creation ? hit_group->hits->len : 0};
 
     g_ptr_array_add(search->points, g_memdup(&point, sizeof point));
@@ -361,15 +392,37 @@ static void add_points_of_job(const struct search *search, GArray *hits)
         drop_other_ranks(hit_group, search->campaign->failing_ranks);
         drop_unfailable_hits(hit_group, search->campaign->failing_ranks != NULL,
                              g_array_index(hits, struct hit, hits->len - 1).rank);
-        const struct hit *hit = hit_in_call(hit_group, search->call_globs);
-        const char *rule = hit ? rule_for(hit_group, ranks_reaching) : NULL;
-        if (hit && rule && g_hash_table_add(search->known_rules, (char *)rule))
-            add_point(search, hit_group, hit, rule);
-        const struct hit *left_out = hit ?: hit_in_call(hit_group, NULL);
-        if (left_out && (!hit || hit_group->has_dropped_passes))
-            add_point(search, hit_group, left_out, NULL);
+        const struct hit *hit = chosen_hit(hit_group, search->call_globs);
+        bool is_query = hit && is_unnamed_query(hit, search->call_globs);
+        const char *rule = hit && !is_query ? rule_for(hit_group, ranks_reaching) : NULL;
+        if (rule && g_hash_table_add(search->known_rules, (char *)rule))
+            add_point(search, hit_group, hit, rule, NULL);
+        if (hit_group->hits->len > 0 && (!rule || hit_group->has_dropped_passes))
+            add_point(search, hit_group, hit ?: hit_group->hits->pdata[0], NULL,
+                      is_query ? text_of(LEAVES_OUT_QUERIES) : NULL);
     }
     g_array_set_size(hits, 0);
+}
+
+/* A job that handles no error at all keeps its points, and the user is told of that early. */
+static void leave_out_fatal_points(const struct search *search)
+{
+    enum {
+        KEPT_POINTS = 3
+    };
+    bool has_other_points = false;
+    guint kept = 0;
+
+    EACH (const Point *, point, search->points)
+        has_other_points |= point->rule && point->site == SITE_MPI_CALL && !point->is_fatal;
+    EACH (Point *, point, search->points) {
+        if (!has_other_points || !point->rule || !point->is_fatal ||
+            search->campaign->tries_repeats || calls_name(search->call_globs, point->call) ||
+            kept++ < KEPT_POINTS)
+            continue;
+        point->rule = NULL;
+        point->limit = text_of(LEAVES_OUT_FATAL);
+    }
 }
 
 GPtrArray *find_points(const Campaign *campaign, const char *folder, const char *call_globs,
@@ -397,8 +450,9 @@ GPtrArray *find_points(const Campaign *campaign, const char *folder, const char 
         if (ledger->header.job != job)
             add_points_of_job(&search, hits);
         job = ledger->header.job;
-        read_hits(ledger, hits);
+        read_hits(campaign, ledger, hits);
     }
     add_points_of_job(&search, hits);
+    leave_out_fatal_points(&search);
     return g_steal_pointer(&points);
 }

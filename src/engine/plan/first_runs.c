@@ -4,7 +4,7 @@
 #include "inject/calls.h"
 #include "inject/variables.h"
 #include "src/engine/base/installation.h"
-#include "src/engine/plan/fault_points.h"
+#include "src/engine/plan/call_choice.h"
 
 enum {
     AUDIT_RANKS = 4,
@@ -41,8 +41,7 @@ static void add_audit_case(const Campaign *campaign, GPtrArray *tasks, const str
     const char *mark = strchrnul(one->name, WORKLOAD_VARIANT_MARK);
     const char *call = text_printf("%.*s", (int)(mark - one->name), one->name);
 
-    if (campaign->calls && !call_is_among(call, campaign->calls) &&
-        !call_is_among(one->name, campaign->calls))
+    if (!calls_include(campaign->calls, call, one->name))
         return;
     if (one->flags & WORKLOAD_ON_REQUEST &&
         !(campaign->calls && strcasestr(campaign->calls, one->name)))

@@ -16,6 +16,8 @@ const char *campaign_identity(const Campaign *campaign)
                            campaign->calls ? campaign->calls : "", campaign->mpirun);
     if (campaign->wants_distinct_points)
         g_string_append(text, " distinct");
+    if (campaign->mode == MODE_SWEEP && campaign->under_test)
+        g_string_append_printf(text, " under test %s", campaign->under_test);
     for (guint index = 0; index < campaign->rank_counts->len; index++)
         g_string_append_printf(text, " %u", g_array_index(campaign->rank_counts, guint, index));
     for (guint index = 0; campaign->failing_ranks && index < campaign->failing_ranks->range_count;

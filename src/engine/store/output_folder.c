@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <glib/gstdio.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -133,6 +134,19 @@ void output_folder_clear(const char *output)
         if (g_str_equal(name, expected))
             launch_folder_remove(folder);
     }
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status;
+    (void)type;
+    (void)place;
+    return remove(path);
+}
+
+void output_folder_remove(const char *output)
+{
+    nftw(output, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 const char *launch_log_tail(const char *folder)

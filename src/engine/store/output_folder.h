@@ -24,6 +24,9 @@ void launch_folder_remove(const char *folder);
 int output_folder_lock(const char **folder, bool may_take_another, GError **error);
 void output_folder_clear(const char *output);
 
+/* Only for a temporary folder, in which everything is commfault's. */
+void output_folder_remove(const char *output);
+
 /* Returns the last lines of the job's output, or NULL if there is none. */
 const char *launch_log_tail(const char *folder);
 

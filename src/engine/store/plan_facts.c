@@ -38,6 +38,8 @@ void report_add_plan(const Report *report, const Journal *journal, const char *p
     EACH (const Scenario *, planned, journal->plan) {
         const Scenario *run = g_hash_table_lookup(
             present, text_printf("%s%s", prefix, planned->fault_free_run ?: planned->id));
+        EACH (const char *, limit, planned->plan_limits)
+            texts_add_once(report->limits, limit);
         if (run && !planned->fault_free_run && run->searched_sites->len == 0) {
             g_ptr_array_extend(run->searched_sites, planned->searched_sites, NULL, NULL);
             g_ptr_array_extend(run->skipped_points, planned->skipped_points, NULL, NULL);

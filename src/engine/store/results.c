@@ -59,23 +59,26 @@ static Report *stored_result(const struct inputs *inputs, const Scenario *planne
 
 static void add_journal(const struct inputs *inputs, const Journal *journal)
 {
-    bool is_finished = journal->is_plan_complete;
+    guint remaining = 0;
 
     EACH (const Scenario *, planned, journal->plan) {
         if (!scenario_is_in_shard(planned, journal->shard, journal->shard_count))
             continue;
-        is_finished &= g_hash_table_contains(journal->results, planned->id);
+        const Report *own = g_hash_table_lookup(journal->results, planned->id);
+        remaining += !own || result_scenario(own)->needs_control;
         if (!g_hash_table_add(inputs->scenario_ids, (char *)planned->id))
             continue;
         Report *result = stored_result(inputs, planned);
         g_ptr_array_add(inputs->results,
                         result ? entity_ref(result) : result_of_unfinished(journal, planned));
     }
-    if (!is_finished)
-        g_ptr_array_add(inputs->problems,
-                        (char *)text_printf("The campaign in %s has not finished; if it was "
-                                            "interrupted, run it again with --resume.",
-                                            journal->folder));
+    if (remaining || !journal->is_plan_complete)
+        g_ptr_array_add(
+            inputs->problems,
+            (char *)text_printf("The campaign in %s has not finished: %s%s remain%s. Unless "
+                                "it is still running, run it again with --resume.",
+                                journal->folder, journal->is_plan_complete ? "" : "at least ",
+                                counted(remaining, "scenario"), remaining == 1 ? "s" : ""));
 }
 
 static int by_plan(const void *left, const void *right, void *plan_order)

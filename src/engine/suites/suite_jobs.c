@@ -97,7 +97,8 @@ static struct evidence evidence_of(const struct run *run, const GPtrArray *paths
                              end->has_timed_out,
                              end->was_busy,
                              MAX(end->exit_status, 0),
-                             .splits_scopes = true};
+                             true,
+                             end->task->control_paths};
 }
 
 /* How the command ended says little about one of its jobs. */

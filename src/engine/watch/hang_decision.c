@@ -6,6 +6,9 @@
 #define ABANDONED_SECONDS 2.0
 #define DEADLOCK_SECONDS 10.0
 
+/* In MPI's start, the launcher lets a rank wait two seconds for a peer's missing data. */
+#define LEAST_PATIENCE_IN_START 0.5
+
 static bool is_in_failed_call(const struct ledger_header *header)
 {
     return header->fired_rules && header->call && header->call_serial == header->fault_serial;
@@ -55,7 +58,13 @@ static bool may_be_deadlock(const struct hang_facts *facts)
 
 enum job_state hang_decide(const struct hang_facts *facts)
 {
-    double quiet = facts->quiet_seconds / facts->patience;
+    double patience = facts->patience;
+
+    EACH_HEADER (header, facts->headers) {
+        if (header->state == LEDGER_STARTING)
+            patience = MAX(patience, LEAST_PATIENCE_IN_START);
+    }
+    double quiet = facts->quiet_seconds / patience;
 
     if (facts->is_idle || (quiet > DEADLOCK_SECONDS && may_be_deadlock(facts)))
         return JOB_IS_STUCK;

@@ -55,6 +55,11 @@ struct suspect at_dropped_error(const struct symptom *symptom)
     return symptom->finding->kind == KIND_HANG ? outside_headers(suspect) : suspect;
 }
 
+struct suspect at_ignoring_line(const struct symptom *symptom)
+{
+    return (struct suspect){MISTAKE_ERROR_IGNORED, symptom->finding->stack, 0, symptom->path};
+}
+
 struct suspect at_own_check(const struct symptom *symptom)
 {
     return (struct suspect){MISTAKE_FAILED_CHECK, symptom->finding->stack};

@@ -40,6 +40,6 @@ rule_place at_owner_of_handle, at_step_before_retry, at_waiter_for_step, at_mpi_
 /* error_rules.c */
 rule_condition ended_without_signal, follows_failed_mpi_call, crashed_by_itself, error_was_dropped,
     crashed_in_clean_up, waits_outside_failed_call, waits_in_polling_loop;
-rule_place at_dropped_error, at_own_check, at_answering_function, at_ending_step,
+rule_place at_dropped_error, at_ignoring_line, at_own_check, at_answering_function, at_ending_step,
     at_call_that_crashed, at_crash, at_failed_step, at_programs_wait, at_last_to_get_error,
     at_polling_caller, at_waiting_function;

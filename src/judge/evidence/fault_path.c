@@ -67,11 +67,6 @@ FaultPath fault_path_in_call(const Ledger *ledger, guint64 serial)
     return fault_path_of(ledger, NULL);
 }
 
-static bool are_at_same_address(const Frame *one, const Frame *other)
-{
-    return one && other && one->module == other->module && one->offset == other->offset;
-}
-
 /* Functions that were inlined into one another share a record. */
 static const struct ledger_event *record_of(const FaultPath *path, guint index)
 {
@@ -79,8 +74,8 @@ static const struct ledger_event *record_of(const FaultPath *path, guint index)
         if (!path->fault || record->way_out.fault_stack != path->fault->stack)
             continue;
         g_autoptr(GPtrArray) addresses = ledger_addresses(path->ledger, record->stack, 1);
-        if (addresses->len && are_at_same_address(frame_at(g_ptr_array_index(addresses, 0), 0),
-                                                  frame_at(path->stack, index)))
+        if (addresses->len && frames_share_address(frame_at(g_ptr_array_index(addresses, 0), 0),
+                                                   frame_at(path->stack, index)))
             return record;
     }
     return NULL;
@@ -94,7 +89,7 @@ bool fault_path_was_followed(const FaultPath *path, guint index)
 /* The index of the innermost function at the address of the one at `index`. */
 static guint innermost_inlined(const GPtrArray *stack, guint index)
 {
-    while (index > 0 && are_at_same_address(frame_at(stack, index - 1), frame_at(stack, index)))
+    while (index > 0 && frames_share_address(frame_at(stack, index - 1), frame_at(stack, index)))
         index--;
     return index;
 }

@@ -37,6 +37,11 @@ FaultPath fault_path_in_call(const Ledger *ledger, guint64 serial);
 /* `fault` may be NULL. */
 FaultPath fault_path_of(const Ledger *ledger, const struct ledger_event *fault);
 
+static inline bool frames_share_address(const Frame *one, const Frame *other)
+{
+    return one && other && one->module == other->module && one->offset == other->offset;
+}
+
 /* Whether the shim followed the function at this index of the stack. */
 bool fault_path_was_followed(const FaultPath *path, guint index);
 

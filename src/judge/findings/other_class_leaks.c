@@ -100,14 +100,9 @@ static GPtrArray *gather_losses(const Ledger *ledger)
 
 bool lost_object_was_handed_out(const Ledger *ledger, const struct ledger_event *object)
 {
-    const char *call = lost_object_birth_call(ledger, object);
+    const struct call_spec *spec = call_named(lost_object_birth_call(ledger, object));
 
-    for (const struct call_spec *spec = call_specs; call && spec < call_specs + CALL_COUNT;
-         spec++) {
-        if (g_str_equal(spec->name, call))
-            return spec->role == ROLE_MAKES && class_name(spec->class) == class_of(ledger, object);
-    }
-    return false;
+    return spec && spec->role == ROLE_MAKES && class_name(spec->class) == class_of(ledger, object);
 }
 
 /* The shim's search finds what a leaked object holds by a pointer. An attribute holds its keyval by

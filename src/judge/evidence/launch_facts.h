@@ -19,4 +19,6 @@ struct evidence {
     bool was_busy;      /* its ranks were still making MPI calls when it was stopped */
     int exit_status;    /* of the launch; 0 if that is not known */
     bool splits_scopes; /* the result gets a part for each scope */
+    /* The ledgers of the scenario's control run, or NULL; see findings/ignored_errors.h. */
+    const GPtrArray *control_paths;
 };
