@@ -380,6 +380,7 @@ struct ledger_event {
              * set to it. */
             uint64_t equal_arguments;
             uint64_t set_arguments;
+            uint32_t lends_error; /* it has let a callee read the error through a pointer */
         } way_out;
         struct {
             uint64_t birth_serial;

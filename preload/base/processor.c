@@ -19,7 +19,7 @@ struct registers processor_registers(const ucontext_t *context)
                                    (void *)saved[REG_R14], (void *)saved[REG_R15]}};
 
     for (int index = 0; index < ARGUMENT_REGISTERS; index++)
-        registers.arguments[index] = (int)saved[argument_registers[index]];
+        registers.arguments[index] = saved[argument_registers[index]];
     return registers;
 }
 
@@ -111,4 +111,15 @@ bool code_patch(const void *address, const void *bytes, size_t size)
     bool is_written = pwrite(memory, bytes, size, (off_t)(uintptr_t)address) == (ssize_t)size;
     close(memory);
     return is_written;
+}
+
+bool memory_holds(intptr_t address, int value)
+{
+    int memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
+    int found = 0;
+    bool is_read = memory >= 0 && pread(memory, &found, sizeof found, address) == sizeof found;
+
+    if (memory >= 0)
+        close(memory);
+    return is_read && found == value;
 }

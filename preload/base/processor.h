@@ -20,7 +20,7 @@ struct registers {
     void *const *stack_pointer;
     int result; /* where a function leaves an int that it returns */
     const void *kept[KEPT_REGISTERS];
-    int arguments[ARGUMENT_REGISTERS];
+    intptr_t arguments[ARGUMENT_REGISTERS];
 };
 
 #ifdef __x86_64__
@@ -55,3 +55,6 @@ bool processor_is_at_system_call(const struct registers *registers);
 
 /* Changes this process's code, as a debugger would. The library's file is unchanged. */
 bool code_patch(const void *address, const void *bytes, size_t size);
+
+/* Whether there is an int of this value at the address, which need not be valid. */
+bool memory_holds(intptr_t address, int value);

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "inject/sites.h"
 #include "inject/variables.h"
 #include "preload/base/debugger.h"
 #include "preload/base/ledger_writer.h"
@@ -32,6 +33,7 @@ static struct {
     uint64_t frames[MAX_INSTRUCTIONS];
     size_t frame_count;
     unsigned argument_count; /* of the calls that it has made */
+    intptr_t lent_error;     /* the address of the error, if the running callee was given that */
     int32_t null_count;      /* of MPI_COMM_NULL, when it was last read */
     bool has_released_null;
 } current;
@@ -55,6 +57,7 @@ static void on_resumed(const struct registers *registers, const void *returns_to
     current.frames[0] = module_encode_frame(address);
     current.frame_count = 1;
     current.argument_count = 0;
+    current.lent_error = 0;
     current.record = ledger_event(ledger_add_event(
         RECORD_WAY_OUT, &(struct ledger_event){.serial = current.serial,
                                                .way_out = {fault_stacks[fault_count - 1],
@@ -70,12 +73,25 @@ static void record_null_release(uint32_t stack)
                                                                  .serial = current.serial});
 }
 
+/* The code with which the program's call was failed, or 0. */
+static int injected_code(void)
+{
+    const struct ledger_event *fault =
+        ledger.header->last_fault ? ledger_event(ledger.header->last_fault) : NULL;
+
+    return fault && fault->kind == SITE_MPI_CALL ? fault->hit.returned : 0;
+}
+
 static void on_stepped(const void *instruction)
 {
     uint64_t frame =
         current.frames[0] + (uint64_t)((const char *)instruction - current.resumed_at) + 1;
     size_t index = 1;
 
+    /* Fortran passes its error variable to the next MPI call too, but that overwrites it. */
+    if (current.lent_error && memory_holds(current.lent_error, injected_code()))
+        current.record->way_out.lends_error = true;
+    current.lent_error = 0;
     /* Releases are inlined, so only the count shows that the last instruction was one. */
     if (!current.has_released_null && layout_count(layout_null_communicator()) < current.null_count)
         record_null_release(stack_capture_interrupted(false));
@@ -90,10 +106,13 @@ static void on_call(const struct registers *now, const struct registers *earlier
     for (int index = 0; current.record && index < ARGUMENT_REGISTERS; index++) {
         uint64_t bit = (uint64_t)1 << MIN(current.argument_count, 63);
         current.argument_count++;
-        if (now->arguments[index] != current.record->way_out.received)
+        bool was_set = now->arguments[index] != earlier->arguments[index];
+        if (was_set && injected_code() && memory_holds(now->arguments[index], injected_code()))
+            current.lent_error = now->arguments[index];
+        if ((int)now->arguments[index] != current.record->way_out.received)
             continue;
         current.record->way_out.equal_arguments |= bit;
-        if (now->arguments[index] != earlier->arguments[index])
+        if (was_set)
             current.record->way_out.set_arguments |= bit;
     }
 }

@@ -59,7 +59,7 @@ def test_a_leak_names_its_variable_and_how_the_success_path_releases_it(module_u
     (defect,) = [defect for defect in audit.defects if defect["title"].startswith(title)]
     assert (defect["variable"], defect["released_by"]) == ("newcomp", "ompi_comm_free")
     shown = module_user.shell("commfault", "report", "stock", "--defect", defect["id"]).stdout
-    assert re.search(r"`newcomp` is still held at line 72\d; on success it is released by `ompi_comm_f", shown)
+    assert re.search(r"`newcomp` is still held at line 692; on success it is released by `ompi_comm_f", shown)
 
 
 def function_at(edit):

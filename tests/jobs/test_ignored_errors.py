@@ -18,6 +18,22 @@ int main(int argc, char **argv) {
     try { check(MPI_Barrier(MPI_COMM_WORLD)); } catch (int) { std::puts("caught"); }
     return MPI_Finalize();
 }"""
+FORTRAN = """\
+program sums
+use mpi
+integer :: error, sum
+call MPI_Init(error)
+call MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN, error)
+call MPI_Barrier(MPI_COMM_WORLD, error)
+call MPI_Allreduce(1, sum, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, error)
+call use_default_on(error, sum)
+call MPI_Finalize(error)
+end
+subroutine use_default_on(error, sum)
+integer :: error, sum
+if (error /= 0) sum = 0
+end
+"""
 
 
 def sweep(user, job, calls="MPI_Allreduce", *flags):
@@ -76,3 +92,10 @@ def test_the_report_says_when_they_cannot_be_seen(user, program):
 def test_a_forked_sweep_finds_it_too(user, program):
     defect = sweep(user, mpirun(2, program("reactions.c"), "ignores"), "MPI_Allreduce", "--fork").defect
     assert defect["line"] == marked_line("reactions.c", "ignores")
+
+
+def test_fortran_overwrites_one_error_and_hands_another_to_a_helper(user):
+    user.write("sums.f90", FORTRAN)
+    assert user.shell("mpifort", "-g", "sums.f90", "-o", "sums").returncode == 0
+    defect = sweep(user, mpirun(1, "./sums"), "*").defect
+    assert (defect["calls"], defect["line"]) == (["MPI_Barrier"], 6)

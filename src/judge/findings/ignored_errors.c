@@ -82,11 +82,16 @@ static enum result_type result_type(const struct trail *trail, guint index)
     return frame ? ledger_result_type(trail->path.ledger, frame) : RESULT_UNKNOWN;
 }
 
+/* An argument that equals the result in both runs, where those differ, is that result. */
+static bool passes_result_on(const struct level *level)
+{
+    return level->record->way_out.received != level->control->way_out.received &&
+           level->record->way_out.set_arguments & level->control->way_out.equal_arguments;
+}
+
 static enum likeness likeness(const struct trail *trail, const struct level *level)
 {
-    /* An argument that equals the result in both runs is that result, and not some other value. */
-    if (!level->control ||
-        level->record->way_out.set_arguments & level->control->way_out.equal_arguments)
+    if (!level->control || passes_result_on(level) || level->record->way_out.lends_error)
         return DIFFERS;
     g_autoptr(GPtrArray) ran =
         ledger_addresses(trail->path.ledger, level->record->stack, MOST_INSTRUCTIONS);
