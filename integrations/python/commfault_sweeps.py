@@ -57,7 +57,8 @@ class Sweeps:
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> None:
         """pytest's own hook has run the test by now, and has raised any failure."""
-        if os.environ.get("OMPI_COMM_WORLD_RANK", "0") != "0" or not fnmatch.fnmatchcase(item.nodeid, self.glob):
+        is_first_rank = os.environ.get("OMPI_COMM_WORLD_RANK", "0") == "0"
+        if not is_first_rank or not fnmatch.fnmatchcase(item.nodeid, self.glob):
             return
         name = hashlib.sha256(os.fsencode(item.nodeid)).hexdigest()[:8]
         output = os.path.normpath(os.path.join(os.environ["COMMFAULT_OUT"], "../../sweeps", name))

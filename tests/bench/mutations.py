@@ -99,7 +99,8 @@ def functions_blamed(rig, build, number, pairs):
         shutil.rmtree(output)
         # Exit status 3 would not tell: an audit in which no fault fires has it too.
         if process.returncode == 1 or any(each["outcome"] == "error" for each in report["scenarios"]):
-            return [each["function"] or "?" for each in report["defects"] if each["change"] in ("new", "grown")]
+            worse = [each for each in report["defects"] if each["change"] in ("new", "grown")]
+            return [each["function"] or "?" for each in worse]
     return None
 
 

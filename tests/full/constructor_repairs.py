@@ -19,6 +19,7 @@ LOSES = "returns without freeing the new"
 DROPS = "drops the error"
 EARLIER_ERROR = "request->super.req_status.MPI_ERROR"
 PASS_ERROR_ON = f"if ({EARLIER_ERROR}) return {EARLIER_ERROR};"
+RELEASE_VALUE = "OBJ_RELEASE(value);"
 UNLOCK_IDS = "ompi_comm_cid_lowest_id = INT64_MAX;"
 
 
@@ -139,7 +140,7 @@ SETTING_UP = [
     ),
     Repair(
         ["ompi_comm_set_nb never frees the group"],
-        [before(COMM, 264, "if (newcomm->c_remote_group == NULL) OBJ_RETAIN(remote_group);"), drop(COMM, 265)],
+        [before(COMM, 264, "if (!newcomm->c_remote_group) OBJ_RETAIN(remote_group);"), drop(COMM, 265)],
     ),
 ]
 
@@ -166,7 +167,7 @@ INTRACOMMUNICATORS = [
     Repair(["ompi_comm_split_unguided frees MPI_COMM_NULL"], [drop(COMM, 1089, "ompi_comm_free")]),
     Repair(
         ["ompi_comm_split_type takes a reference"],
-        [before(COMM, 1203, "OBJ_RELEASE(value);"), after("mpi/c/comm_split_type.c", 125, "OBJ_RELEASE(value);")],
+        [before(COMM, 1203, RELEASE_VALUE), after("mpi/c/comm_split_type.c", 125, RELEASE_VALUE)],
     ),
     Repair(["ompi_comm_dup_with_info releases"], [free_whole(1336), free_whole(1354)]),
     Repair(["ompi_comm_create_group releases"], [free_whole(1547), free_whole(1558)]),
@@ -223,7 +224,8 @@ INTERCOMMUNICATORS = [
         "recvbuf",
     ),
     Repair(
-        [f"MPI_Intercomm_merge {DROPS}"], [Edit(MERGE, 99, "MPI_UNDEFINED == first", "first < 0 || first > 1")]
+        [f"MPI_Intercomm_merge {DROPS}"],
+        [Edit(MERGE, 99, "MPI_UNDEFINED == first", "first < 0 || first > 1")],
     ),
     Repair(
         [f"MPI_Intercomm_merge {LOSES} group"],
@@ -271,7 +273,7 @@ TOPOLOGIES = [
     Repair(
         ["mca_topo_base_dist_graph_distribute crashes"],
         [
-            *(after(DIST_GRAPH, line, f"if (err) {{ {GIVE_UP_SENDS} goto bail_out; }}") for line in (176, 187)),
+            *(after(DIST_GRAPH, n, f"if (err) {{ {GIVE_UP_SENDS} goto bail_out; }}") for n in (176, 187)),
             *on_error(DIST_GRAPH, (212, 214), f"{GIVE_UP_SENDS} {FREE_WEIGHTS} goto bail_out;"),
             *on_error(DIST_GRAPH, (248, 250), f"{GIVE_UP_SENDS} {FREE_WEIGHTS} goto bail_out;"),
         ],

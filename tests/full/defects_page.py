@@ -6,7 +6,8 @@ import sys
 HEAD = """\
 # Defects in Open MPI
 
-What the default audit finds in Debian's 4.1.4 and conda-forge's 5.0.11, in the order of their [triggers](findings.md#defects).
+What the default audit finds in Debian's 4.1.4 and conda-forge's 5.0.11,
+in the order of their [triggers](findings.md#defects).
 `./dev defects` writes this page from the audits' reports. Neither build has line numbers, and
 Debian's has no names for static functions either; a build with `-g` gives
 [the line and the way out](findings.md#the-way-out). Add `--mpirun PATH` to a replay to choose the

@@ -52,7 +52,8 @@ def test_an_ignored_error_is_found_at_the_line_that_drops_it(user, program, beha
 
 def test_a_function_that_reports_success_is_found_though_its_test_fails(user, program):
     defect = sweep(user, mpirun(2, program("reactions.c"), "its_test_notices")).defect
-    assert (defect["function"], defect["line"]) == ("careless_sum", marked_line("reactions.c", "its_test_notices"))
+    line = marked_line("reactions.c", "its_test_notices")
+    assert (defect["function"], defect["line"]) == ("careless_sum", line)
     assert user.replay(defect).defect["id"] == defect["id"]
 
 

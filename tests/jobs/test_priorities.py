@@ -1,4 +1,4 @@
-"""What comes first in a report: triggers, the list on the terminal, one defect in full, and its reproducer."""
+"""What comes first in a report: triggers, the terminal's list, one defect in full, and its reproducer."""
 import re
 
 import pytest
@@ -7,7 +7,7 @@ from harness import TRIGGERS, needs_4_1_4
 
 pytestmark = needs_4_1_4
 
-CALLS = "MPI_Comm_dup:self,MPI_Comm_split:self,MPI_Comm_idup:self,MPI_Intercomm_create,MPI_Comm_split_type:inter"
+CALLS = "MPI_Comm_*dup:self,MPI_Comm_split:self,MPI_Intercomm_create,MPI_Comm_split_type:inter"
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,8 @@ CALLS = {"MPI_Allreduce", "MPI_Comm_dup", "MPI_Barrier", "MPI_Comm_free"}
 LIBRARY = "#include <mpi.h>\nint meet(void) { return MPI_Barrier(MPI_COMM_WORLD); }\n"
 MAIN = """#include <mpi.h>
 int meet(void);
-int main(void) { MPI_Init(0, 0); meet(); MPI_Bcast(&(int){0}, 1, MPI_INT, 0, MPI_COMM_WORLD); MPI_Finalize(); }
+int main(void) { MPI_Init(0, 0); meet();
+    MPI_Bcast(&(int){0}, 1, MPI_INT, 0, MPI_COMM_WORLD); MPI_Finalize(); }
 """
 
 
@@ -90,7 +91,9 @@ def test_only_a_few_fatal_points_run_beside_those_that_return(user):
     fatal = "MPI_Barrier(MPI_COMM_WORLD);\n" * 6
     returning = "MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN); MPI_Barrier(MPI_COMM_WORLD);"
     for rest, flags, count in [(returning, [], 4), (returning, ["--calls", "MPI_Barrier"], 7), ("", [], 6)]:
-        user.write("main.c", f"#include <mpi.h>\nint main() {{ MPI_Init(0, 0); {fatal}{rest} MPI_Finalize(); }}")
+        body = f"MPI_Init(0, 0); {fatal}{rest} MPI_Finalize();"
+        user.write("main.c", f"#include <mpi.h>\nint main() {{ {body} }}")
         assert user.shell("mpicc", "-g", "main.c", "-o", "main").returncode == 0
-        out = user.commfault("sweep", "--sites", "mpi_call", "--dry-run", *flags, "--", *mpirun(1, "./main")).out
+        job = mpirun(1, "./main")
+        out = user.commfault("sweep", "--sites", "mpi_call", "--dry-run", *flags, "--", *job).out
         assert f"{count} fault points" in out and ("MPI_ERRORS_ARE_FATAL" in out) == (count == 4), out

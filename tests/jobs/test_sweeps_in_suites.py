@@ -1,4 +1,6 @@
 """Sweeps of chosen tests under CTest and pytest."""
+import re
+
 from harness import PROGRAMS, marked_line, mpirun, needs_cmake
 from python_suite_checks import failed_in
 
@@ -41,13 +43,15 @@ def test_ctest_sweeps_the_chosen_tests(user):
     built = user.shell("sh", "-c", "cmake -B build -DCMAKE_BUILD_TYPE=Debug && cmake --build build")
     assert built.returncode == 0, built
     out = user.shell("sh", "-c", "cd build && ctest --output-on-failure").stdout
-    failed = [line.split()[2] for line in out.partition("tests FAILED:")[2].splitlines() if "(Failed)" in line]
+    failed = re.findall(r"- (\w+) \(Failed\)", out)
     assert failed == ["swept_ignores", "swept_and_failing"], out
-    assert "MPI_Allreduce returned error" in out and f"reactions.c:{marked_line('reactions.c', 'ignores')}" in out
+    assert "MPI_Allreduce returned error" in out
+    assert f"reactions.c:{marked_line('reactions.c', 'ignores')}" in out
 
 
 def test_pytest_sweeps_the_chosen_tests(user):
     user.write("test_copies.py", SUITE)
-    result = user.run(mpirun(2, "/usr/bin/python3", "-m", "pytest", "--color=no", "--commfault-sweep=test_care"))
+    words = ["/usr/bin/python3", "-m", "pytest", "--color=no", "--commfault-sweep=test_care"]
+    result = user.run(mpirun(2, *words))
     assert (result.status, failed_in(result.out)) == (1, {"test_copies.py::test_careless"}), result
     assert "MPI_Barrier returned error" in result.out and "test_copies.py:3)" in result.out

@@ -24,7 +24,8 @@ function description(site) {
   const place = site.location || (defectsById.get(site.defect) || { place: "?" }).place;
   const amount = onOneRank ? `${onOneRank}, of ${counted(site.count, site.class)}` : counted(site.count, site.class);
   return selectionLink(warnings.has(site) ? "warning" : "finding", site.id, {},
-    `${warnings.has(site) ? "Warning, " : ""}${site.growing ? "growing: " : ""}${amount} from ${site.call || "Open MPI"} at ${place}`);
+    `${warnings.has(site) ? "Warning, " : ""}${site.growing ? "growing: " : ""}` +
+      `${amount} from ${site.call || "Open MPI"} at ${place}`);
 }
 
 const growingFirst = (first, second) => Boolean(second.growing) - Boolean(first.growing) || highest(second) - highest(first);

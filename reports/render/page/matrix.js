@@ -7,7 +7,8 @@ import { cellName, counted, gravityOf, outcomeOf, outcomeWords, siteWords } from
 const cells = [...cellsById.values()];
 const cellsByCall = grouped(cells, (cell) => cell.call);
 const cellsBySite = grouped(cells, (cell) => cell.site);
-const wasReached = (site) => cellsBySite.get(site).some((cell) => cell.scenarios.some(({ outcome }) => outcome !== "not-reached"));
+const wasReached = (site) =>
+  cellsBySite.get(site).some((cell) => cell.scenarios.some(({ outcome }) => outcome !== "not-reached"));
 const sites = [...cellsBySite.keys()].filter(wasReached);
 const unreached = [...cellsBySite.keys()].filter((site) => !wasReached(site));
 
@@ -67,7 +68,8 @@ function show(filter, selection) {
   const body = html("tbody", {});
   const more = showMore(body, calls, (call) => row(call, filter), selected ? calls.indexOf(selected.call) : 0);
   const table = html("table", { id: "matrix", "aria-label": label, keydown: moveFocus, focusin: keepTabStop },
-    html("thead", {}, html("tr", {}, html("th", { scope: "col" }, isSuite ? "Test" : ["MPI call", html("small", {}, "and the step that fails")]),
+    html("thead", {}, html("tr", {},
+      html("th", { scope: "col" }, isSuite ? "Test" : ["MPI call", html("small", {}, "and the step that fails")]),
       sites.map((site) => html("th", { scope: "col" }, siteWords(site), html("small", {}, report.sites[site]))))),
     body);
   if (body.querySelector("a")) body.querySelector("a").tabIndex = 0;
