@@ -11,7 +11,7 @@ static void print_if(bool condition, const char *statement)
         printf("    %s\n", statement);
 }
 
-static void print_set_up(const struct audit_case *one, const char *site)
+static void print_set_up(const struct audit_case *one, const char *site, bool loops)
 {
     const char *members = one->traits & LEAVES_ONE_OUT ? "context.size - 1" : "context.size";
 
@@ -23,6 +23,7 @@ static void print_set_up(const struct audit_case *one, const char *site)
            "    context.members = %s;\n",
            parent_specs[one->parent].maker_name, one->traits & LEAVES_ALL_OUT ? "0" : members);
     print_if(one->traits & REORDERS, "context.reorders = true;");
+    print_if(loops && one->traits & SENDS_EDGES, "pass_edge_tags(context.parent);");
     print_if(case_lacks_ids(one) || strcmp(site, "nextcid") == 0, "take_all_context_ids();");
     print_if(strcmp(site, "attr_copy") == 0, "refuse_copying(context.parent);");
     print_if(strcmp(site, "free") == 0, "refuse_deleting(context.parent);");
@@ -56,7 +57,7 @@ void print_reproducer_main(const struct audit_case *one, bool retries, const cha
     if (parent->variable)
         printf("    setenv(\"%s\", \"%s\", 0);\n", parent->variable, parent->value);
     if (!(one->traits & STARTS_MPI_ITSELF))
-        print_set_up(one, site);
+        print_set_up(one, site, !only_runs);
     if (only_runs)
         puts("    printf(\"The call returned %d.\\n\", " WORKLOAD_CASE_FUNCTION
              "(&context, &(MPI_Comm){MPI_COMM_NULL}));");

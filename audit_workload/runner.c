@@ -74,6 +74,8 @@ static int repeat(const struct audit_case *audit_case, const struct case_context
 {
     int error = MPI_SUCCESS;
 
+    if (audit_case->traits & SENDS_EDGES)
+        pass_edge_tags(context->parent);
     for (int number = 0; !error && number < WORKLOAD_ROUNDS * WORKLOAD_CALLS_IN_ROUND; number++) {
         MPI_Comm made = MPI_COMM_NULL;
         if (commfault_begin_round && number % WORKLOAD_CALLS_IN_ROUND == 0)

@@ -29,6 +29,7 @@ enum case_trait {
     WITHOUT_IDS = 1 << 10, /* the context ids run out once its parent has been made */
     REPEATS = 1 << 11,     /* the call is made many times, with no fault */
     IS_REFUSED = 1 << 12,  /* its arguments are wrong */
+    SENDS_EDGES = 1 << 13, /* see pass_edge_tags() */
 };
 
 struct audit_case {
@@ -73,3 +74,6 @@ extern const struct audit_case topology_cases[];
 /* Makes a second communicator of two jobs, and leaves both to MPI_Finalize. A spawned child does so
  * if it is given a further argument. */
 void stay_connected(MPI_Comm other_job);
+
+/* To be called before a case that SENDS_EDGES is repeated. */
+void pass_edge_tags(MPI_Comm parent);

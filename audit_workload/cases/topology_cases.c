@@ -57,6 +57,17 @@ static int next_rank(const struct case_context *context, int distance)
     return (context->rank + context->size + distance) % context->size;
 }
 
+/* MPI_Dist_graph_create receives edges from any source, with tags that the parent's first
+ * non-blocking collectives use too. In a loop it can take a message of theirs, and then hangs. */
+void pass_edge_tags(MPI_Comm parent)
+{
+    for (int count = 0; count < 128; count++) {
+        MPI_Request request;
+        if (MPI_Ibarrier(parent, &request) == MPI_SUCCESS)
+            MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+}
+
 static int create_distributed_ring(const struct case_context *context, MPI_Comm *result)
 {
     return MPI_Dist_graph_create(context->parent, 1, &context->rank, (int[]){1},
@@ -135,14 +146,16 @@ const struct audit_case topology_cases[] = {
     {"MPI_Graph_create:reordered", NAMED(create_ring_graph), ON_WORLD, REORDERED},
     {"MPI_Graph_create:impossible", NAMED(create_oversized_graph), ON_UNCHECKED,
      SINCE_REVISION_2 | IS_REFUSED},
-    {"MPI_Dist_graph_create", NAMED(create_distributed_ring), ON_WORLD, 0,
+    {"MPI_Dist_graph_create", NAMED(create_distributed_ring), ON_WORLD, SENDS_EDGES,
      ANY_INTRA | PARENT(NO_IDS) | PARENT(BASIC_TOPOLOGY)},
-    {"MPI_Dist_graph_create:reordered", NAMED(create_distributed_ring), ON_WORLD, REORDERED},
+    {"MPI_Dist_graph_create:reordered", NAMED(create_distributed_ring), ON_WORLD,
+     REORDERED | SENDS_EDGES},
     {"MPI_Dist_graph_create:no-edges", NAMED(create_distributed_without_edges), ON_WORLD,
      SINCE_REVISION_2},
     {"MPI_Dist_graph_create:complete", NAMED(create_distributed_complete), ON_WORLD,
-     SINCE_REVISION_2},
-    {"MPI_Dist_graph_create:repeated", NAMED(create_distributed_ring), ON_WORLD, REPEATED},
+     SINCE_REVISION_2 | SENDS_EDGES},
+    {"MPI_Dist_graph_create:repeated", NAMED(create_distributed_ring), ON_WORLD,
+     REPEATED | SENDS_EDGES},
     {"MPI_Dist_graph_create_adjacent", NAMED(create_adjacent_ring), ON_WORLD, 0,
      ANY_INTRA | PARENT(NO_IDS)},
     {"MPI_Dist_graph_create_adjacent:info", NAMED(create_adjacent_ring_with_info), ON_WORLD},

@@ -65,6 +65,11 @@ def test_a_caller_that_ignores_a_failed_receive_crashes_on_its_status_every_time
     assert audit()[0] == audit()[0] == first
 
 
+def test_the_loop_over_distributed_graphs_is_free_of_open_mpis_race_for_tags(user):
+    for _ in range(8):  # with the race, half of the launches hang
+        assert user.shell("timeout", 60, *workload(user, "MPI_Dist_graph_create:repeated", 4)).returncode == 0
+
+
 def test_the_others_may_wait_for_a_rank_whose_message_failed(user):
     result = user.inject("message:call=MPI_Comm_split,ranks=1", workload(user, "MPI_Comm_split", 3))
     result.assert_clean()
