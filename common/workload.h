@@ -34,9 +34,9 @@ enum {
  * has to get the error. */
 #define WORKLOAD_RETRY_SUFFIX "+retry"
 
-/* `--reproducer CASE CHECK SITE` prints the two functions that make a plain program of the case.
+/* `--reproducer CASE CHECK SITE` prints the functions that make a plain program of the case.
  * CHECK is a function of audit_workload/reproducer/parts.c or "run_case". SITE is a step that the
- * program is to make fail by itself, or "none". */
+ * program is to make fail by itself unless it is given an argument, or "none". */
 #define WORKLOAD_REPRODUCER_FLAG "--reproducer"
 #define WORKLOAD_CASE_FUNCTION "run_case"
 

@@ -30,6 +30,7 @@ enum case_trait {
     REPEATS = 1 << 11,     /* the call is made many times, with no fault */
     IS_REFUSED = 1 << 12,  /* its arguments are wrong */
     SENDS_EDGES = 1 << 13, /* see pass_edge_tags() */
+    IS_SLOW = 1 << 14,     /* the launcher takes longer for each repeat of the call */
 };
 
 struct audit_case {

@@ -7,16 +7,33 @@
 #include "reports/render/render.h"
 #include "src/engine/base/task.h"
 
-static const char *commands(const struct recipe *recipe)
+static const char *plain_launch(const struct recipe *recipe)
 {
-    const char *launch = text_printf(
-        "mpirun --oversubscribe%s -n %" G_GINT64_FORMAT " ./" REPRODUCER_NAME,
-        recipe->is_fault_tolerant ? " --with-ft ulfm" : "", MAX(recipe->scenario->rank_count, 1));
+    return text_printf("mpirun --oversubscribe%s -n %" G_GINT64_FORMAT " ./" REPRODUCER_NAME,
+                       recipe->is_fault_tolerant ? " --with-ft ulfm" : "",
+                       MAX(recipe->scenario->rank_count, 1));
+}
 
-    if (recipe->needs_commfault)
-        launch = text_printf("commfault run%s%s -- %s", recipe->rule ? " --inject " : "",
-                             recipe->rule ? shell_word(recipe->rule) : "", launch);
-    return text_printf("mpicc -g " REPRODUCER_NAME ".c -o " REPRODUCER_NAME "\n%s", launch);
+static const char *observed_launch(const struct recipe *recipe)
+{
+    return text_printf("commfault run%s%s --history -- %s", recipe->rule ? " --inject " : "",
+                       recipe->rule ? shell_word(recipe->rule) : "", plain_launch(recipe));
+}
+
+static void append_commands(GString *out, const struct recipe *recipe)
+{
+    append_markdown_block(
+        out, "sh",
+        text_printf("mpicc -g " REPRODUCER_NAME ".c -o " REPRODUCER_NAME "\n%s",
+                    recipe->needs_commfault ? observed_launch(recipe) : plain_launch(recipe)));
+    if (!recipe->may_fail_otherwise)
+        return;
+    g_string_append(out, "\nAn earlier step or another defect on this path may end that program "
+                         "first. Under commfault it goes on, and this defect is reported:\n");
+    append_markdown_block(
+        out, "sh",
+        recipe->rule ? text_printf("%s once", observed_launch(recipe))
+                     : text_printf("commfault audit --calls %s", shell_word(recipe->scenario->id)));
 }
 
 static const char *expectation(enum kind kind)
@@ -71,7 +88,7 @@ void append_bug_report(GString *out, const struct recipe *recipe)
                            markdown_prose(defect->title),
                            markdown_prose(recipe->report->mpi_version ?: "?"),
                            markdown_code(defect->id));
-    append_markdown_block(out, "sh", commands(recipe));
+    append_commands(out, recipe);
     g_string_append_printf(out, "\n## Expected\n\n%s\n\n## Seen\n\n%s\n\n%s.\n",
                            expectation(defect->kind), how_it_shows(recipe),
                            markdown_prose(finding_title(finding)));

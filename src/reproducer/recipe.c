@@ -34,6 +34,22 @@ static const char *rule_for(const Scenario *scenario)
     return texts_joined(changed, ";");
 }
 
+/* The shim lets a job survive a wrong free, where a plain one crashes and shows no more. And once
+ * the ids have run out, the first step that needs one fails, and not a later one. Where
+ * the fault left other ranks waiting, they may end the job. */
+static bool may_fail_otherwise(const Report *report, const Scenario *scenario)
+{
+    g_autoptr(GHashTable) findings = findings_by_id(report->findings);
+
+    EACH (const char *, id, scenario->findings) {
+        const Finding *finding = g_hash_table_lookup(findings, id);
+        if (finding && finding->kind < KIND_SWALLOWED_ERROR)
+            return true;
+    }
+    return (scenario->rule && strstr(scenario->rule, "nth=")) ||
+           (scenario->ending && scenario->ending->how != HOW_EXIT);
+}
+
 bool recipe_for(struct recipe *recipe, const Report *report, const Defect *defect, GError **error)
 {
     const Scenario *scenario = NULL;
@@ -48,8 +64,10 @@ bool recipe_for(struct recipe *recipe, const Report *report, const Defect *defec
                               defect,
                               scenario,
                               check ?: WORKLOAD_CASE_FUNCTION,
-                              !check && scenario->rule ? rule_for(scenario) : NULL,
+                              scenario->rule ? rule_for(scenario) : NULL,
                               !check,
+                              check && defect->trigger == TRIGGER_PROGRAM &&
+                                  may_fail_otherwise(report, scenario),
                               scenario->is_fault_tolerant};
     return true;
 }
@@ -63,7 +81,8 @@ bool append_reproducer(GString *out, const struct recipe *recipe, GError **error
     g_autofree char *top = workload_output(
         recipe->report->mpi_library,
         (const char *[]){WORKLOAD_REPRODUCER_FLAG, name, recipe->check,
-                         scenario->site && !recipe->rule ? scenario->site : "none", NULL},
+                         scenario->site && !recipe->needs_commfault ? scenario->site : "none",
+                         NULL},
         error);
     g_autoptr(GString) title = g_string_new(NULL);
 

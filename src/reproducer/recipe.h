@@ -10,8 +10,9 @@ struct recipe {
     const Defect *defect;
     const Scenario *scenario;
     const char *check; /* see WORKLOAD_REPRODUCER_FLAG */
-    const char *rule;  /* the fault that commfault has to inject, or NULL */
+    const char *rule;  /* the scenario's fault, or NULL */
     bool needs_commfault;
+    bool may_fail_otherwise; /* when the program brings the fault about by itself */
     bool is_fault_tolerant;
 };
 

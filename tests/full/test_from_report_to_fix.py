@@ -2,6 +2,7 @@
 import concurrent.futures
 import re
 import shlex
+import signal
 
 import pytest
 
@@ -10,12 +11,33 @@ from harness import User
 from open_mpis import DENSE_GROUPS, SOURCE_5
 
 OWN_CODE = re.compile(r"ompi/(communicator|group|mca/topo|mpi/c)/")
+FATAL_SIGNALS = [128 + number for number in (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGALRM)]
 STRICT = ["-Wall", "-Wextra", "-Werror"]
 
 
 @pytest.fixture(scope="module")
 def audit(module_user):
     return SOURCE_5.stock.audit(module_user, env=DENSE_GROUPS, output="stock")
+
+
+def shows(defect, result):
+    if result.report:
+        return defect["function"] in [each["function"] for each in result.defects]
+    if defect["kind"].endswith("leak"):
+        return result.status == 1 and "the heap grows by" in result.out
+    if defect["kind"].endswith(("error", "return")):
+        return result.status == 1 and "The call returned" in result.out
+    return result.status in FATAL_SIGNALS
+
+
+def launch(user, line):
+    """A rank can lose the race for a window's shared memory, which docs/limits.md describes."""
+    for _ in range(20):
+        words = ["timeout", "-k", 5, 120, *shlex.split(line)]
+        result = user.result_of(words, "commfault-out", env=SOURCE_5.stock.env)
+        if "failed during shared memory initialization" not in result.err:
+            break
+    return result
 
 
 def why_not_shown(owner, defect):
@@ -25,21 +47,15 @@ def why_not_shown(owner, defect):
     user = User(owner.prefix, owner.folder / defect["id"])
     user.environment["PATH"] = f"{SOURCE_5.stock.prefix}/bin:{user.environment['PATH']}"
     text = (user.folder / "bug-report.md").read_text()
-    build, launch = re.search(r"```sh\n(.*)\n(.*)\n```", text).groups()
-    assert "Open MPI 5.0.7" in text and ("--inject" in launch) >= (defect["trigger"] in ("peer", "resource"))
-    assert "commfault" not in (user.folder / "reproducer.c").read_text()
+    build, *launches = "".join(re.findall(r"```sh\n(.*?)```", text, re.S)).splitlines()
+    assert "Open MPI 5.0.7" in text
+    assert ("--inject" in launches[0]) >= (defect["trigger"] in ("peer", "resource"))
+    assert "commfault_" not in (user.folder / "reproducer.c").read_text()
     compiled = user.shell(*shlex.split(build), *STRICT)
     assert compiled.returncode == 0, compiled.stderr
-    result = user.result_of(shlex.split(launch), "commfault-out", env={**SOURCE_5.stock.env, **DENSE_GROUPS})
-    if result.report:
-        is_shown = defect["function"] in [each["function"] for each in result.defects]
-    elif defect["kind"].endswith("leak"):
-        is_shown = result.status == 1 and "the heap grows by" in result.out
-    elif defect["kind"].endswith(("error", "return")):
-        is_shown = result.status == 1 and "The call returned" in result.out
-    else:
-        is_shown = "exited on signal" in result.err
-    return None if is_shown else (defect["title"], launch, result)
+    *plain, last = [launch(user, line) for line in launches]
+    is_shown = shows(defect, last) and all(shows(defect, r) or r.status in FATAL_SIGNALS for r in plain)
+    return None if is_shown else (defect["title"], launches, last, plain)
 
 
 def test_every_defect_has_a_reproducer_that_shows_it(module_user, audit):
