@@ -241,9 +241,10 @@ static inline bool ompi_waits_for_requests(const char *function)
 static inline bool ompi_waits_for_caller(const char *function)
 {
     return ompi_function_is_among(
-        function, (const char *[]){"opal_*", "ompi_request_*", "ompi_sync_*", "ompi_coll_*",
-                                   "mca_coll_*", "mca_pml_*", "mca_btl_*", "ompi_comm_nextcid*",
-                                   "ompi_comm_activate*", NULL});
+        function,
+        (const char *[]){"opal_*", "ompi_request_*", "ompi_sync_*", "ompi_coll_*", "mca_coll_*",
+                         "mca_pml_*", "mca_btl_*", "ompi_comm_nextcid*", "ompi_comm_activate*",
+                         "ompi_comm_split*", "ompi_comm_dup*", NULL});
 }
 
 /* Functions that allocate, or not, as messages happen to arrive. */

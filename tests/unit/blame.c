@@ -123,6 +123,9 @@ TEST(a_hang_is_at_the_function_that_waits_in_the_clean_up)
     rig->header.waiting_stack = stack("opal_progress:1 mca_coll_barrier:2 tidy_up:33 "
                                       "ompi_comm_dup:22 MPI_Comm_dup:70 app/main:3");
     assert_blame(ENDING_STOPPED, "wait-in-clean-up", "tidy_up", 33);
+    rig->header.waiting_stack = stack("opal_progress:1 ompi_comm_split_type:9 go_on:34 "
+                                      "ompi_comm_dup:22 MPI_Comm_dup:70 app/main:3");
+    assert_blame(ENDING_STOPPED, "wait-in-clean-up", "go_on", 34);
     add_way_out(fault, "ompi_comm_activate:40", OUT_OF_RESOURCE);
     add_way_out(fault, "ompi_comm_dup:20", 0);
     assert_blame(ENDING_STOPPED, "dropped-error", "ompi_comm_activate", 40);
