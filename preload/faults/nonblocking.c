@@ -63,13 +63,14 @@ __attribute__((noinline)) void nonblocking_complete(uint64_t serial)
         finish(creation, 0);
 }
 
-void nonblocking_fail_faulted(int error)
+void nonblocking_fail(const struct object *only_request, int error)
 {
     struct nonblocking_creation *creation;
     struct nonblocking_creation *following;
 
     DL_FOREACH_SAFE (nonblocking_creations(), creation, following) {
-        if (faults_pending(creation->serial, SITE_COUNT))
+        if (faults_pending(creation->serial, SITE_COUNT) ||
+            (only_request && only_request->record->serial == creation->serial))
             finish(creation, error);
     }
 }

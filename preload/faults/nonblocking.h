@@ -12,5 +12,6 @@ void nonblocking_begin(const struct active_call *call, struct object *communicat
 void nonblocking_complete(uint64_t serial);
 
 /* Call this when a wait or a test invokes an error handler. Every nonblocking creation in which a
- * fault has fired is ended with this error. */
-void nonblocking_fail_faulted(int error);
+ * fault has fired is ended with this error. So is that of `only_request`, which is NULL unless the
+ * call was given just one request. */
+void nonblocking_fail(const struct object *only_request, int error);

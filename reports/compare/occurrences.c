@@ -206,20 +206,47 @@ static guint count_dropped_errors(const GPtrArray *causes, const PointGroup *gro
     return count;
 }
 
-/* A dropped error hides the error paths that would have handled it, as a crash hides what follows.
- * The function that dropped it has no such excuse: its way out is the change's own. */
-static bool was_behind_dropped_error(const struct comparison *comparison, const Finding *finding,
-                                     const Scenario *scenario, const PointGroup *earlier)
+/* If so, it adds the functions that dropped them in the baseline. */
+static bool drops_fewer_errors(const struct comparison *comparison, const Scenario *scenario,
+                               GPtrArray *droppers)
 {
     const PointGroup *own = counterpart_of(scenario, comparison->now, comparison->now).group;
+    const PointGroup *earlier = counterpart_of(scenario, comparison->now, comparison->before).group;
+
+    return count_dropped_errors(comparison->earlier_causes, earlier, NULL) >
+               count_dropped_errors(comparison->current_causes, own, NULL) &&
+           count_dropped_errors(comparison->earlier_causes, earlier, droppers);
+}
+
+/* A dropped error hides the error paths that would have handled it, as a crash hides what follows.
+ * The function that dropped it has no such excuse: its way out is the change's own. An error that
+ * nobody has injected is not followed, so the faults of the same call have to tell of it. */
+static bool was_behind_dropped_error(const struct comparison *comparison, const Finding *finding,
+                                     const Scenario *scenario)
+{
     const Blame *blame = blame_in(finding, scenario);
     const Frame *place = blame ? frame_at(blame->stack, 0) : NULL;
     g_autoptr(GPtrArray) droppers = g_ptr_array_new();
+    bool was_dropped = drops_fewer_errors(comparison, scenario, droppers);
 
-    return count_dropped_errors(comparison->earlier_causes, earlier, droppers) >
-               count_dropped_errors(comparison->current_causes, own, NULL) &&
-           place &&
+    if (scenario->provokes_error && !scenario->site) {
+        EACH (const Scenario *, other, comparison->report->scenarios) {
+            if (other->site && other->call == scenario->call &&
+                counterpart_of(other, comparison->now, comparison->now).standing == POINT_WAS_RUN)
+                was_dropped |= drops_fewer_errors(comparison, other, droppers);
+        }
+    }
+    return was_dropped && place &&
            (is_known_line(comparison, blame) || !g_ptr_array_find(droppers, place->function, NULL));
+}
+
+/* A function that drops an error goes on with whatever the failed step has left. A correct change
+ * to that step can therefore decide whether its known damage follows. */
+static bool is_known_damage_of_dropped_error(const Cause *cause, const Finding *finding,
+                                             const Scenario *scenario)
+{
+    return cause->match && scenario->is_error_dropped && finding->owner == OWNER_MPI &&
+           finding->kind < KIND_SWALLOWED_ERROR;
 }
 
 enum change occurrence_change(const struct comparison *comparison, const Cause *cause,
@@ -237,8 +264,9 @@ enum change occurrence_change(const struct comparison *comparison, const Cause *
     switch (earlier.standing) {
     case POINT_WAS_RUN:
         change = change_at_known_point(comparison, cause, finding, scenario, &earlier);
-        if (change != CHANGE_GROWN ||
-            !was_behind_dropped_error(comparison, finding, scenario, earlier.group))
+        if (change == CHANGE_GROWN && is_known_damage_of_dropped_error(cause, finding, scenario))
+            return CHANGE_UNCHANGED;
+        if (change != CHANGE_GROWN || !was_behind_dropped_error(comparison, finding, scenario))
             return change;
         return is_known ? CHANGE_UNCHANGED : if_hidden;
     case POINT_IS_ABSENT:

@@ -271,7 +271,7 @@ def test_the_keyboard_copies_the_replay(page, pages):
     assert page.focus.accessible_name == "Copy the replay command"
     command = page.text(".replay pre")
     page.press(Keys.ENTER)
-    page.wait_for(".replay [role=status]", ["Copied."])
+    page.wait_for(".replay [role=status]:not(:empty)", ["Copied."])
     page.press(Keys.ESCAPE)
     assert page.focus.text.startswith("small never frees")
     page.click("#search")

@@ -132,6 +132,7 @@ def test_a_fix_at_the_reported_place_removes_just_that_defect(user, stock_audit,
     repaired = variant.audit(user, *flags, env=DENSE_GROUPS)
     fixed = [gone["id"] for gone in repaired.report["gone_defects"] if gone["change"] == "fixed"]
     assert (repaired.status, fixed) == (0, [defect["id"]]), repaired
+    assert {other["owner"] for other in repaired.defects} <= {"mpi"}, repaired
     assert {repaired.scenarios[s["id"]]["outcome"] for s in seen_in} <= {"clean", "findings"}, repaired
     earlier = causes(stock, set(repaired.scenarios) & set(stock.scenarios))
     left = {finding["id"] for finding in repaired.findings}

@@ -90,7 +90,7 @@ void completion_fail_early(const char *function, int error)
     if (!running_completion.function || strcmp(running_completion.function, function) != 0)
         return;
     lock_acquire();
-    nonblocking_fail_faulted(error);
+    nonblocking_fail(completion->count == 1 ? request_held(completion->before[0]) : NULL, error);
     lock_release();
     completion_end(completion);
     completion->count = 0;
