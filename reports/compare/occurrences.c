@@ -240,12 +240,11 @@ static bool was_behind_dropped_error(const struct comparison *comparison, const 
            (is_known_line(comparison, blame) || !g_ptr_array_find(droppers, place->function, NULL));
 }
 
-/* A function that drops an error goes on with whatever the failed step has left. A correct change
- * to that step can therefore decide whether its known damage follows. */
-static bool is_known_damage_of_dropped_error(const Cause *cause, const Finding *finding,
-                                             const Scenario *scenario)
+/* A function that drops an error goes on with whatever the failed step has left. Which damage
+ * follows can depend on a race between ranks, or on a correct change to that step. */
+static bool is_damage_of_dropped_error(const Finding *finding, const Scenario *scenario)
 {
-    return cause->match && scenario->is_error_dropped && finding->owner == OWNER_MPI &&
+    return scenario->is_error_dropped && finding->owner == OWNER_MPI &&
            finding->kind < KIND_SWALLOWED_ERROR;
 }
 
@@ -264,7 +263,7 @@ enum change occurrence_change(const struct comparison *comparison, const Cause *
     switch (earlier.standing) {
     case POINT_WAS_RUN:
         change = change_at_known_point(comparison, cause, finding, scenario, &earlier);
-        if (change == CHANGE_GROWN && is_known_damage_of_dropped_error(cause, finding, scenario))
+        if (change == CHANGE_GROWN && is_known && is_damage_of_dropped_error(finding, scenario))
             return CHANGE_UNCHANGED;
         if (change != CHANGE_GROWN || !was_behind_dropped_error(comparison, finding, scenario))
             return change;

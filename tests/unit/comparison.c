@@ -93,6 +93,36 @@ TEST(a_known_leak_at_one_more_allocation_has_grown_unless_a_race_decides)
                    sweep_allocations(FLAG_SWALLOWED, true), "unchanged:20");
 }
 
+/* The error of `activate` is dropped, and a race decides whether the rank then waits for ever. */
+static Report *drop_error(bool hangs)
+{
+    g_autoptr(GPtrArray) results = entity_list_new();
+    g_autoptr(Scenario) planned = entity_new(&scenario_schema);
+
+    g_ptr_array_add(results, fail_allocation(NULL, 0, false));
+    planned->id = planned->point = text_of("activate@1");
+    planned->fault_free_run = text_of("no fault");
+    planned->rank_count = 2;
+    for (int rank = 0; rank < 2; rank++) {
+        begin_rank(rank, 2, hangs ? LEDGER_RUNNING : LEDGER_FINALIZED);
+        add_fault(SITE_ACTIVATE, "mpi/ompi_comm_activate:9 " IN_DUP, FLAG_SWALLOWED);
+        if (hangs)
+            rig->header.waiting_stack = stack("mpi/opal_progress:1 mpi/MPI_Barrier:2 app/main:31");
+    }
+    g_ptr_array_add(results,
+                    judge_planned(planned, (struct evidence){.ending = hangs ? ENDING_STOPPED
+                                                                             : ENDING_SUCCESS}));
+    return report_of(results, &(ReportFilters){0});
+}
+
+TEST(a_hang_after_a_known_dropped_error_is_no_worse)
+{
+    Report *hanging = drop_error(true);
+
+    assert_int_equal(hanging->findings->len, 2);
+    assert_changes(drop_error(false), hanging, "unchanged:9");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -101,6 +131,7 @@ int main(void)
         cmocka_unit_test(a_leak_in_another_function_is_new_although_one_was_fixed),
         cmocka_unit_test(a_job_that_did_not_end_has_fixed_nothing),
         cmocka_unit_test(a_known_leak_at_one_more_allocation_has_grown_unless_a_race_decides),
+        cmocka_unit_test(a_hang_after_a_known_dropped_error_is_no_worse),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
