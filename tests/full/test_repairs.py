@@ -134,7 +134,10 @@ def test_a_fix_at_the_reported_place_removes_just_that_defect(user, stock_audit,
     assert (repaired.status, fixed) == (0, [defect["id"]]), repaired
     assert {other["owner"] for other in repaired.defects} <= {"mpi"}, repaired
     assert {repaired.scenarios[s["id"]]["outcome"] for s in seen_in} <= {"clean", "findings"}, repaired
-    earlier = causes(stock, set(repaired.scenarios) & set(stock.scenarios))
+    # A step that fails by itself is not followed, so what its dropped error led to stands as its own cause.
+    unfollowed = {name for name, s in stock.scenarios.items() if s.get("provokes_error") and not s["site"]}
+    same_way = set(stock.scenarios) - (unfollowed if "drops the error" in repair.title else set())
+    earlier = causes(stock, set(repaired.scenarios) & same_way)
     left = {finding["id"] for finding in repaired.findings}
     with_other_causes = {finding["id"] for finding in stock.findings if len(finding["blames"]) > 1}
     assert defect["id"] not in [other["id"] for other in repaired.defects], repaired
