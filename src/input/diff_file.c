@@ -66,7 +66,8 @@ static gint64 read_number(const char *text, char **end)
     return (gint64)MIN(number, G_MAXINT32);
 }
 
-/* Reads "12,3" or "12". An empty range is given by the line before it. */
+/* Reads "12,3" or "12". An empty range is given by the line before it, so only that
+ * can start at 0. */
 static const char *read_range(const char *text, gint64 *first, gint64 *count)
 {
     char *end;
@@ -76,7 +77,7 @@ static const char *read_range(const char *text, gint64 *first, gint64 *count)
         return NULL;
     *count = *end == ',' ? read_number(end + 1, &end) : 1;
     *first += *count == 0;
-    return end;
+    return *first > 0 ? end : NULL;
 }
 
 static bool begin_hunk(struct parser *parser, const char *line, GError **error)

@@ -97,6 +97,7 @@ def test_a_diff_as_an_editor_saves_it_is_the_same(user, job):
     assert ran(user.run(job, "--diff", "saved.diff")) == ran(user.run(job, "--diff", "change.diff"))
     for bad, line in [
         (text.replace("@@ -", "@@ -x", 1), 3),
+        (text.replace("@@ -", "@@ -0,4 +1,4 @@ ", 1), 3),
         ("\n".join(text.splitlines()[:5]), 5),
         ("hello", 1),
     ]:
