@@ -212,10 +212,13 @@ static bool drops_fewer_errors(const struct comparison *comparison, const Scenar
 {
     const PointGroup *own = counterpart_of(scenario, comparison->now, comparison->now).group;
     const PointGroup *earlier = counterpart_of(scenario, comparison->now, comparison->before).group;
+    g_autoptr(GPtrArray) functions = g_ptr_array_new();
+    bool are_fewer = count_dropped_errors(comparison->earlier_causes, earlier, functions) >
+                     count_dropped_errors(comparison->current_causes, own, NULL);
 
-    return count_dropped_errors(comparison->earlier_causes, earlier, NULL) >
-               count_dropped_errors(comparison->current_causes, own, NULL) &&
-           count_dropped_errors(comparison->earlier_causes, earlier, droppers);
+    if (are_fewer)
+        g_ptr_array_extend(droppers, functions, NULL, NULL);
+    return are_fewer;
 }
 
 /* A dropped error hides the error paths that would have handled it, as a crash hides what follows.
