@@ -12,6 +12,7 @@ from open_mpis import DENSE_GROUPS, SOURCE_5
 
 OWN_CODE = re.compile(r"ompi/(communicator|group|mca/topo|mpi/c)/")
 FATAL_SIGNALS = [128 + number for number in (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGALRM)]
+FILE_NAME_PREFIX = '"commfault-workload-"'  # of the file that MPI_File_open is tried on
 STRICT = ["-Wall", "-Wextra", "-Werror"]
 
 
@@ -50,7 +51,7 @@ def why_not_shown(owner, defect):
     build, *launches = "".join(re.findall(r"```sh\n(.*?)```", text, re.S)).splitlines()
     assert "Open MPI 5.0.7" in text
     assert ("--inject" in launches[0]) >= (defect["trigger"] in ("peer", "resource"))
-    assert "commfault_" not in (user.folder / "reproducer.c").read_text()
+    assert "commfault" not in (user.folder / "reproducer.c").read_text().replace(FILE_NAME_PREFIX, "")
     compiled = user.shell(*shlex.split(build), *STRICT)
     assert compiled.returncode == 0, compiled.stderr
     *plain, last = [launch(user, defect, line) for line in launches]
