@@ -1,4 +1,4 @@
-workload_loader_sources = files('loader.c', 'one_host.c')
+workload_loader_sources = files('loader.c', 'one_host.c', 'waiting.c')
 workload_case_sources = files(
   'case_list.c',
   'cases/connection_cases.c',

@@ -18,6 +18,7 @@ enum {
     MAX_DEPTH = UNWINDER_MOST_FRAMES,
     MAX_SCRIPT_DEPTH = 40,
     MAX_POSITIONS = 128, /* one for each thread, or for each size of a variable-length array */
+    UNWINDINGS_BEFORE_POSITION = 16,
 };
 
 static struct word_table stacks;
@@ -161,8 +162,10 @@ static void unwind_from(const void *first, unsigned most)
 static void store_and_locate(void *first)
 {
     store(first);
-    /* Finding the position costs more than unwinding, and many stacks never come again. */
-    if (walk.stack->unwindings < MAX_POSITIONS && walk.stack->unwindings++ > 0 &&
+    /* Finding the position costs as much as many unwindings, and most stacks come only a few times.
+     */
+    if (walk.stack->unwindings < MAX_POSITIONS &&
+        ++walk.stack->unwindings >= UNWINDINGS_BEFORE_POSITION &&
         !position_add(walk.stack->addresses, walk.stack->depth, walk.base, walk.stack))
         walk.stack->unwindings = MAX_POSITIONS;
 }

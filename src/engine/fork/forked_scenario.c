@@ -43,10 +43,11 @@ static void kill_children(ForkedScenario *job)
     }
 }
 
-static bool has_motionless_rank(const GArray *headers)
+static bool has_motionless_rank(const ForkedScenario *job, const GArray *headers)
 {
     EACH_HEADER (header, headers) {
-        if (rank_is_active(header) && thread_state(header->thread, &(guint64){0}) != 'R')
+        if (rank_is_active(header) && !hang_watch_sees_polls(&job->watch, header) &&
+            thread_state(header->thread, &(guint64){0}) != 'R')
             return true;
     }
     return false;
@@ -57,7 +58,7 @@ static void stop_stuck_children(ForkedScenario *job, const GArray *headers)
     g_autoptr(GArray) children = g_array_new(false, false, sizeof(pid_t));
 
     /* It may be waiting for a lock that another thread held at the fork, or have been killed. */
-    if (!job->watch.facts.is_idle && has_motionless_rank(headers)) {
+    if (!job->watch.facts.is_idle && has_motionless_rank(job, headers)) {
         job->obstacle = FAILED_TO_FORK;
         return;
     }

@@ -262,19 +262,21 @@ static void start(struct pool *pool, Task *task, bool shares_machine)
 }
 
 /* Without -j, the running launches together get no more ranks than there are cores. The workload's
- * ranks spend most of their short lives waiting, so several of them share a core. */
+ * ranks spend most of their short lives asleep, so many of them share a core. */
 guint launches_at_once(const Campaign *campaign, const Task *task)
 {
     enum {
-        WORKLOAD_RANKS_PER_CORE = 4
+        WORKLOAD_RANKS_PER_CORE = 12,
+        MOST_LAUNCHES_BEYOND_CORES = 4
     };
     guint cores = g_get_num_processors();
-    guint ranks_per_core =
-        task_runs_workload(task) && !campaign->uses_valgrind ? WORKLOAD_RANKS_PER_CORE : 1;
 
-    if (campaign->jobs)
-        return campaign->jobs;
-    return task->rank_count ? CLAMP(cores * ranks_per_core / task->rank_count, 1, cores) : 1;
+    if (campaign->jobs || !task->rank_count)
+        return MAX(campaign->jobs, 1);
+    if (!task_runs_workload(task) || campaign->uses_valgrind)
+        return MAX(cores / task->rank_count, 1);
+    return CLAMP(cores * WORKLOAD_RANKS_PER_CORE / task->rank_count, 1,
+                 cores + MOST_LAUNCHES_BEYOND_CORES);
 }
 
 static bool has_room(const struct pool *pool, const Task *task)

@@ -161,3 +161,8 @@ bool hang_watch_sees_calls(const struct hang_watch *watch)
 {
     return is_recent(watch, watch->last_call);
 }
+
+bool hang_watch_sees_polls(const struct hang_watch *watch, const struct ledger_header *rank)
+{
+    return watched(watch, rank)->activity.has_polled;
+}

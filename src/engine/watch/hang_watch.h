@@ -36,3 +36,5 @@ enum job_state hang_watch_look(struct hang_watch *watch, const GPtrArray *ledger
 
 /* Whether the ranks were making MPI calls at the last look. */
 bool hang_watch_sees_calls(const struct hang_watch *watch);
+
+bool hang_watch_sees_polls(const struct hang_watch *watch, const struct ledger_header *rank);
