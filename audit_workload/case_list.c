@@ -72,6 +72,11 @@ const struct audit_case *case_named(const char *name)
     return NULL;
 }
 
+static bool has_mpi_4(void *mpi_library)
+{
+    return dlsym(mpi_library, "MPI_Session_init") != NULL;
+}
+
 static bool is_available(const struct audit_case *audit_case, void *mpi_library, long ranks)
 {
     const struct parent_spec *parent = &parent_specs[audit_case->parent];
@@ -81,7 +86,7 @@ static bool is_available(const struct audit_case *audit_case, void *mpi_library,
     if (ranks < parent->fewest_ranks || (ranks < 2 && audit_case->traits & LEAVES_ONE_OUT))
         return false;
     if ((parent->needed_symbol && !dlsym(mpi_library, parent->needed_symbol)) ||
-        (audit_case->traits & NEEDS_MPI_4 && !dlsym(mpi_library, "MPI_Session_init")))
+        (audit_case->traits & NEEDS_MPI_4 && !has_mpi_4(mpi_library)))
         return false;
     snprintf(function, sizeof function, "%.*s",
              (int)(strchrnul(name, WORKLOAD_VARIANT_MARK) - name), name);
@@ -96,16 +101,19 @@ static int revision_of(const struct audit_case *one)
 }
 
 /* One case of each call is enough. Those that need the launcher would take too long. */
-static int flags_of(const struct audit_case *one)
+static int flags_of(const struct audit_case *one, void *mpi_library)
 {
     bool can_retry = !strchr(one->name, WORKLOAD_VARIANT_MARK) &&
                      !(one->traits & (NEEDS_LAUNCHER | STARTS_MPI_ITSELF)) &&
                      one->parent != ON_FAULT_TOLERANT;
+    bool is_on_request =
+        one->traits & ON_REQUEST || (one->traits & RACES_BEFORE_5 && !has_mpi_4(mpi_library));
 
     return (one->parent == ON_FAULT_TOLERANT ? WORKLOAD_FAULT_TOLERANT : 0) |
-           (one->traits & ON_REQUEST ? WORKLOAD_ON_REQUEST : 0) |
+           (is_on_request ? WORKLOAD_ON_REQUEST : 0) |
            (case_fails_itself(one) ? WORKLOAD_FAILS_ITSELF : 0) |
-           (case_fails_itself(one) || one->traits & REPEATS ? WORKLOAD_GETS_NO_FAULTS : 0) |
+           (case_fails_itself(one) || one->traits & (REPEATS | NO_FAULTS) ? WORKLOAD_GETS_NO_FAULTS
+                                                                          : 0) |
            (case_fails_itself(one) || one->traits & IS_REFUSED ? WORKLOAD_PROVOKES_ERROR : 0) |
            (can_retry ? WORKLOAD_CAN_RETRY : 0);
 }
@@ -117,6 +125,6 @@ void cases_print(void *mpi_library, long ranks)
         if (is_available(one, mpi_library, ranks))
             printf("%s %d %d %d\n", one->name,
                    one->traits & NEEDS_LAUNCHER ? WORKLOAD_NEEDS_LAUNCHER : (int)one->parent,
-                   revision_of(one), flags_of(one));
+                   revision_of(one), flags_of(one, mpi_library));
     }
 }

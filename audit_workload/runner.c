@@ -147,6 +147,19 @@ static void keep_files_with_launcher(void)
     setenv("OMPI_MCA_shmem", "mmap", 0); /* the other kinds are tried out in /dev/shm */
 }
 
+/* A singleton looks for its launcher on the PATH. */
+static void prefer_launcher_beside(const char *library)
+{
+    const char *others = getenv("PATH");
+    char *path;
+
+    if (asprintf(&path, "%.*s../bin:%s", (int)(basename(library) - library), library,
+                 others ? others : "") < 0)
+        abort();
+    setenv("PATH", path, 1);
+    free(path);
+}
+
 static void start_mpi(void)
 {
     MPI_Init(NULL, NULL);
@@ -177,9 +190,11 @@ static bool run_cases(int argc, char **argv)
     prefer_this_machine(first->traits & REACHES_OTHER_JOBS);
     if (parent_specs[first->parent].variable)
         setenv(parent_specs[first->parent].variable, parent_specs[first->parent].value, 0);
-    if (first->traits & STARTS_MPI_ITSELF)
+    if (first->traits & STARTS_MPI_ITSELF) {
+        hold_faults(false);
         return first->run(&(struct case_context){.argv = argv}, &(MPI_Comm){MPI_COMM_NULL}) !=
                MPI_SUCCESS;
+    }
     start_mpi();
     for (int index = 2; index < argc; index++)
         has_failed |= run_request(find_case(argv[index]), argv) != MPI_SUCCESS;
@@ -199,6 +214,7 @@ __attribute__((visibility("default"))) int workload_main(void *mpi_library, int 
         return EXIT_SUCCESS;
     }
     keep_files_with_launcher();
+    prefer_launcher_beside(argv[1]);
     if (strcmp(argv[2], SPAWNED_CHILD) == 0)
         return run_spawned_child(argc > 3);
     return run_cases(argc, argv) && !variable_value(VARIABLE_INJECT) ? WORKLOAD_UNAVAILABLE

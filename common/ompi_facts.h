@@ -247,6 +247,23 @@ static inline bool ompi_waits_for_caller(const char *function)
                          "ompi_comm_split*", "ompi_comm_dup*", NULL});
 }
 
+/* The code that makes and frees communicators, groups, topologies and procs, as opposed to the
+ * components and containers that it uses. */
+static inline bool ompi_is_life_cycle_code(const char *function)
+{
+    return ompi_function_is_among(
+        function, (const char *[]){"ompi_comm_*", "ompi_intercomm_*", "mca_comm_*", "ompi_group_*",
+                                   "*mca_topo_base_*", "mca_topo_basic_*", "ompi_dpm_*",
+                                   "disconnect_*", "ompi_proc_*", "*MPI_*", "*MPIX_*", NULL});
+}
+
+/* Functions that only allocate what their caller asks for, and pass a failure on. */
+static inline bool ompi_allocates_for_caller(const char *function)
+{
+    return ompi_function_is_among(function,
+                                  (const char *[]){"opal_obj_new*", "opal_*asprintf", NULL});
+}
+
 /* Functions that allocate, or not, as messages happen to arrive. */
 static inline bool ompi_allocates_by_timing(const char *function)
 {

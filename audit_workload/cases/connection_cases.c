@@ -1,5 +1,6 @@
 /* The audit's cases for the MPI calls that connect to other processes. */
 #include <arpa/inet.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -19,6 +20,22 @@ static int meet_at_port(const struct case_context *context, MPI_Comm *result)
     if (opens_port)
         MPI_Close_port(port);
     return disconnect_if_made(error, result);
+}
+
+/* The two sides exchange their lists of members through the name service. In this answer, the
+ * size of a whole job is missing. */
+static int connect_to_wrong_answer(const struct case_context *context, MPI_Comm *result)
+{
+    char port[MPI_MAX_PORT_NAME];
+    char service[MPI_MAX_PORT_NAME + sizeof ":accept"];
+
+    MPI_Open_port(MPI_INFO_NULL, port);
+    snprintf(service, sizeof service, "%s:accept", port);
+    int error = MPI_Publish_name(service, MPI_INFO_NULL, "job.*");
+    if (error == MPI_SUCCESS)
+        expect_refusal(MPI_Comm_connect(port, MPI_INFO_NULL, 0, context->parent, result), result);
+    MPI_Close_port(port);
+    return error;
 }
 
 /* Returns a loopback socket that connects the first ranks of the two halves of the world. */
@@ -57,6 +74,8 @@ static int join(const struct case_context *context, MPI_Comm *result)
 const struct audit_case connection_cases[] = {
     {"MPI_Comm_accept", NAMED(meet_at_port), ON_HALF, CONNECTS},
     {"MPI_Comm_connect", NAMED(meet_at_port), ON_HALF, CONNECTS},
+    {"MPI_Comm_connect:wrong-answer", NAMED(connect_to_wrong_answer), ON_SELF,
+     CONNECTS | NEEDS_MPI_4 | SINCE_REVISION_3 | NO_FAULTS | IS_REFUSED},
     {"MPI_Comm_join", NAMED(join), ON_HALF, CONNECTS},
     {0},
 };

@@ -58,7 +58,7 @@ const struct audit_case start_cases[] = {
     {"MPI_Finalize", NAMED(start_and_end), ON_WORLD, FIRST},
     /* Up to 4.1 the two jobs do not wait for each other, and now and then one hangs. */
     {"MPI_Finalize:connected", NAMED(end_while_connected), ON_WORLD,
-     FIRST | REACHES_OTHER_JOBS | ON_REQUEST},
+     FIRST | REACHES_OTHER_JOBS | RACES_BEFORE_5},
     {"MPI_Session_init", NAMED(use_session), ON_WORLD, FIRST},
     {"MPI_Session_init:second", NAMED(use_session), ON_WORLD, SECOND},
     {"MPI_Session_finalize", NAMED(use_session), ON_WORLD, FIRST},

@@ -89,7 +89,8 @@ static void append_includes(GString *out, const char *code)
         {"", "mpi.h"},        {"MPIX_", "mpi-ext.h"},   {"sockaddr_in", "arpa/inet.h"},
         {"dlsym", "dlfcn.h"}, {"mallinfo", "malloc.h"}, {"SIGPIPE", "signal.h"},
         {"", "stdbool.h"},    {"", "stdio.h"},          {"", "stdlib.h"},
-        {"", "string.h"},     {"", "unistd.h"}};
+        {"", "string.h"},     {"fcntl", "fcntl.h"},     {"rlimit", "sys/resource.h"},
+        {"", "unistd.h"}};
 
     g_string_append(out, "#define _GNU_SOURCE\n");
     for (size_t index = 0; index < G_N_ELEMENTS(headers); index++) {

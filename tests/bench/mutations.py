@@ -52,7 +52,7 @@ class SwitchedBuild:
         check("make", "-j2", "-C", tree, "libmpi.la", f"LDFLAGS={flags} -Wl,{helper}")
         shutil.copy(tree / ".libs/libmpi.so", self.prefix / "lib/libmpi.so.40")
         (self.prefix / "bin").mkdir()
-        for name in ["ompi_info", "prted", "prterun", "mpirun"]:
+        for name in ["ompi_info", "prte", "prted", "prterun", "mpirun"]:
             shutil.copy(self.stock / "stock/bin" / name, self.prefix / "bin")
 
 

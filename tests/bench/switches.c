@@ -20,20 +20,20 @@ static const char *or_empty(const char *text)
     return text ? text : "";
 }
 
-/* A launched workload has its case as the last word of its command. */
-static const char *last_word(void)
-{
-    static char words[4096];
-    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    ssize_t size = read(file, words, sizeof words - 1);
+static int log_file = -1;
+static const char *last_word = ""; /* of the command; a launched workload has its case there */
 
-    close(file);
-    while (size > 1 && words[size - 2])
-        size--;
-    return size > 0 ? words + size - 1 : "";
+/* Some cases leave no descriptor for later. */
+__attribute__((constructor)) static void open_log(int argc, char **argv)
+{
+    const char *log = getenv("STATEMENT_LOG");
+
+    if (log)
+        log_file = open(log, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    last_word = argv[argc - 1];
 }
 
-static void note_reach(int number, int has_effect, const char *log)
+static void note_reach(int number, int has_effect)
 {
     static pid_t noted_by[MOST_STATEMENTS][2];
     const char *forked_case = getenv("COMMFAULT_CASE");
@@ -43,21 +43,18 @@ static void note_reach(int number, int has_effect, const char *log)
         return;
     noted_by[number][has_effect] = getpid();
     snprintf(line, sizeof line, "%d\t%d\t%s\t%.500s\n", number, has_effect,
-             forked_case ? forked_case : last_word(), or_empty(getenv("COMMFAULT_INJECT")));
-    int file = open(log, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-    if (write(file, line, strlen(line)) < 0)
+             forked_case ? forked_case : last_word, or_empty(getenv("COMMFAULT_INJECT")));
+    if (write(log_file, line, strlen(line)) < 0)
         abort();
-    close(file);
 }
 
 int statement_is_on(int number, int has_effect)
 {
-    const char *log = getenv("STATEMENT_LOG");
     const char *dropped = getenv("DROPPED_STATEMENT");
     int error = errno;
 
-    if (log)
-        note_reach(number, has_effect, log);
+    if (log_file >= 0)
+        note_reach(number, has_effect);
     errno = error;
     return !dropped || strtol(dropped, NULL, 10) != number;
 }

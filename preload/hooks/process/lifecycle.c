@@ -109,8 +109,9 @@ static void start(void)
         birth_numbers_start();
         scopes_start();
         is_fork_server = fork_server_start();
-        shim.sites_are_on = history_start() || faults_use_any_site() || is_fork_server;
-        if (!faults_have_rules() && !is_fork_server)
+        shim.sites_are_on =
+            history_start() || faults_use_any_site() || is_fork_server || shim.runs_workload;
+        if (!faults_have_rules() && !is_fork_server && !shim.runs_workload)
             heap_bypass_start();
         pthread_atfork(NULL, NULL, after_fork_in_child);
         shim.is_on = true;

@@ -1,5 +1,6 @@
 #include "src/engine/base/task.h"
 
+#include "common/workload.h"
 #include "inject/calls.h"
 #include "inject/revision.h"
 #include "inject/rule.h"
@@ -140,6 +141,15 @@ bool task_skips_known_places(const Campaign *campaign, const Task *task, enum si
         !campaign_takes_site(campaign, site))
         return false;
     return site == SITE_ALLOC ? campaign->wants_distinct_points : site_has(site, SHARED_BY_CALLS);
+}
+
+bool task_takes_own_allocations(const Campaign *campaign, const Task *task)
+{
+    const struct call_spec *spec =
+        task->audit_case ? start_or_end_call_named(task->scenario->call) : NULL;
+
+    return task->audit_case && !campaign->sites && !(spec && spec->traits & STARTS_MPI) &&
+           !(task->case_flags & WORKLOAD_GETS_NO_FAULTS);
 }
 
 void task_leave_untried(Task *task, const char *reason)

@@ -58,6 +58,10 @@ void task_refuse_fork(const Campaign *campaign, Task *task, const char *reason);
  * errors from that site have already been planned for all its return places. */
 bool task_skips_known_places(const Campaign *campaign, const Task *task, enum site site);
 
+/* Whether this is a case of an audit without --sites, in which the code of the life cycle has its
+ * own allocations failed. */
+bool task_takes_own_allocations(const Campaign *campaign, const Task *task);
+
 /* The task is not launched, and the report shows it as not reached, for this reason. */
 void task_leave_untried(Task *task, const char *reason);
 

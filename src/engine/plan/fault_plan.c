@@ -9,6 +9,10 @@
 #include "src/engine/store/output_folder.h"
 #include "src/readers/ledger_reader.h"
 
+#define FAILS_OWN_ALLOCATIONS                                                                      \
+    "Only those allocations were failed that the code of communicators, groups, topologies and "   \
+    "procs makes itself, and each only for a new caller. --sites alloc fails them all."
+
 struct planner {
     const Campaign *campaign;
     const Task *fault_free_run;
@@ -17,7 +21,8 @@ struct planner {
     GPtrArray *tasks;
     GHashTable *name_uses;
     const struct plan_context *context;
-    const char *fork_group; /* or NULL, for the following reason */
+    GHashTable *own_allocations; /* the identities of the points that have one; it may be empty */
+    const char *fork_group;      /* or NULL, for the following reason */
     const char *why_not_forked;
 };
 
@@ -90,6 +95,31 @@ static void add_retry(const struct planner *planner, const char *name, const Tas
     task->scenario->revision = 3;
 }
 
+enum choice {
+    FAIL_IT,
+    SKIP_IT,  /* the report lists it, so that it is not taken for a new point later */
+    IGNORE_IT /* it is of no concern to this campaign */
+};
+
+static enum choice choose(const struct planner *planner, const Point *point, const char *identity,
+                          enum nearness nearness)
+{
+    const Campaign *campaign = planner->campaign;
+
+    if (campaign_takes_site(campaign, point->site))
+        return point->rule &&
+                       (note_places(planner, point) ||
+                        !task_skips_known_places(campaign, planner->fault_free_run, point->site))
+                   ? FAIL_IT
+                   : SKIP_IT;
+    bool has_own_allocation = g_hash_table_contains(planner->own_allocations, identity);
+    bool is_new = point->rule && has_own_allocation && is_own_allocation(point->stack) &&
+                  note_places(planner, point);
+    if (is_new || (point->rule && nearness != FAR_FROM_CHANGE))
+        return FAIL_IT;
+    return has_own_allocation || nearness != FAR_FROM_CHANGE ? SKIP_IT : IGNORE_IT;
+}
+
 static void add_point(const struct planner *planner, const Point *point)
 {
     const Campaign *campaign = planner->campaign;
@@ -102,17 +132,15 @@ static void add_point(const struct planner *planner, const Point *point)
     enum nearness nearness = point->site == SITE_ALLOC
                                  ? nearness_to_change(point->stack, planner->context->changed_lines)
                                  : FAR_FROM_CHANGE;
-    bool is_wanted = campaign_takes_site(campaign, point->site) || nearness != FAR_FROM_CHANGE;
+    enum choice choice = choose(planner, point, identity, nearness);
 
-    if (!point->rule || !is_wanted ||
-        (!note_places(planner, point) &&
-         task_skips_known_places(campaign, planner->fault_free_run, point->site))) {
+    if (choice == SKIP_IT) {
+        texts_add_once(planner->fault_free_run->scenario->plan_limits, point->limit);
+        g_ptr_array_add(planner->fault_free_run->scenario->skipped_points, (char *)identity);
+    }
+    if (choice != FAIL_IT) {
         if (point->rule)
             use_name(planner, name); /* so that the ids do not depend on which other cases run */
-        if (is_wanted)
-            texts_add_once(planner->fault_free_run->scenario->plan_limits, point->limit);
-        if (is_wanted)
-            g_ptr_array_add(planner->fault_free_run->scenario->skipped_points, (char *)identity);
         return;
     }
     Task *task = add_fault(planner, name, point->rule);
@@ -156,6 +184,21 @@ static bool is_too_slow_for_alloc(const Campaign *campaign, const char *audited_
            (g_str_has_prefix(audited_call, "MPI_Comm_spawn") && !campaign->wants_distinct_points);
 }
 
+static void find_own_allocations(const struct planner *planner, const GPtrArray *points)
+{
+    const Scenario *fault_free_run = planner->fault_free_run->scenario;
+
+    EACH (const Point *, point, points) {
+        if (point->site == SITE_ALLOC && is_own_allocation(point->stack))
+            g_hash_table_add(
+                planner->own_allocations,
+                (char *)point_identity(planner->campaign, SITE_ALLOC, point->call, point->stack));
+    }
+    texts_add_once(fault_free_run->plan_limits, text_of(FAILS_OWN_ALLOCATIONS));
+    g_ptr_array_add(fault_free_run->searched_sites,
+                    (char *)text_printf("%s:own", site_label(planner->campaign, SITE_ALLOC)));
+}
+
 static bool add_points(const struct planner *planner, GError **error)
 {
     const Campaign *campaign = planner->campaign;
@@ -164,6 +207,8 @@ static bool add_points(const struct planner *planner, GError **error)
     g_autoptr(GPtrArray) points = find_points(
         campaign, folder, fault_free_run->call ? fault_free_run->call : campaign->calls, error);
 
+    if (points && task_takes_own_allocations(campaign, planner->fault_free_run))
+        find_own_allocations(planner, points);
     for (enum site site = 0; points && site < SITE_COUNT; site++) {
         bool is_reached = false;
         if (site == SITE_ALLOC && is_too_slow_for_alloc(campaign, fault_free_run->call)) {
@@ -220,6 +265,7 @@ bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Sce
         MARGIN_SECONDS = 20
     };
     g_autoptr(GHashTable) name_uses = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) own_allocations = g_hash_table_new(NULL, NULL);
     struct planner planner = {campaign,
                               fault_free_run,
                               (guint)outcome->rank_count,
@@ -228,7 +274,8 @@ bool plan_faults(const Campaign *campaign, const Task *fault_free_run, const Sce
                                   : SLOWDOWN * (double)(gint64)(seconds + 1) + MARGIN_SECONDS,
                               tasks,
                               name_uses,
-                              context};
+                              context,
+                              own_allocations};
 
     if (fault_free_run->case_flags & WORKLOAD_GETS_NO_FAULTS)
         return true;

@@ -11,16 +11,16 @@ enum {
     AUDIT_TIMEOUT = 120
 };
 
-/* `calls` are the globs for the calls to fail, or NULL. */
-static Task *add_first_run(const Campaign *campaign, GPtrArray *tasks, const char *name,
-                           GPtrArray *command, guint rank_count, const char *calls)
+/* Has the run record the points that it reaches. `calls` are the globs for the calls to fail, or
+ * NULL. */
+static void trace_points(const Campaign *campaign, Task *task, const char *calls)
 {
-    Task *task = task_new(campaign, id_with_ranks(campaign, name, rank_count), command, NULL);
     g_autoptr(GPtrArray) sites = g_ptr_array_new();
+    bool takes_some_allocations =
+        task_takes_own_allocations(campaign, task) || (task->audit_case && campaign->diff);
 
     for (enum site site = 0; site < SITE_COUNT; site++) {
-        if (campaign_takes_site(campaign, site) ||
-            (site == SITE_ALLOC && campaign->mode == MODE_AUDIT && campaign->diff))
+        if (campaign_takes_site(campaign, site) || (site == SITE_ALLOC && takes_some_allocations))
             g_ptr_array_add(sites, (char *)site_specs[site].name);
     }
     g_auto(GStrv) globs = g_strsplit(calls ? calls : "", ",", -1);
@@ -30,6 +30,13 @@ static Task *add_first_run(const Campaign *campaign, GPtrArray *tasks, const cha
     }
     if (campaign->mode != MODE_RULES)
         task_set(task, VARIABLE_TRACE, texts_joined(sites, ","));
+}
+
+static Task *add_first_run(const Campaign *campaign, GPtrArray *tasks, const char *name,
+                           GPtrArray *command, guint rank_count)
+{
+    Task *task = task_new(campaign, id_with_ranks(campaign, name, rank_count), command, NULL);
+
     task->rank_count = rank_count;
     g_ptr_array_add(tasks, task);
     return task;
@@ -49,7 +56,7 @@ static void add_audit_case(const Campaign *campaign, GPtrArray *tasks, const str
     g_autoptr(GPtrArray) command =
         workload_command(mpi, rank_count, one->flags & WORKLOAD_FAULT_TOLERANT);
     g_ptr_array_add(command, (char *)one->name);
-    Task *task = add_first_run(campaign, tasks, one->name, command, rank_count, call);
+    Task *task = add_first_run(campaign, tasks, one->name, command, rank_count);
     task->scenario->call = call;
     task->scenario->variant = *mark ? text_of(mark + 1) : NULL;
     task->scenario->revision = one->revision;
@@ -58,6 +65,7 @@ static void add_audit_case(const Campaign *campaign, GPtrArray *tasks, const str
     task->timeout = campaign->timeout > 0 ? campaign->timeout : AUDIT_TIMEOUT;
     task->audit_case = one->name;
     task->case_flags = one->flags;
+    trace_points(campaign, task, call);
     if (one->set_up == WORKLOAD_NEEDS_LAUNCHER)
         task_refuse_fork(campaign, task, NEEDS_LAUNCHER);
     else
@@ -90,7 +98,8 @@ static void add_program(const Campaign *campaign, GPtrArray *tasks, guint rank_c
             replace_text(filled, RANK_COUNT_MARK, text_printf("%u", rank_count), 0);
         g_ptr_array_add(command, (char *)intern(filled->str));
     }
-    add_first_run(campaign, tasks, "no fault", command, rank_count, campaign->calls);
+    trace_points(campaign, add_first_run(campaign, tasks, "no fault", command, rank_count),
+                 campaign->calls);
 }
 
 static bool add_single_run(const Campaign *campaign, GPtrArray *tasks, GError **error)

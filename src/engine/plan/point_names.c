@@ -48,6 +48,15 @@ bool point_depends_on_timing(enum site site, const GPtrArray *stack)
     return false;
 }
 
+bool is_own_allocation(const GPtrArray *stack)
+{
+    EACH (const Frame *, frame, stack) {
+        if (frame->origin == ORIGIN_MPI && !ompi_allocates_for_caller(frame_function(frame)))
+            return ompi_is_life_cycle_code(frame_function(frame));
+    }
+    return false;
+}
+
 enum nearness nearness_to_change(const GPtrArray *stack, const GPtrArray *changed_lines)
 {
     enum {

@@ -14,6 +14,9 @@ const char *point_identity(const Campaign *campaign, enum site site, const char 
 
 bool point_depends_on_timing(enum site site, const GPtrArray *stack);
 
+/* Whether the code of the life cycle asks for this allocation itself. */
+bool is_own_allocation(const GPtrArray *stack);
+
 enum nearness {
     FAR_FROM_CHANGE,
     IN_CHANGED_FUNCTION,

@@ -2,6 +2,7 @@
  * stopped. */
 #pragma once
 
+#include "common/ledger_format.h"
 #include "src/engine/base/task.h"
 #include "src/engine/watch/hang_decision.h"
 #include "src/engine/watch/idle_probe.h"

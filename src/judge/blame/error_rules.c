@@ -118,16 +118,21 @@ bool crashed_in_clean_up(const struct symptom *symptom)
            (shared <= fault_path_step_owner(path) || shared >= first_outside_polling(path->stack));
 }
 
+static guint skip_waits(const GPtrArray *stack, guint index)
+{
+    while (frame_is_mpi(stack, index + 1) &&
+           g_str_has_prefix(frame_function(frame_at(stack, index)) ?: "", OMPI_WAIT_PREFIX))
+        index++;
+    return index;
+}
+
 struct suspect at_crash(const struct symptom *symptom)
 {
     const GPtrArray *stack = symptom->finding->stack;
-    struct suspect suspect = {MISTAKE_CRASH, stack, skip_freeing_functions(stack, 0),
-                              symptom->path};
-
     /* A wait that crashes was given a bad request. */
-    while (frame_is_mpi(stack, suspect.index + 1) &&
-           g_str_has_prefix(frame_function(frame_at(stack, suspect.index)) ?: "", OMPI_WAIT_PREFIX))
-        suspect.index++;
+    struct suspect suspect = {MISTAKE_CRASH, stack,
+                              skip_waits(stack, skip_freeing_functions(stack, 0)), symptom->path};
+
     return symptom->finding->owner == OWNER_MPI ? outside_headers(suspect) : suspect;
 }
 
@@ -210,8 +215,8 @@ struct suspect at_polling_caller(const struct symptom *symptom)
 {
     const GPtrArray *stack = waiting_stack(symptom);
 
-    return outside_headers(
-        (struct suspect){MISTAKE_HANG, stack, first_outside_polling(stack), symptom->path});
+    return outside_headers((struct suspect){
+        MISTAKE_HANG, stack, skip_waits(stack, first_outside_polling(stack)), symptom->path});
 }
 
 /* Goes from the function that handles the error inwards, to the last one that is not just waiting
