@@ -247,14 +247,23 @@ static inline bool ompi_waits_for_caller(const char *function)
                          "ompi_comm_split*", "ompi_comm_dup*", NULL});
 }
 
+/* MPI functions that do all their work through the same calls, and are slow to test. */
+static inline bool ompi_shares_its_body(const char *function)
+{
+    return ompi_function_is_among(function, (const char *[]){"MPI_Comm_spawn*", NULL});
+}
+
 /* The code that makes and frees communicators, groups, topologies and procs, as opposed to the
- * components and containers that it uses. */
+ * components and containers that it uses. The schedule of a request is such a container. If that
+ * cannot grow, an operation stays in flight, and a race decides what follows. */
 static inline bool ompi_is_life_cycle_code(const char *function)
 {
-    return ompi_function_is_among(
-        function, (const char *[]){"ompi_comm_*", "ompi_intercomm_*", "mca_comm_*", "ompi_group_*",
-                                   "*mca_topo_base_*", "mca_topo_basic_*", "ompi_dpm_*",
-                                   "disconnect_*", "ompi_proc_*", "*MPI_*", "*MPIX_*", NULL});
+    return !ompi_function_is_among(function, (const char *[]){"ompi_comm_request_*", NULL}) &&
+           ompi_function_is_among(function,
+                                  (const char *[]){"ompi_comm_*", "ompi_intercomm_*", "mca_comm_*",
+                                                   "ompi_group_*", "*mca_topo_base_*",
+                                                   "mca_topo_basic_*", "ompi_dpm_*", "disconnect_*",
+                                                   "ompi_proc_*", "*MPI_*", "*MPIX_*", NULL});
 }
 
 /* Functions that only allocate what their caller asks for, and pass a failure on. */

@@ -257,8 +257,8 @@ const struct audit_case spawn_cases[] = {
     {"MPI_Comm_spawn_multiple:wrong-hints", NAMED(spawn_with_wrong_hints), ON_WORLD,
      WRONG_HINTS | SINCE_REVISION_2},
     {"MPI_Comm_spawn_multiple:hosts", NAMED(spawn_with_hosts_and_wrong_hints), ON_SELF,
-     WRONG_HINTS | SINCE_REVISION_3},
+     WRONG_HINTS | SINCE_REVISION_3 | NO_FAULTS},
     {"MPI_Comm_spawn_multiple:every-hint", NAMED(spawn_with_every_hint), ON_SELF,
-     WRONG_HINTS | SINCE_REVISION_3},
+     WRONG_HINTS | SINCE_REVISION_3 | NO_FAULTS},
     {0},
 };

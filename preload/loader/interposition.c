@@ -14,13 +14,20 @@ extern struct hook __stop_hooks[] __attribute__((weak, visibility("hidden")));
 
 #define EACH_HOOK(hook) for (struct hook *hook = __start_hooks; hook < __stop_hooks; hook++)
 
+enum {
+    FILTER_BITS = 8192
+};
+
 /* One catch-up with the loader. */
 struct round {
     const char *mpi_marker;
     unsigned long long loads;
     unsigned first_new; /* in the loader's list, to whose end it adds modules */
     bool has_found_mpi;
-    uintptr_t lowest, highest; /* of the functions that were replaced in this round */
+    bool has_replaced;
+    /* By address_bit of the functions that were replaced in this round. Most others are passed over
+     * without a search among the hooks. */
+    unsigned char replaced[FILTER_BITS / NBBY];
 };
 
 typedef void module_visitor(const struct loaded_elf *elf, void *context);
@@ -103,6 +110,11 @@ static void look_for_mpi(const struct loaded_elf *elf, void *context)
     round->has_found_mpi |= is_new_mpi(elf, round);
 }
 
+static size_t address_bit(const void *function)
+{
+    return (uintptr_t)function / 16 % FILTER_BITS;
+}
+
 static void replace_symbols(const struct loaded_elf *elf, void *context)
 {
     struct round *round = context;
@@ -122,8 +134,8 @@ static void replace_symbols(const struct loaded_elf *elf, void *context)
         hook->original = (void *)(elf->bias + symbol->st_value);
         if (hook->real)
             *hook->real = hook->original;
-        round->lowest = MIN(round->lowest, (uintptr_t)hook->original);
-        round->highest = MAX(round->highest, (uintptr_t)hook->original);
+        round->has_replaced = true;
+        setbit(round->replaced, address_bit(hook->original));
         __atomic_store_n(&symbol->st_value, (uintptr_t)hook->function - elf->bias,
                          __ATOMIC_RELEASE);
     }
@@ -143,8 +155,8 @@ static void rebind(void **place, const ElfW(Sym) *symbol, void *context)
     const struct loaded_elf *elf = rebinding->elf;
     unsigned type = ELF64_ST_TYPE(symbol->st_info);
 
-    if ((type != STT_FUNC && type != STT_NOTYPE) || (uintptr_t)*place < rebinding->round->lowest ||
-        (uintptr_t)*place > rebinding->round->highest)
+    if ((type != STT_FUNC && type != STT_NOTYPE) ||
+        isclr(rebinding->round->replaced, address_bit(*place)))
         return;
     const struct hook *hook = __start_hooks;
     while (hook < __stop_hooks &&
@@ -191,14 +203,14 @@ static int catch_up(struct dl_phdr_info *info, size_t size, void *context)
     }
     if (has_seen_mpi)
         visit_modules(MAX(round->first_new, 1), replace_symbols, round);
-    if (round->highest)
+    if (round->has_replaced)
         visit_modules(round->first_new, rebind_references, round);
     return 1;
 }
 
 bool interposition_catch_up(const char *mpi_marker)
 {
-    struct round round = {mpi_marker, .lowest = UINTPTR_MAX};
+    struct round round = {mpi_marker};
 
     dl_iterate_phdr(catch_up, &round);
     return round.has_found_mpi;

@@ -115,16 +115,19 @@ static GPtrArray *due_tasks(const struct engine *engine, const GPtrArray *tasks)
 static bool run_stage(struct engine *engine, const char *stage, const GPtrArray *tasks)
 {
     g_autoptr(GPtrArray) due = due_tasks(engine, tasks);
-    guint to_launch = 0;
+    g_autoptr(GPtrArray) unforkable = g_ptr_array_new();
+    g_autoptr(GPtrArray) forkable = g_ptr_array_new();
 
-    EACH (const Task *, task, due)
-        to_launch += !task->fork_group;
+    EACH (Task *, task, due)
+        g_ptr_array_add(task->fork_group ? forkable : unforkable, task);
     progress_begin(engine->progress, engine->campaign->mode == MODE_RUN ? NULL : stage, due->len,
-                   to_launch);
-    bool goes_on =
-        !engine->journal->write_error && run_forked(engine->campaign, due, store, engine);
+                   unforkable->len);
+    /* Launches come first, since each takes longer to start once commfault holds many results. */
+    bool goes_on = !engine->journal->write_error &&
+                   launch_all(engine->campaign, unforkable, store_launched, engine) &&
+                   !engine->is_out_of_time && run_forked(engine->campaign, forkable, store, engine);
     if (goes_on) {
-        g_autoptr(GPtrArray) rest = due_tasks(engine, due);
+        g_autoptr(GPtrArray) rest = due_tasks(engine, forkable);
         engine->progress->to_launch = rest->len;
         goes_on = launch_all(engine->campaign, rest, store_launched, engine);
     }

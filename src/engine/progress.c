@@ -24,13 +24,15 @@ static bool is_on_terminal(void)
 /* A launch takes many times as long as a fork, so each has a pace of its own. */
 static gint64 seconds_left(const Progress *progress)
 {
-    const struct pace *launched =
-        progress->launched.count ? &progress->launched : &progress->forked;
-    const struct pace *forked = progress->forked.count ? &progress->forked : launched;
+    enum {
+        FORKS_TO_A_LAUNCH = 5 /* until both have been measured */
+    };
+    gint64 launch = progress->launched.microseconds / MAX(progress->launched.count, 1);
+    gint64 fork = progress->forked.microseconds / MAX(progress->forked.count, 1);
     guint to_fork = progress->total - progress->done - progress->to_launch;
 
-    return (forked->microseconds / MAX(forked->count, 1) * to_fork +
-            launched->microseconds / MAX(launched->count, 1) * progress->to_launch) /
+    return ((fork ?: launch / FORKS_TO_A_LAUNCH) * to_fork +
+            (launch ?: fork * FORKS_TO_A_LAUNCH) * progress->to_launch) /
            G_USEC_PER_SEC;
 }
 

@@ -41,12 +41,16 @@ static void prepare_hang(struct standstill *standstill, const Ledger *ledger,
 
     if (standstill->hang && (standstill->has_fault || !fault))
         return;
-    entity_unref(standstill->hang);
+    g_autoptr(Finding) earlier = standstill->hang;
     standstill->hang = finding_new(ledger, KIND_HANG, is_of_mpi ? OWNER_MPI : OWNER_APPLICATION,
                                    ledger_text(ledger, fault ? fault->call : ledger->header.call),
                                    ledger_stack(ledger, fault ? fault->stack : 0));
     standstill->hang->scope = ledger_scope_at(ledger, ledger->header.serial);
-    standstill->suspicion = HAS_FINISHED;
+    /* Nobody waits for a rank that has finished, so the blame stays with an earlier one. */
+    if (earlier && finding_blame(earlier) && suspicion_of(ledger, fault) == HAS_FINISHED)
+        g_ptr_array_add(standstill->hang->blames, entity_ref(finding_blame(earlier)));
+    else
+        standstill->suspicion = HAS_FINISHED;
 }
 
 void standstill_add_rank(struct standstill *standstill, const Ledger *ledger,

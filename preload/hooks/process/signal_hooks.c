@@ -65,8 +65,12 @@ static int set_mask(int (*real)(int, const sigset_t *, sigset_t *), int how, con
     return real(how, &without_traps, earlier);
 }
 
+/* libunwind blocks all signals for each frame, in case a handler unwinds too. That took a tenth of
+ * an audit. The workload has no such handler, and the shim's do nothing under its lock. */
 EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *oset)
 {
+    if (shim.runs_workload && this_thread.holds_lock)
+        return oset ? sigemptyset(oset) : 0;
     return set_mask(NEXT(sigprocmask), how, set, oset);
 }
 

@@ -128,7 +128,7 @@ bool run_forked(const Campaign *campaign, const GPtrArray *tasks, result_callbac
                 void *context)
 {
     enum {
-        SCENARIOS_WORTH_A_LAUNCH = 150
+        SCENARIOS_WORTH_A_LAUNCH = 80
     };
     g_autoptr(GHashTable) servers =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)fork_server_free);

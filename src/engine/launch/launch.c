@@ -74,7 +74,7 @@ static void finish(struct launch *launch)
     launch_records_remove(launch->end.folder);
     g_strfreev(launch->end.environment);
     g_free((char *)launch->end.folder);
-    g_free(launch->processes.token);
+    launch_processes_clear(&launch->processes);
     g_free(launch);
 }
 
@@ -243,7 +243,7 @@ static void start(struct pool *pool, Task *task, bool shares_machine)
     *launch = (struct launch){.pool = pool,
                               .end = {task, launch_folder(campaign->output, task->scenario->id),
                                       .ending = ENDING_FAILURE, .exit_status = -1},
-                              .processes.token = g_uuid_string_random(),
+                              .processes = launch_processes_new(),
                               .memory = shared_memory_new(),
                               .observed = g_hash_table_new(NULL, NULL)};
     launch->watch =
@@ -266,8 +266,8 @@ static void start(struct pool *pool, Task *task, bool shares_machine)
 guint launches_at_once(const Campaign *campaign, const Task *task)
 {
     enum {
-        WORKLOAD_RANKS_PER_CORE = 12,
-        MOST_LAUNCHES_BEYOND_CORES = 4
+        WORKLOAD_RANKS_PER_CORE = 20,
+        MOST_LAUNCHES_BEYOND_CORES = 8
     };
     guint cores = g_get_num_processors();
 

@@ -1,5 +1,6 @@
 #include "src/engine/plan/fault_points.h"
 
+#include "common/ompi_facts.h"
 #include "inject/decide.h"
 #include "inject/variables.h"
 #include "reports/compare/own_code.h"
@@ -54,7 +55,8 @@ static guint64 place_of(const Frame *frame)
 struct hit_group {
     GPtrArray *hits;
     GHashTable *ranks;
-    guint pass; /* of a loop, from 0 */
+    guint pass;         /* of a loop, from 0 */
+    guint pass_in_call; /* it begins again when the program repeats its MPI call */
     bool has_dropped_passes;
 };
 
@@ -192,6 +194,19 @@ static bool keeps_later_passes(const Campaign *campaign, enum site site)
            (campaign->mode == MODE_AUDIT && site_has(site, SHARED_BY_CALLS));
 }
 
+static void add_pass(GPtrArray *passes, struct hit_group *next, const struct hit *first)
+{
+    const struct hit_group *last = passes->len ? passes->pdata[passes->len - 1] : NULL;
+
+    next->pass = passes->len;
+    for (guint index = 0; last && index < last->hits->len; index++) {
+        const struct hit *hit = last->hits->pdata[index];
+        if (hit->rank == first->rank && hit->serial == first->serial)
+            next->pass_in_call = last->pass_in_call + 1;
+    }
+    g_ptr_array_add(passes, next);
+}
+
 /* Merges instances that have the same key and no rank in common, so that they fail together. An
  * instance that shares a rank with an earlier one is a later pass of a loop. */
 static GPtrArray *fold_repeats(const GPtrArray *hit_groups, const Campaign *campaign)
@@ -217,8 +232,7 @@ static GPtrArray *fold_repeats(const GPtrArray *hit_groups, const Campaign *camp
             continue;
         }
         if (pass == passes->len)
-            g_ptr_array_add(passes, hit_group_new(folded));
-        ((struct hit_group *)passes->pdata[pass])->pass = pass;
+            add_pass(passes, hit_group_new(folded), first);
         EACH (struct hit *, hit, hit_group->hits)
             hit_group_add(g_ptr_array_index(passes, pass), hit);
     }
@@ -311,21 +325,40 @@ static void drop_unfailable_hits(const struct hit_group *hit_group, bool ranks_w
     }
 }
 
+/* The way through the MPI function itself is a place of its own if another function has the same
+ * body. That body's points are then failed for only one of them. */
+static void add_return_path(GPtrArray *places, const struct hit *hit, guint pass)
+{
+    guint64 path = mix_bits(mix_bits((guint64)hit->step << 8 | hit->site) + pass);
+    const Frame *outermost = NULL;
+    guint depth = 0;
+
+    EACH (const Frame *, frame, hit->frames) {
+        if (frame->origin != ORIGIN_MPI)
+            continue;
+        path = outermost ? mix_bits(path + place_of(outermost)) : path;
+        outermost = frame;
+        depth++;
+    }
+    guint64 last = outermost ? place_of(outermost) : 0;
+    if (depth > 1 && ompi_shares_its_body(hit->call))
+        g_ptr_array_add(places, GSIZE_TO_POINTER(mix_bits(mix_bits(last) + hit->site)));
+    else
+        path = mix_bits(path + last);
+    g_ptr_array_add(places, GSIZE_TO_POINTER(path));
+}
+
 static GPtrArray *return_places_of(const struct hit_group *hit_group)
 {
     GPtrArray *places = g_ptr_array_new();
 
     EACH (const struct hit *, hit, hit_group->hits) {
-        guint64 path = mix_bits(mix_bits((guint64)hit->step << 8 | hit->site) + hit_group->pass);
+        if (hit->site != SITE_ALLOC)
+            add_return_path(places, hit, hit_group->pass_in_call);
         EACH (const Frame *, frame, hit->frames) {
-            if (frame->origin != ORIGIN_MPI)
-                continue;
-            path = mix_bits(path + place_of(frame));
-            if (hit->site == SITE_ALLOC)
+            if (hit->site == SITE_ALLOC && frame->origin == ORIGIN_MPI)
                 g_ptr_array_add(places, GSIZE_TO_POINTER(mix_bits(place_of(frame))));
         }
-        if (hit->site != SITE_ALLOC)
-            g_ptr_array_add(places, GSIZE_TO_POINTER(path));
     }
     return places;
 }

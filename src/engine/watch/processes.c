@@ -7,6 +7,28 @@
 
 #include "src/engine/watch/rank_headers.h"
 
+/* The processes that were found not to belong to a launch. Asking them again would take most of a
+ * campaign's own time. */
+struct strangers {
+    GHashTable *pids;
+    gint64 searched_at;
+};
+
+struct launch_processes launch_processes_new(void)
+{
+    struct strangers *strangers = g_new(struct strangers, 1);
+
+    *strangers = (struct strangers){g_hash_table_new(NULL, NULL)};
+    return (struct launch_processes){0, g_uuid_string_random(), strangers};
+}
+
+void launch_processes_clear(struct launch_processes *launch)
+{
+    g_hash_table_unref(launch->strangers->pids);
+    g_free(launch->strangers);
+    g_free(launch->token);
+}
+
 static bool carries_token(pid_t pid, const char *token)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/environ", pid);
@@ -53,15 +75,32 @@ static bool belongs_to(const struct launch_processes *launch, pid_t pid, GHashTa
     return belongs;
 }
 
+/* Returns those of the last search, unless their pids may have been reused since. */
+static GHashTable *take_recent_strangers(struct strangers *strangers)
+{
+    GHashTable *earlier = strangers->pids;
+    gint64 now = g_get_monotonic_time();
+
+    if (now - strangers->searched_at > G_USEC_PER_SEC)
+        g_hash_table_remove_all(earlier);
+    *strangers = (struct strangers){g_hash_table_new(NULL, NULL), now};
+    return earlier;
+}
+
 GArray *processes_of_launch(const struct launch_processes *launch)
 {
     GArray *processes = g_array_new(false, false, sizeof(pid_t));
     g_autoptr(GHashTable) answers = g_hash_table_new(NULL, NULL);
     g_autoptr(GDir) listing = g_dir_open("/proc", 0, NULL);
+    g_autoptr(GHashTable) known = take_recent_strangers(launch->strangers);
 
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         pid_t pid = (pid_t)g_ascii_strtoll(name, NULL, 10);
-        if (pid > 0 && is_running(pid) && belongs_to(launch, pid, answers))
+        if (pid <= 0)
+            continue;
+        if (g_hash_table_contains(known, GINT_TO_POINTER(pid)) || !belongs_to(launch, pid, answers))
+            g_hash_table_add(launch->strangers->pids, GINT_TO_POINTER(pid));
+        else if (is_running(pid))
             g_array_append_val(processes, pid);
     }
     return processes;

@@ -10,7 +10,11 @@
 struct launch_processes {
     pid_t launcher; /* 0 once it has ended */
     char *token;
+    struct strangers *strangers;
 };
+
+struct launch_processes launch_processes_new(void);
+void launch_processes_clear(struct launch_processes *launch);
 
 /* Returns how many there were. The signal 0 only counts them. */
 unsigned processes_signal(const struct launch_processes *launch, int signal_number);

@@ -214,9 +214,11 @@ bool waits_in_polling_loop(const struct symptom *symptom)
 struct suspect at_polling_caller(const struct symptom *symptom)
 {
     const GPtrArray *stack = waiting_stack(symptom);
+    struct suspect suspect = outside_headers(
+        (struct suspect){MISTAKE_HANG, stack, first_outside_polling(stack), symptom->path});
 
-    return outside_headers((struct suspect){
-        MISTAKE_HANG, stack, skip_waits(stack, first_outside_polling(stack)), symptom->path});
+    suspect.index = skip_waits(stack, suspect.index);
+    return suspect;
 }
 
 /* Goes from the function that handles the error inwards, to the last one that is not just waiting
