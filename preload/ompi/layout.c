@@ -148,7 +148,9 @@ static size_t communicator_fields(const void *communicator, struct field *fields
     size_t at = offsets.communicator_links + sizeof *links;
     for (; at < offsets.communicator_errhandler; at += WORD)
         fields[count++] = (struct field){word_at(communicator, at), CLASS_TOPOLOGY};
-    fields[count++] = (struct field){word_at(communicator, at), CLASS_ERRHANDLER};
+    /* Until it has its groups, it has only the constructor's handler, which is not retained. */
+    if (links->remote_group)
+        fields[count++] = (struct field){word_at(communicator, at), CLASS_ERRHANDLER};
     return count;
 }
 

@@ -69,8 +69,12 @@ def read_reach(log, report):
         case = case.removesuffix("+retry").replace("--spawned-child", "MPI_Comm_spawn")
         pair = (case, rule.split(":")[0] or None)
         reach[int(number)] |= {pair} if pair in sizes and has_effect == "1" else set()
+
+    def cost(case, site):
+        return bool(site), site == "alloc", case in launched, sizes[case, site], case, site
+
     return {
-        number: sorted(pairs, key=lambda pair: (bool(pair[1]), pair[0] in launched, sizes[pair], str(pair)))
+        number: sorted(pairs, key=lambda pair: cost(*pair))
         for number, pairs in reach.items()
     }
 
@@ -83,10 +87,12 @@ def audits_for(pairs):
     for is_wide in (False, True):
         for site, cases in list(by_site.items())[:MOST_SITES]:
             calls = list({case.split(":")[0]: case for case in reversed(cases)}.values())[::-1]
-            few, many = (2, 12) if site else (8, None)
+            few, many = (1, 3) if site == "alloc" else (2, 12) if site else (8, None)
             if not is_wide or len(cases) > few:
                 chosen = (calls + cases)[: many if is_wide else few]
-                yield ["--calls", ",".join(chosen), "--sites", site or NO_FAULT]
+                # Only an audit without --sites picks the same allocations as the default one.
+                sites = [] if site == "alloc" else ["--sites", site or NO_FAULT]
+                yield ["--calls", ",".join(chosen), *sites]
 
 
 def functions_blamed(rig, build, number, pairs):
@@ -125,7 +131,7 @@ def measure(rig):
         blamed = functions_blamed(rig, build, number, reach[number])
         return ("missed", []) if blamed is None else ("caught", blamed)
 
-    with concurrent.futures.ThreadPoolExecutor(3) as pool:
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
         outcomes = pool.map(try_statement, range(len(build.statements)))
         for (path, statement), (result, remarks) in zip(build.statements, outcomes):
             results[result] += 1

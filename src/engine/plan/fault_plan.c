@@ -139,8 +139,11 @@ static void add_point(const struct planner *planner, const Point *point)
         g_ptr_array_add(planner->fault_free_run->scenario->skipped_points, (char *)identity);
     }
     if (choice != FAIL_IT) {
-        if (point->rule)
-            use_name(planner, name); /* so that the ids do not depend on which other cases run */
+        /* The ids must not depend on which other cases run, nor on how many allocations the timing
+         * of messages has added. */
+        if (point->rule &&
+            (campaign_takes_site(campaign, point->site) || is_own_allocation(point->stack)))
+            use_name(planner, name);
         return;
     }
     Task *task = add_fault(planner, name, point->rule);

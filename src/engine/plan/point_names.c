@@ -50,9 +50,17 @@ bool point_depends_on_timing(enum site site, const GPtrArray *stack)
 
 bool is_own_allocation(const GPtrArray *stack)
 {
+    /* The C library's asprintf leaves its result undefined, so chance would decide what follows. */
+    bool is_undefined = false;
+
     EACH (const Frame *, frame, stack) {
-        if (frame->origin == ORIGIN_MPI && !ompi_allocates_for_caller(frame_function(frame)))
-            return ompi_is_life_cycle_code(frame_function(frame));
+        const char *function = frame_function(frame);
+        if (frame->origin != ORIGIN_MPI)
+            is_undefined |= function && strstr(function, "asprintf");
+        else if (ompi_allocates_for_caller(function))
+            is_undefined = false;
+        else
+            return !is_undefined && ompi_is_life_cycle_code(function);
     }
     return false;
 }

@@ -129,6 +129,11 @@ static guint skip_waits(const GPtrArray *stack, guint index)
 struct suspect at_crash(const struct symptom *symptom)
 {
     const GPtrArray *stack = symptom->finding->stack;
+
+    /* In a debug build, the function that makes every object uses its block unchecked. */
+    if (symptom->path.fault && symptom->path.fault->kind == SITE_ALLOC && frame_is_mpi(stack, 0) &&
+        ompi_allocates_for_caller(frame_function(frame_at(stack, 0))))
+        return (struct suspect){MISTAKE_CRASH, stack, 0, symptom->path};
     /* A wait that crashes was given a bad request. */
     struct suspect suspect = {MISTAKE_CRASH, stack,
                               skip_waits(stack, skip_freeing_functions(stack, 0)), symptom->path};
