@@ -92,7 +92,10 @@ static int run_once(const struct audit_case *audit_case, const struct case_conte
     if (case_lacks_ids(audit_case))
         use_up_context_ids();
     hold_faults(false);
-    int result = free_if_made(audit_case->run(context, &made), &made);
+    int result = audit_case->run(context, &made);
+    /* A rank that is left out expects no communicator, and so frees none. */
+    if (context->rank < context->members)
+        free_if_made(result, &made);
     hold_faults(true);
     if (case_lacks_ids(audit_case))
         restore_context_ids();

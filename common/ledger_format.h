@@ -132,6 +132,8 @@ enum ledger_flag {
     LEDGER_SNAPSHOT = 1 << 20,
     LEDGER_BOUND_CALLS =
         1 << 21, /* Open MPI binds its own calls, and the shim has redirected them */
+    /* The rank was stopped in MPI_Finalize, and has recorded what its failed call had lost. */
+    LEDGER_SEARCHED_WHEN_STOPPED = 1 << 21,
 };
 
 struct ledger_header {

@@ -31,7 +31,7 @@ static int connect_to_wrong_answer(const struct case_context *context, MPI_Comm 
 
     MPI_Open_port(MPI_INFO_NULL, port);
     snprintf(service, sizeof service, "%s:accept", port);
-    int error = MPI_Publish_name(service, MPI_INFO_NULL, "job.*");
+    int error = MPI_Publish_name(service, MPI_INFO_NULL, "one.0:other.*");
     if (error == MPI_SUCCESS)
         expect_refusal(MPI_Comm_connect(port, MPI_INFO_NULL, 0, context->parent, result), result);
     MPI_Close_port(port);

@@ -15,6 +15,7 @@ enum {
     LARGEST_REQUEST = 1024,
     PLAIN_BLOCKS_TO_A_PART = 2, /* as from a communicator through its table of attributes */
     /* The kinds of root that lead to an object, besides those of enum caching. */
+    MAY_BE_IN_USE = 1 << 4,
     BLOCK_IS_CACHED = 1 << 5, /* it means nothing for other objects */
     PART_OF_LEFTOVER = 1 << 6,
     HELD_BY_LOST = 1 << 7,
@@ -106,7 +107,8 @@ static void search_leftovers(struct pointer_search *search)
 
 static bool may_be_lost(const struct heap_object *object)
 {
-    unsigned excuses = PART_OF_LEFTOVER | (heap_object_is_block(object) ? BLOCK_IS_CACHED : 0);
+    unsigned excuses =
+        PART_OF_LEFTOVER | MAY_BE_IN_USE | (heap_object_is_block(object) ? BLOCK_IS_CACHED : 0);
 
     return !object->is_request && !object->record && !(object->reached_from & excuses);
 }
@@ -164,14 +166,31 @@ static void search_contacts(struct pointer_search *search)
     }
 }
 
-/* Much of what Open MPI sets up at its first use stays until the process ends, as do the C
- * library's caches. Before the teardown, a request's old pointer to its buffer would hide many a
- * loss. */
+/* Much of what Open MPI sets up at its first use stays until the process ends, as do the
+ * caches of the C library and of PMIx. Before the teardown, a request's old pointer to its buffer
+ * would hide many a loss. */
 static void search_lasting_caches(struct pointer_search *search)
 {
     pointer_search_from_mpi_globals(search);
     if (may_have_lost_blocks())
         pointer_search_from_system_globals(search);
+    if (may_have_lost_blocks())
+        pointer_search_from_pmix_globals(search);
+}
+
+static void search_running_library(struct pointer_search *search)
+{
+    search_lasting_caches(search);
+    EACH_OBJECT (object) {
+        if (object_is_readable(object) && class_is_counted(object_class(object)))
+            search_object(search, object_address(object));
+    }
+    EACH_HEAP_OBJECT (object) {
+        if (object->serial != ledger.header->fault_serial && may_be_lost(object)) {
+            object->reached_from |= MAY_BE_IN_USE;
+            pointer_search_from(search, heap_object_address(object), object->size);
+        }
+    }
 }
 
 /* An object from the same stack as its holder is a loss of its own, as the nodes of a list are. */
@@ -228,4 +247,14 @@ void lost_objects_after_teardown(void)
         run(search_lasting_caches, BLOCK_IS_CACHED, UINT_MAX);
     run(record_losses, HELD_BY_LOST, PLAIN_BLOCKS_TO_A_PART);
     heap_objects_clear();
+}
+
+void lost_objects_when_stopped(void)
+{
+    if (!shim.runs_workload || !ledger.header->fired_rules || shim.phase != PHASE_FINALIZING ||
+        ledger.header->fault_serial >= shim.finalize_serial)
+        return;
+    run(search_running_library, MAY_BE_IN_USE, UINT_MAX);
+    run(record_losses, HELD_BY_LOST, PLAIN_BLOCKS_TO_A_PART);
+    ledger.header->flags |= LEDGER_SEARCHED_WHEN_STOPPED;
 }

@@ -10,3 +10,7 @@ void lost_objects_at_call_end(const struct call_spec *spec, uint64_t serial);
 
 void lost_objects_before_teardown(void);
 void lost_objects_after_teardown(void);
+
+/* For a rank of the audit that waits in MPI_Finalize for others, and so will see no teardown. It
+ * records what the failed call has made, and nothing at all leads to. */
+void lost_objects_when_stopped(void);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <valgrind/memcheck.h>
 
+#include "common/ompi_facts.h"
 #include "preload/loader/symbols.h"
 #include "preload/ompi/layout.h"
 #include "preload/ompi/symbol_names.h"
@@ -209,12 +210,12 @@ void pointer_search_from(struct pointer_search *search, const void *start, size_
 }
 
 /* It skips the tables of Fortran handles, since they point at every object, lost or not. */
-static void search_globals(struct pointer_search *search, enum module_role role)
+static void search_globals(struct pointer_search *search, bool (*is_wanted)(const struct module *))
 {
     for (const struct module *module = NULL; (module = modules_next(module));) {
         const char *start = (const char *)module->data_start;
         const char *end = (const char *)module->data_end;
-        while (start < end && module->is_loaded && module->role == role &&
+        while (start < end && module->is_loaded && is_wanted(module) &&
                !module_contains(module, &ledger)) {
             const char *table = end;
             for (const char *const *other = fortran_tables; *other; other++)
@@ -225,14 +226,34 @@ static void search_globals(struct pointer_search *search, enum module_role role)
     }
 }
 
+static bool is_of_mpi(const struct module *module)
+{
+    return module->role == MODULE_MPI;
+}
+
+static bool is_of_system(const struct module *module)
+{
+    return module->role == MODULE_SYSTEM;
+}
+
+static bool is_of_pmix(const struct module *module)
+{
+    return strstr(basename(module->path), OMPI_PMIX_LIBRARY) != NULL;
+}
+
 void pointer_search_from_mpi_globals(struct pointer_search *search)
 {
-    search_globals(search, MODULE_MPI);
+    search_globals(search, is_of_mpi);
 }
 
 void pointer_search_from_system_globals(struct pointer_search *search)
 {
-    search_globals(search, MODULE_SYSTEM);
+    search_globals(search, is_of_system);
+}
+
+void pointer_search_from_pmix_globals(struct pointer_search *search)
+{
+    search_globals(search, is_of_pmix);
 }
 
 bool pointer_search_run(struct pointer_search search, void (*roots)(struct pointer_search *))

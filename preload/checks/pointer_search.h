@@ -33,6 +33,7 @@ bool pointer_search_run(struct pointer_search search, void (*roots)(struct point
 void pointer_search_from(struct pointer_search *search, const void *start, size_t size);
 void pointer_search_from_mpi_globals(struct pointer_search *search);
 void pointer_search_from_system_globals(struct pointer_search *search);
+void pointer_search_from_pmix_globals(struct pointer_search *search);
 
 /* Returns the pointer at the address, or NULL if that cannot be read. */
 const char *pointer_search_read(const struct pointer_search *search, const void *address);

@@ -9,6 +9,7 @@
 #include "preload/base/ledger_writer.h"
 #include "preload/base/lock.h"
 #include "preload/base/processor.h"
+#include "preload/checks/lost_objects.h"
 #include "preload/faults/damage.h"
 #include "preload/faults/forked_child.h"
 #include "preload/faults/other_ranks.h"
@@ -212,7 +213,11 @@ void signals_note_new_action(int signal_number)
 static void on_stack_request(int signal_number)
 {
     (void)signal_number;
-    if (!shim.is_on || !record_stack(&ledger.header->waiting_stack))
+    if (!shim.is_on || !lock_acquire_in_handler())
+        return;
+    lost_objects_when_stopped();
+    lock_release();
+    if (!record_stack(&ledger.header->waiting_stack))
         return;
     while (true)
         pause();

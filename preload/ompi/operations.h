@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 /* No function here has more arguments. They are passed on as words. */
@@ -131,3 +132,30 @@ static inline int pmix_status_for(const char *function, int error)
     X(PMIx_Proc_create)                                                                            \
     X(PMIx_Data_buffer_create)                                                                     \
     X(PMIx_Info_load) X(PMIx_Info_xfer) X(PMIx_Argv_append_nosize) X(PMIx_Value_unload)
+
+/* Likewise, among those that can fail. */
+static inline bool pmix_makes_data(const char *function)
+{
+    return strstr(function, "PMIx_Data_") || strstr(function, "PMIx_Info_list_");
+}
+
+/* The block that PMIx's own thread has made as the answer to a request that succeeded, or NULL. */
+static inline void *pmix_answer_of(const char *function, void *const *arguments)
+{
+    enum {
+        STRING = 3,
+        BYTE_OBJECT = 27
+    };
+    const struct {
+        char process_and_key[776];
+        uint16_t type;
+        void *data;
+    } *published = arguments[0];
+
+    if (strcmp(function, "PMIx_Group_construct") == 0)
+        return *(void **)arguments[5];
+    if (strcmp(function, "PMIx_Lookup") == 0 &&
+        (published->type == STRING || published->type == BYTE_OBJECT))
+        return published->data;
+    return NULL;
+}

@@ -18,7 +18,6 @@ enum {
     MAX_DEPTH = UNWINDER_MOST_FRAMES,
     MAX_SCRIPT_DEPTH = 40,
     MAX_POSITIONS = 128, /* one for each thread, or for each size of a variable-length array */
-    UNWINDINGS_BEFORE_POSITION = 16,
 };
 
 static struct word_table stacks;

@@ -4,6 +4,11 @@
 #include "preload/base/word_table.h"
 #include "preload/stacks/modules.h"
 
+/* After so many, a stack is recognised by its position. */
+enum {
+    UNWINDINGS_BEFORE_POSITION = 16
+};
+
 /* What stacks have in common if they differ only in the shim's own frames. */
 struct birth_site {
     struct word_entry hash; /* the key is the same in each run of one build */

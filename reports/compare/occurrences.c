@@ -23,11 +23,18 @@ static bool ends_too_soon(const Scenario *scenario, const Finding *finding)
             finding->kind >= KIND_LEAK);
 }
 
+/* Whether the job was stopped only because the fault had taken some ranks out of an operation. */
+static bool is_expected_wait(const Scenario *scenario)
+{
+    return scenario->ending && scenario->ending->how == HOW_HANG && !scenario->is_cut_short;
+}
+
 /* What the scenarios of one point show of one cause. */
 struct tally {
     gint64 most; /* on one rank */
     guint with_cause;
     guint ended_too_soon;
+    guint expected_waits;
 };
 
 static struct tally tally_of(const PointGroup *group, const Cause *cause, const Finding *finding)
@@ -39,6 +46,7 @@ static struct tally tally_of(const PointGroup *group, const Cause *cause, const 
         tally.most = scenario->part_of ? tally.most + count : MAX(tally.most, count);
         tally.with_cause += count > 0;
         tally.ended_too_soon += ends_too_soon(scenario, finding);
+        tally.expected_waits += is_expected_wait(scenario);
     }
     return tally;
 }
@@ -145,6 +153,19 @@ static bool may_be_chance(const Finding *finding, const Scenario *scenario,
     return false;
 }
 
+/* Whether the baseline's scenarios may have ended before the finding could show. An expected wait
+ * that both have hides nothing that Open MPI loses in the failed call. */
+static bool was_hidden(const Finding *finding, const Scenario *scenario, struct tally before,
+                       struct tally now)
+{
+    bool waits_alike = finding->owner == OWNER_MPI && is_expected_wait(scenario) &&
+                       before.expected_waits == before.ended_too_soon &&
+                       now.expected_waits >= before.expected_waits;
+
+    return before.ended_too_soon > 0 && !waits_alike &&
+           now.ended_too_soon < before.ended_too_soon + ends_too_soon(scenario, finding);
+}
+
 static enum change change_at_known_point(const struct comparison *comparison, const Cause *cause,
                                          const Finding *finding, const Scenario *scenario,
                                          const struct counterpart *earlier)
@@ -161,7 +182,8 @@ static enum change change_at_known_point(const struct comparison *comparison, co
         finding->call != scenario->call && !scenario->site)
         return CHANGE_UNCHANGED;
     if (without_fault > 0)
-        before = (struct tally){MAX(before.most, without_fault), 0, before.ended_too_soon};
+        before = (struct tally){MAX(before.most, without_fault), 0, before.ended_too_soon,
+                                before.expected_waits};
     if (before.most > 0)
         return has_grown(finding, scenario, earlier, before, now, own) ? CHANGE_GROWN
                                                                        : CHANGE_UNCHANGED;
@@ -169,8 +191,7 @@ static enum change change_at_known_point(const struct comparison *comparison, co
     if (earlier->has_other_size && finding->owner == OWNER_MPI &&
         (before.ended_too_soon > 0 || is_between_peers(scenario)))
         return is_known ? CHANGE_UNCHANGED : CHANGE_NOT_COMPARED;
-    if (before.ended_too_soon > 0 &&
-        now.ended_too_soon < before.ended_too_soon + ends_too_soon(scenario, finding))
+    if (was_hidden(finding, scenario, before, now))
         return is_known ? CHANGE_UNCHANGED : CHANGE_UNCOVERED;
     if (older_baseline_folded(comparison->baseline, finding) ||
         (is_known && may_be_chance(finding, scenario, earlier->group)))

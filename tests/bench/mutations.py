@@ -10,7 +10,7 @@ import re
 import shutil
 
 from coverage import CACHE, FILES, HERE, check
-from harmless import why_harmless
+from harmless import HARMLESS_MISSES, why_harmless
 from rig import print_row
 from statements import statements, with_switches
 
@@ -59,7 +59,7 @@ class SwitchedBuild:
 def read_reach(log, report):
     """For each statement, the cases and sites that ran it, those with the fewest scenarios first.
 
-    The list is empty for one that only ever freed NULL.
+    The list is empty for one that never had anything to free.
     """
     sizes = collections.Counter((s.get("unharmed", s["id"]), s["site"]) for s in report["scenarios"])
     launched = {s["id"] for s in report["scenarios"] if not s["site"] and not s.get("forked")}
@@ -97,16 +97,31 @@ def audits_for(pairs):
 
 def functions_blamed(rig, build, number, pairs):
     """Returns None if no audit was red."""
+    dropped, kept = rig.folder / f"dropped-{number}", rig.folder / f"kept-{number}"
+
     for flags in audits_for(pairs):
-        output = rig.folder / f"dropped-{number}"
-        words = ["audit", "--mpirun", build.mpirun, "--baseline", "baseline.json", "--timeout", 60, *flags]
-        process, _ = rig.run("env", f"DROPPED_STATEMENT={number}", "commfault", *words, "-o", output)
-        report = json.loads((output / "report.json").read_text())
-        shutil.rmtree(output)
-        # Exit status 3 would not tell: an audit in which no fault fires has it too.
-        if process.returncode == 1 or any(each["outcome"] == "error" for each in report["scenarios"]):
-            worse = [each for each in report["defects"] if each["change"] in ("new", "grown")]
-            return [each["function"] or "?" for each in worse]
+        audit = ["commfault", "audit", "--mpirun", build.mpirun, "--timeout", 60, *flags]
+        rig.run("env", f"DROPPED_STATEMENT={number}", *audit, "-o", dropped)
+        blamed = worse_than(rig, dropped, "baseline.json")
+        # A few cases run points that the whole audit skips, so some of their results are not compared
+        # with its baseline. Two whole audits would have the same points, as these two do.
+        if blamed is None:
+            rig.run(*audit, "-o", kept)
+            blamed = worse_than(rig, dropped, kept)
+            shutil.rmtree(kept)
+        shutil.rmtree(dropped)
+        if blamed is not None:
+            return blamed
+    return None
+
+
+def worse_than(rig, results, baseline):
+    """The functions of the new and grown defects, or None if the verdict is not red."""
+    process, _ = rig.run("commfault", "report", results, "--baseline", baseline, "--format", "json")
+    report = json.loads(process.stdout)
+    # Exit status 3 would not tell: an audit in which no fault fires has it too.
+    if process.returncode == 1 or any(each["outcome"] == "error" for each in report["scenarios"]):
+        return [each["function"] or "?" for each in report["defects"] if each["change"] in ("new", "grown")]
     return None
 
 
@@ -125,11 +140,16 @@ def measure(rig):
         """Returns the result, and its reason or the functions that were blamed."""
         if number not in reach:
             return "never run", []
-        reason = why_harmless(build.statements[number][1]) if reach[number] else "only ever frees NULL"
+        statement = build.statements[number][1]
+        reason = why_harmless(statement) if reach[number] else "never has anything to free"
         if reason:
             return "harmless", [reason]
         blamed = functions_blamed(rig, build, number, reach[number])
-        return ("missed", []) if blamed is None else ("caught", blamed)
+        if blamed is not None:
+            return "caught", blamed
+        reason = HARMLESS_MISSES.get((statement.function, statement.line))
+        results["harmless misses"] += bool(reason)
+        return ("harmless", [reason]) if reason else ("missed", [])
 
     with concurrent.futures.ThreadPoolExecutor(2) as pool:
         outcomes = pool.map(try_statement, range(len(build.statements)))
@@ -139,9 +159,11 @@ def measure(rig):
             place = f"{path}:{statement.line} {statement.function}"
             print(f"{result:<10}{place}: {statement.text} {', '.join(sorted(set(remarks)))}", flush=True)
     ran = len(build.statements) - results["never run"]
+    matter = ran - results["harmless"]
     for subject, part, whole, target in [
         ("statements that run", ran, len(build.statements), 0.85),
-        ("of those not harmless, caught", results["caught"], ran - results["harmless"], 0.9),
+        ("of those not harmless, caught", results["caught"], matter, 0.9),
+        ("the same, without HARMLESS_MISSES", results["caught"], matter + results["harmless misses"], 0),
         ("of those, placed in the edited function", results["in function"], results["caught"], 0),
     ]:
         print_row(subject, f"{part} of {whole}", part / whole, target, at_least=True)

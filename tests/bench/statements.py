@@ -16,7 +16,13 @@ FUNCTIONS = [
 ]
 CALL = re.compile(rf"(?<![\w.>])(?:{'|'.join(FUNCTIONS)})\s*\(")
 BEFORE_STATEMENT = re.compile(r"(?:[;{}:]|\belse|(?<!\(void)\))\s*$")
-ACCEPTS_NULL = re.compile(r"(?:free|opal_argv_free) *\((.*)\) *;")
+# For statements that may have nothing to free: the condition on their argument that says they have.
+HAS_SOMETHING = {
+    "free|opal_argv_free": "0 != ({0})",
+    "OPAL_LIST_DESTRUCT": "0 != opal_list_get_size({0})",
+    "PMIX_DATA_BUFFER_DESTRUCT": "0 != ({0})->base_ptr",
+    "PMIX_(?:INFO|PDATA)_DESTRUCT": "PMIX_UNDEF != ({0})->value.type && PMIX_UINT32 != ({0})->value.type",
+}
 FUNCTION_HEAD = re.compile(r"^(?!OBJ_)[A-Za-z_][^;{}()=:]*?(\w+)\s*\([^;{}]*\)\s*\{", re.M)
 
 
@@ -41,12 +47,19 @@ def statements(text):
             yield Statement(start, rest.end(), code.count("\n", 0, start) + 1, functions[-1], words)
 
 
+def has_effect(statement):
+    """An expression in C."""
+    for names, condition in HAS_SOMETHING.items():
+        if call := re.match(rf"(?:{names}) *\((.*)\) *;", statement.text):
+            return condition.format(call[1])
+    return "1"
+
+
 def with_switches(text, first_number):
     """The same lines, in which each of those statements asks switches.c whether it is to run."""
     for number, statement in reversed(list(enumerate(statements(text), first_number))):
         original = text[statement.start:statement.end]
-        freed = ACCEPTS_NULL.match(statement.text)
-        question = f"statement_is_on({number}, {f'0 != ({freed[1]})' if freed else 1})"
+        question = f"statement_is_on({number}, {has_effect(statement)})"
         switch = f"do {{ extern int statement_is_on(int, int); if ({question}) "
         text = f"{text[:statement.start]}{switch}{original} }} while (0);{text[statement.end:]}"
     return text

@@ -12,7 +12,7 @@ enum {
     MOST_STATEMENTS = 4096
 };
 
-/* A statement that frees NULL has no effect. */
+/* A statement that has nothing to free has no effect. */
 int statement_is_on(int number, int has_effect);
 
 static const char *or_empty(const char *text)

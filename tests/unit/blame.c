@@ -116,6 +116,14 @@ TEST(a_crash_is_in_the_clean_up_or_comes_from_the_step)
     assert_blame(ENDING_FAILURE, "crash-site", "ompi_comm_finalize", 90);
 }
 
+TEST(a_crash_after_an_allocation_is_at_the_function_that_did_not_check_it)
+{
+    begin_crash(SITE_ALLOC, "opal_info_dup:7 ompi_comm_activate:41 " IN_DUP, 0);
+    assert_blame(ENDING_FAILURE, "unchecked-result", "ompi_comm_activate", 41);
+    begin_crash(SITE_ALLOC, "opal_info_dup:7 ompi_comm_dup:22 MPI_Comm_dup:70 app/main:3", 0);
+    assert_blame(ENDING_FAILURE, "crash-site", "opal_info_dup", 7);
+}
+
 TEST(a_hang_is_at_the_function_that_waits_in_the_clean_up)
 {
     begin_rank(0, 1, LEDGER_RUNNING);
@@ -142,6 +150,7 @@ int main(void)
         cmocka_unit_test(of_two_releases_the_error_paths_is_blamed_or_else_the_later),
         cmocka_unit_test(a_swallowed_error_is_the_last_function_that_was_given_it),
         cmocka_unit_test(a_crash_is_in_the_clean_up_or_comes_from_the_step),
+        cmocka_unit_test(a_crash_after_an_allocation_is_at_the_function_that_did_not_check_it),
         cmocka_unit_test(a_hang_is_at_the_function_that_waits_in_the_clean_up),
     };
 

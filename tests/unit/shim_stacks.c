@@ -49,14 +49,17 @@ __attribute__((noinline)) static void capture_from_100_places(const struct stack
 
 TEST(many_stacks_with_the_same_inner_frames_are_all_recognised)
 {
-    const struct stack *stacks[5][100];
+    enum {
+        LAST = UNWINDINGS_BEFORE_POSITION + 2
+    };
+    const struct stack *stacks[LAST + 1][100];
 
-    for (volatile int pass = 0; pass < 5; pass++)
+    for (volatile int pass = 0; pass <= LAST; pass++)
         capture_from_100_places(stacks[pass]);
-    assert_memory_equal(stacks[0], stacks[4], sizeof stacks[0]);
+    assert_memory_equal(stacks[0], stacks[LAST], sizeof stacks[0]);
     for (int index = 0; index < 100; index++) {
-        assert_ptr_not_equal(stacks[4][index], stacks[4][(index + 1) % 100]);
-        assert_int_equal(stacks[4][index]->unwindings, 2);
+        assert_ptr_not_equal(stacks[LAST][index], stacks[LAST][(index + 1) % 100]);
+        assert_int_equal(stacks[LAST][index]->unwindings, UNWINDINGS_BEFORE_POSITION);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "preload/hooks/objects/heap_hooks.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "preload/base/address_marks.h"
@@ -85,6 +86,16 @@ static void follow_block(void *block, size_t size, const void *caller)
     if (this_thread.allocates_for_mpi || allocation_is_for_mpi(caller))
         heap_objects_add(block, 0, (uint32_t)size);
     lock_release();
+}
+
+void heap_hooks_adopt(void *block)
+{
+    bool was_for_mpi = this_thread.allocates_for_mpi;
+
+    this_thread.allocates_for_mpi = true;
+    if (block && shim.follows_blocks)
+        follow_block(block, malloc_usable_size(block), NULL);
+    this_thread.allocates_for_mpi = was_for_mpi;
 }
 
 /* `caller` is NULL for a block that is not to be followed. */

@@ -15,3 +15,6 @@ void heap_hooks_choose(void);
 /* False if the program's calls reach another malloc before the shim's, or a sanitizer has the heap.
  * Call it without the lock, after heap_hooks_choose. */
 bool heap_hooks_see_blocks(void);
+
+/* Follows a block that another thread has made for Open MPI. It may be NULL. */
+void heap_hooks_adopt(void *block);

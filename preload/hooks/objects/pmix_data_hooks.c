@@ -1,11 +1,11 @@
-/* PMIx makes arrays, buffers and copies of values that then belong to its caller. If that is Open
- * MPI, their blocks are followed as Open MPI's own. */
+#include "preload/hooks/objects/pmix_data_hooks.h"
+
 #include "preload/base/lock.h"
 #include "preload/base/state.h"
+#include "preload/hooks/objects/heap_hooks.h"
 #include "preload/loader/interposition.h"
 #include "preload/loader/symbols.h"
 #include "preload/ompi/functions.h"
-#include "preload/ompi/operations.h"
 #include "preload/stacks/modules.h"
 
 /* The result is a status or a pointer. */
@@ -31,6 +31,20 @@ __attribute__((noinline)) static void *make_data(OPERATION_PARAMETERS, data_func
     void *result = real(OPERATION_ARGUMENTS);
     this_thread.allocates_for_mpi = was_for_mpi;
     return result;
+}
+
+int pmix_data_run(OPERATION_PARAMETERS, const char *name, operation_function *real,
+                  const void *caller)
+{
+    bool is_for_mpi = is_in_core_library(caller);
+    bool was_for_mpi = this_thread.allocates_for_mpi;
+
+    this_thread.allocates_for_mpi = was_for_mpi || (is_for_mpi && pmix_makes_data(name));
+    int status = real(OPERATION_ARGUMENTS);
+    this_thread.allocates_for_mpi = was_for_mpi;
+    if (is_for_mpi && status == 0)
+        heap_hooks_adopt(pmix_answer_of(name, (void *[]){OPERATION_ARGUMENTS}));
+    return status;
 }
 
 #define DEFINE_HOOK(name)                                                                          \

@@ -1,6 +1,7 @@
 /* The `pmix` site. PMIx's own calls come through these hooks too, and are passed on. */
 #include "preload/base/lock.h"
 #include "preload/faults/faults.h"
+#include "preload/hooks/objects/pmix_data_hooks.h"
 #include "preload/loader/interposition.h"
 #include "preload/ompi/functions.h"
 #include "preload/ompi/operations.h"
@@ -32,7 +33,7 @@ __attribute__((noinline)) static int run_request(OPERATION_PARAMETERS, const str
     if (error)
         return pmix_status_for(hook->name, error);
     is_in_pmix = true;
-    int status = real(OPERATION_ARGUMENTS);
+    int status = pmix_data_run(OPERATION_ARGUMENTS, hook->name, real, caller);
     is_in_pmix = was_in_pmix;
     return status;
 }

@@ -58,6 +58,7 @@ static const struct blame_rule {
     {"error-return",        BAD_RETURNS,           ANYONE,  NULL,                      at_mpi_function},
     {"ends-process",        CRASHES,               ANYONE,  ended_without_signal,      at_ending_step},
     {"crash-under-call",    CRASHES,               MPI,     follows_failed_mpi_call,   at_call_that_crashed},
+    {"unchecked-result",    CRASHES,               MPI,     used_failed_allocation,    at_unchecked_allocation},
     {"crash-site",          CRASHES,               ANYONE,  crashed_by_itself,         at_crash},
     {"program-waits",       HANGS,                 PROGRAM, NULL,                      at_programs_wait},
     {"dropped-error",       CRASHES | HANGS,       MPI,     error_was_dropped,         at_dropped_error},

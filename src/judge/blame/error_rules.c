@@ -98,7 +98,34 @@ struct suspect at_call_that_crashed(const struct symptom *symptom)
     return suspect;
 }
 
-/* After a failed allocation, the function that uses the null pointer lacks the check. */
+/* Whether the crash came under the function that was given the null pointer. That is the one that
+ * allocated, or the caller of those that only make an object for it. */
+bool used_failed_allocation(const struct symptom *symptom)
+{
+    const FaultPath *path = &symptom->path;
+
+    if (!path->fault || path->fault->kind != SITE_ALLOC)
+        return false;
+    struct overlap overlap = stack_overlap(symptom->finding->stack, path->stack);
+    for (guint index = 0; overlap.exists && index < overlap.in_second; index++) {
+        const char *function = frame_function(frame_at(path->stack, index));
+        if (frame_is_mpi(path->stack, index) && !ompi_allocates_for_caller(function) &&
+            !ompi_makes_for_caller(function, "group"))
+            return false;
+    }
+    return overlap.exists && frame_is_mpi(path->stack, overlap.in_second);
+}
+
+/* This may be a helper in a header: in a debug build, OBJ_NEW itself lacks the check. */
+struct suspect at_unchecked_allocation(const struct symptom *symptom)
+{
+    const GPtrArray *stack = symptom->finding->stack;
+
+    return (struct suspect){MISTAKE_CRASH, stack,
+                            stack_overlap(stack, symptom->path.stack).in_first, symptom->path};
+}
+
+/* After any other failed allocation, the function that uses the null pointer lacks the check. */
 bool crashed_by_itself(const struct symptom *symptom)
 {
     return !symptom->path.fault || symptom->finding->owner == OWNER_APPLICATION ||
@@ -130,10 +157,6 @@ struct suspect at_crash(const struct symptom *symptom)
 {
     const GPtrArray *stack = symptom->finding->stack;
 
-    /* In a debug build, the function that makes every object uses its block unchecked. */
-    if (symptom->path.fault && symptom->path.fault->kind == SITE_ALLOC && frame_is_mpi(stack, 0) &&
-        ompi_allocates_for_caller(frame_function(frame_at(stack, 0))))
-        return (struct suspect){MISTAKE_CRASH, stack, 0, symptom->path};
     /* A wait that crashes was given a bad request. */
     struct suspect suspect = {MISTAKE_CRASH, stack,
                               skip_waits(stack, skip_freeing_functions(stack, 0)), symptom->path};

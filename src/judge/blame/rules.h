@@ -38,8 +38,9 @@ rule_condition handle_was_left, retry_has_failed, blocks_later_creation;
 rule_place at_owner_of_handle, at_step_before_retry, at_waiter_for_step, at_mpi_function;
 
 /* error_rules.c */
-rule_condition ended_without_signal, follows_failed_mpi_call, crashed_by_itself, error_was_dropped,
-    crashed_in_clean_up, waits_outside_failed_call, waits_in_polling_loop;
+rule_condition ended_without_signal, follows_failed_mpi_call, used_failed_allocation,
+    crashed_by_itself, error_was_dropped, crashed_in_clean_up, waits_outside_failed_call,
+    waits_in_polling_loop;
 rule_place at_dropped_error, at_ignoring_line, at_own_check, at_answering_function, at_ending_step,
-    at_call_that_crashed, at_crash, at_failed_step, at_programs_wait, at_last_to_get_error,
-    at_polling_caller, at_waiting_function;
+    at_call_that_crashed, at_unchecked_allocation, at_crash, at_failed_step, at_programs_wait,
+    at_last_to_get_error, at_polling_caller, at_waiting_function;

@@ -13,8 +13,8 @@ static Finding *finding_for(const Ledger *ledger, const struct ledger_event *blo
 
     finding->revision = 3;
     finding->scope = ledger_scope_at(ledger, block->serial);
-    finding->detail =
-        text_printf("A block of %s outlived MPI_Finalize.", counted(block->lost.size, "byte"));
+    finding->detail = text_printf("A block of %s %s.", counted(block->lost.size, "byte"),
+                                  lost_object_fate(ledger));
     return finding;
 }
 
@@ -40,7 +40,7 @@ static void find_growing_lists(const Ledger *ledger, Collector *findings)
 
 void find_lost_blocks(const Ledger *ledger, Collector *findings, Collector *fault_free_losses)
 {
-    if (ledger->header.state != LEDGER_FINALIZED)
+    if (!lost_objects_were_sought(ledger))
         return;
     find_growing_lists(ledger, findings);
     EACH_EVENT (block, ledger, RECORD_LOST_BLOCK) {

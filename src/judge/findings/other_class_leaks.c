@@ -30,6 +30,18 @@ static const char *class_of(const Ledger *ledger, const struct ledger_event *obj
     return text_of(name ? ompi_class_in_reports(name) : "object");
 }
 
+bool lost_objects_were_sought(const Ledger *ledger)
+{
+    return ledger->header.state == LEDGER_FINALIZED ||
+           ledger->header.flags & LEDGER_SEARCHED_WHEN_STOPPED;
+}
+
+const char *lost_object_fate(const Ledger *ledger)
+{
+    return ledger->header.state == LEDGER_FINALIZED ? "outlived MPI_Finalize"
+                                                    : "was out of reach when the job was stopped";
+}
+
 const char *lost_object_birth_call(const Ledger *ledger, const struct ledger_event *object)
 {
     return object->call ? ledger_text(ledger, object->call)
@@ -48,8 +60,9 @@ static struct loss *loss_new(const Ledger *ledger, const struct ledger_event *ob
     loss->finding->class = class_of(ledger, object);
     loss->finding->count = 0;
     loss->finding->revision = 2;
-    loss->finding->detail = text_of(object->lost.size ? "It outlived MPI_Finalize."
-                                                      : "It never went back to its free list.");
+    loss->finding->detail =
+        text_printf("It %s.", object->lost.size ? lost_object_fate(ledger)
+                                                : "never went back to its free list");
     return loss;
 }
 
@@ -60,7 +73,8 @@ static void add_object(struct loss *loss, const Ledger *ledger, const struct led
 
     if (is_faulted && !loss->is_in_faulted_call) {
         loss->first = object;
-        loss->finding->revision = fault->hit.is_real ? 3 : 2;
+        loss->finding->revision =
+            fault->hit.is_real || ledger->header.state != LEDGER_FINALIZED ? 3 : 2;
     }
     loss->finding->count++;
     loss->is_in_faulted_call |= is_faulted;
@@ -126,7 +140,7 @@ static bool is_worth_reporting(const Ledger *ledger, const struct loss *loss)
 
 void find_other_class_leaks(const Ledger *ledger, Collector *findings, Collector *fault_free_losses)
 {
-    if (ledger->header.state != LEDGER_FINALIZED)
+    if (!lost_objects_were_sought(ledger))
         return;
     g_autoptr(GPtrArray) losses = gather_losses(ledger);
     bool keyvals_may_be_held = false;

@@ -20,3 +20,8 @@ bool lost_object_was_handed_out(const Ledger *ledger, const struct ledger_event 
 
 /* The MPI function under which a lost object or block was made, or NULL. */
 const char *lost_object_birth_call(const Ledger *ledger, const struct ledger_event *object);
+
+bool lost_objects_were_sought(const Ledger *ledger);
+
+/* How the loss was seen, as the end of a sentence about the object. */
+const char *lost_object_fate(const Ledger *ledger);
