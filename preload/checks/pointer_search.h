@@ -27,7 +27,7 @@ struct pointer_search {
 /* Call it without the lock, when MPI has started. */
 void pointer_search_start(void);
 
-/* `roots` calls the next three functions. Returns false, and marks the ledger, if the process
+/* `roots` calls the next four functions. Returns false, and marks the ledger, if the process
  * cannot read its own memory, or the search has run out of its budget. */
 bool pointer_search_run(struct pointer_search search, void (*roots)(struct pointer_search *));
 void pointer_search_from(struct pointer_search *search, const void *start, size_t size);

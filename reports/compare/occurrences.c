@@ -114,9 +114,12 @@ static bool is_between_peers(const Scenario *scenario)
     return site != SITE_COUNT && site_has(site, DEPENDS_ON_PEER);
 }
 
-/* At the other sites, the timing of messages may decide which of a point's scenarios shows what. */
+/* At the other sites, the timing of messages may decide which of a point's scenarios shows what. A
+ * constructor that gives up after its own allocation has left no message in flight. */
 static bool is_repeatable(const Scenario *scenario)
 {
+    if (scenario->is_own_allocation)
+        return !scenario->is_cut_short && !scenario->is_error_dropped;
     return !is_between_peers(scenario) && site_from_name(scenario->site ?: "") != SITE_ALLOC;
 }
 

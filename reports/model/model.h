@@ -288,6 +288,7 @@ typedef struct {
     const char *follows;
     bool has_failed_cleanly; /* every rank got the error, and finalized with nothing corrupted */
     bool depends_on_timing;  /* another run of the same build may not have this point */
+    bool is_own_allocation;  /* the code of the life cycle asks for it itself */
     bool is_error_dropped;   /* the call that had the fault returned success */
     bool is_on_changed_line; /* the failed allocation is one that --diff has added */
     /* Of a run without a fault: the sites that were searched for points, and each point that was

@@ -260,6 +260,7 @@ const struct schema scenario_schema = SCHEMA(
     OPTIONAL(revision, NUMBER, NULL),
     OPTIONAL(point, TEXT, NULL),
     OPTIONAL(depends_on_timing, FLAG, NULL),
+    FLAG(own_allocation),
     FLAG(on_changed_line),
     FLAG(error_dropped),
     OPTIONAL(follows, TEXT, NULL),

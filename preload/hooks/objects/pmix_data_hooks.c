@@ -11,15 +11,20 @@
 /* The result is a status or a pointer. */
 typedef void *data_function(OPERATION_PARAMETERS);
 
-static bool is_in_core_library(const void *caller)
+/* Returns NULL if no blocks are followed. */
+static const struct module *module_of_caller(const void *caller)
 {
     if (!shim.is_on || !shim.follows_blocks || this_thread.holds_lock)
-        return false;
+        return NULL;
     lock_acquire();
     const struct module *module = module_of_code(caller);
-    bool is_core = module && module_contains(module, NEXT_IF_ANY(ompi_proc_for_name));
     lock_release();
-    return is_core;
+    return module;
+}
+
+static bool is_core_library(const struct module *module)
+{
+    return module && module_contains(module, NEXT_IF_ANY(ompi_proc_for_name));
 }
 
 __attribute__((noinline)) static void *make_data(OPERATION_PARAMETERS, data_function *real,
@@ -27,7 +32,7 @@ __attribute__((noinline)) static void *make_data(OPERATION_PARAMETERS, data_func
 {
     bool was_for_mpi = this_thread.allocates_for_mpi;
 
-    this_thread.allocates_for_mpi = was_for_mpi || is_in_core_library(caller);
+    this_thread.allocates_for_mpi = was_for_mpi || is_core_library(module_of_caller(caller));
     void *result = real(OPERATION_ARGUMENTS);
     this_thread.allocates_for_mpi = was_for_mpi;
     return result;
@@ -36,13 +41,14 @@ __attribute__((noinline)) static void *make_data(OPERATION_PARAMETERS, data_func
 int pmix_data_run(OPERATION_PARAMETERS, const char *name, operation_function *real,
                   const void *caller)
 {
-    bool is_for_mpi = is_in_core_library(caller);
+    const struct module *module = module_of_caller(caller);
     bool was_for_mpi = this_thread.allocates_for_mpi;
 
-    this_thread.allocates_for_mpi = was_for_mpi || (is_for_mpi && pmix_makes_data(name));
+    this_thread.allocates_for_mpi =
+        was_for_mpi || (is_core_library(module) && pmix_makes_data(name));
     int status = real(OPERATION_ARGUMENTS);
     this_thread.allocates_for_mpi = was_for_mpi;
-    if (is_for_mpi && status == 0)
+    if (module && module->role == MODULE_MPI && status == 0)
         heap_hooks_adopt(pmix_answer_of(name, (void *[]){OPERATION_ARGUMENTS}));
     return status;
 }

@@ -149,6 +149,8 @@ static void add_point(const struct planner *planner, const Point *point)
     Task *task = add_fault(planner, name, point->rule);
     task->scenario->point = identity;
     task->scenario->depends_on_timing = point_depends_on_timing(point->site, point->stack);
+    task->scenario->is_own_allocation =
+        point->site == SITE_ALLOC && is_own_allocation(point->stack);
     task->scenario->is_on_changed_line = nearness == ON_CHANGED_LINE;
     task->scenario->call = point->call;
     task->has_held_handle = point->has_held_handle;

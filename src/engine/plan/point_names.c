@@ -40,9 +40,10 @@ const char *point_identity(const Campaign *campaign, enum site site, const char 
 
 bool point_depends_on_timing(enum site site, const GPtrArray *stack)
 {
+    if (site != SITE_ALLOC || is_own_allocation(stack))
+        return false;
     EACH (const Frame *, frame, stack) {
-        if (site == SITE_ALLOC && frame->origin == ORIGIN_MPI &&
-            ompi_allocates_by_timing(frame_function(frame)))
+        if (frame->origin == ORIGIN_MPI && ompi_allocates_by_timing(frame_function(frame)))
             return true;
     }
     return false;
