@@ -50,6 +50,8 @@ TEST(a_starting_rank_outlasts_the_launchers_own_timeout)
 
     assert_int_equal(decide(facts, waiting, waiting), JOB_IS_STUCK);
     assert_int_equal(decide(facts, starting, starting), JOB_GOES_ON);
+    facts.is_idle = true;
+    assert_int_equal(decide(facts, starting, starting), JOB_GOES_ON);
     facts.quiet_seconds = 6;
     assert_int_equal(decide(facts, starting, starting), JOB_IS_STUCK);
 }

@@ -6,7 +6,8 @@
 #define ABANDONED_SECONDS 2.0
 #define DEADLOCK_SECONDS 10.0
 
-/* In MPI's start, the launcher lets a rank wait two seconds for a peer's missing data. */
+/* In MPI's start, the launcher lets a rank wait two seconds for a peer's missing data.
+ * All are asleep meanwhile, so that idleness proves nothing after a fault there. */
 #define LEAST_PATIENCE_IN_START 0.5
 
 static bool is_in_failed_call(const struct ledger_header *header)
@@ -59,14 +60,16 @@ static bool may_be_deadlock(const struct hang_facts *facts)
 enum job_state hang_decide(const struct hang_facts *facts)
 {
     double patience = facts->patience;
+    bool is_idle = facts->is_idle;
 
     EACH_HEADER (header, facts->headers) {
         if (header->state == LEDGER_STARTING)
             patience = MAX(patience, LEAST_PATIENCE_IN_START);
+        is_idle &= header->state != LEDGER_STARTING || !header->fired_rules;
     }
     double quiet = facts->quiet_seconds / patience;
 
-    if (facts->is_idle || (quiet > DEADLOCK_SECONDS && may_be_deadlock(facts)))
+    if (is_idle || (quiet > DEADLOCK_SECONDS && may_be_deadlock(facts)))
         return JOB_IS_STUCK;
     if (quiet > ABANDONED_SECONDS &&
         (someone_is_abandoned(facts->headers) ||
