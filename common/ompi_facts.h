@@ -254,16 +254,17 @@ static inline bool ompi_shares_its_body(const char *function)
 }
 
 /* The code that makes and frees communicators, groups, topologies and procs, as opposed to the
- * components and containers that it uses. The schedule of a request is such a container. If that
- * cannot grow, an operation stays in flight, and a race decides what follows. */
+ * components and containers that it uses. A few functions are left out, because a failure there
+ * leaves an operation in flight, and a race decides what follows. */
 static inline bool ompi_is_life_cycle_code(const char *function)
 {
-    return !ompi_function_is_among(function, (const char *[]){"ompi_comm_request_*", NULL}) &&
-           ompi_function_is_among(function,
-                                  (const char *[]){"ompi_comm_*", "ompi_intercomm_*", "mca_comm_*",
-                                                   "ompi_group_*", "*mca_topo_base_*",
-                                                   "mca_topo_basic_*", "ompi_dpm_*", "disconnect_*",
-                                                   "ompi_proc_*", "*MPI_*", "*MPIX_*", NULL});
+    static const char *const racing[] = {"ompi_comm_request_*", "ompi_dpm_dyn_finalize", NULL};
+    static const char *const own[] = {"ompi_comm_*",  "ompi_intercomm_*", "mca_comm_*",
+                                      "ompi_group_*", "*mca_topo_base_*", "mca_topo_basic_*",
+                                      "ompi_dpm_*",   "disconnect_init",  "ompi_proc_*",
+                                      "*MPI_*",       "*MPIX_*",          NULL};
+
+    return ompi_function_is_among(function, own) && !ompi_function_is_among(function, racing);
 }
 
 /* Functions that only allocate what their caller asks for, and pass a failure on. */

@@ -73,6 +73,7 @@ static void **pml;
 static const char *pml_component;
 static const void *null_communicator;
 static const void *null_info;
+static const void *default_errhandler;
 static const void *null_message;
 static const void *null_request;
 static const void *no_proc_message;
@@ -148,8 +149,9 @@ static size_t communicator_fields(const void *communicator, struct field *fields
     size_t at = offsets.communicator_links + sizeof *links;
     for (; at < offsets.communicator_errhandler; at += WORD)
         fields[count++] = (struct field){word_at(communicator, at), CLASS_TOPOLOGY};
-    /* Until it has its groups, it has only the constructor's handler, which is not retained. */
-    if (links->remote_group)
+    /* Until it has its groups, it may still have the constructor's handler, which is not retained.
+     */
+    if (links->remote_group || word_at(communicator, at) != default_errhandler)
         fields[count++] = (struct field){word_at(communicator, at), CLASS_ERRHANDLER};
     return count;
 }
@@ -383,6 +385,7 @@ const char *layout_learn_before_start(void)
         return "unknown layout: Open MPI's object header has an unexpected size";
     offsets.count = offsets.header == DEBUG_HEADER_SIZE ? 2 * WORD : WORD;
     null_info = symbol_variable("ompi_mpi_info_null");
+    default_errhandler = symbol_variable("ompi_mpi_errors_are_fatal");
     null_request = symbol_variable("ompi_request_null");
     null_message = symbol_variable("ompi_message_null");
     no_proc_message = symbol_variable("ompi_message_no_proc");

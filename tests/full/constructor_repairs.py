@@ -10,6 +10,7 @@ CONSTRUCTORS = (
 COMM = "communicator/comm.c"
 CID = "communicator/comm_cid.c"
 REQUEST = "communicator/comm_request.c"
+CART_SUB = "mca/topo/base/topo_base_cart_sub.c"
 GRAPH = "mca/topo/base/topo_base_graph_create.c"
 DIST_GRAPH = "mca/topo/base/topo_base_dist_graph_create.c"
 ADJACENT = "mca/topo/base/topo_base_dist_graph_create_adjacent.c"
@@ -36,6 +37,10 @@ def discard(name):
 
 def give_up(request):
     return f"{{ ompi_request_cancel({request}); ompi_request_free(&{request}); }}"
+
+
+def give_up_if_any(request):
+    return f"{{ if (MPI_REQUEST_NULL != {request}) {give_up(request)} }}"
 
 
 def finish_later(requests, count):
@@ -190,7 +195,19 @@ INTERCOMMUNICATORS = [
         [after(COMM, 1715, "OBJ_RELEASE(new_group_pointer);")],
         "new_group_pointer",
     ),
-    Repair([], [before(COMM, 1665, give_up("req")), before(COMM, 1669, "ompi_request_free(&req);")]),
+    Repair(
+        [f"ompi_intercomm_create {LOSES} request"],
+        [before(COMM, 1665, give_up("req")), before(COMM, 1669, "ompi_request_free(&req);")],
+    ),
+    Repair(
+        [f"ompi_comm_allgather_emulate_intra {LOSES} request"],
+        [
+            before(COMM, 2045, "int posted = 0; sendreq = MPI_REQUEST_NULL;"),
+            after(COMM, 2061, "posted++;"),
+            after(COMM, 2102, f"while (rc && posted--) {give_up_if_any('req[posted]')}"),
+            before(COMM, 2103, f"if (rc) {give_up_if_any('sendreq')}"),
+        ],
+    ),
     Repair(["ompi_intercomm_create_from_groups frees a heap block"], [drop(COMM, 1817, "free")]),
     Repair(
         ["ompi_proc_unpack never frees"],
@@ -280,4 +297,79 @@ TOPOLOGIES = [
     ),
 ]
 
-REPAIRS = [*STEPS, *SETTING_UP, *INTRACOMMUNICATORS, *INTERCOMMUNICATORS, *TOPOLOGIES]
+NO_MEMORY = "OMPI_ERR_OUT_OF_RESOURCE"
+AS_INTER = "newcomm->c_flags |= OMPI_COMM_INTER;"  # or the destructor expects a remote group
+DISCARD_GRID = "OBJ_RELEASE(topo); ompi_comm_free(&temp_comm);"
+HANDLE_ERROR = "OMPI_ERRHANDLER_RETURN(err, old_comm, err, FUNC_NAME);"
+HANDLE_NO_MEMORY = (
+    "ompi_errhandler_invoke(errhandler, MPI_COMM_NULL, errhandler->eh_mpi_object_type, MPI_ERR_NO_MEM, "
+    "FUNC_NAME)"
+)
+
+
+def check_allocation(file, line, name, clean_up):
+    return after(file, line, f"if (!{name}) {{ {clean_up} return {NO_MEMORY}; }}")
+
+
+ALLOCATIONS = [
+    Repair(
+        [f"ompi_comm_set_nb {LOSES} communicator"],
+        [
+            before(COMM, 221, "newcomm->error_handler = NULL; OBJ_RELEASE(newcomm);"),
+            before(COMM, 234, "OBJ_RELEASE(newcomm);"),
+            *(before(COMM, line, f"{AS_INTER} OBJ_RELEASE(newcomm);") for line in (250, 261)),
+        ],
+        "newcomm",
+    ),
+    Repair([], [before(CID, 955, "ompi_comm_request_return(request);")]),
+    Repair([], [before(COMM, 1592, "ompi_comm_free(&newcomp);")]),
+    Repair(["ompi_comm_split_with_info crashes"], [before(COMM, 704, "if (newcomp->super.s_info)")]),
+    Repair(
+        ["ompi_comm_split_unguided crashes"],
+        [check_allocation(COMM, 1103, "split_info", "ompi_comm_free(&unguided_comm);")],
+    ),
+    Repair(
+        ["ompi_intercomm_create_from_groups crashes"],
+        [
+            check_allocation(COMM, 1775, "leader_procs", "ompi_comm_free(&local_comm);"),
+            before(COMM, 1791, "if (leader_group)"),
+            drop(COMM, 1803, "free"),
+            before(COMM, 1855, FREE_LEADERS),
+            before(COMM, 1876, f"{FREE_LEADERS} ompi_comm_free(&newcomp);"),
+        ],
+    ),
+    Repair(
+        ["MPI_Intercomm_merge crashes"],
+        [*(before(MERGE, line, "rc = ") for line in (105, 108)), before(MERGE, 111, "if (rc) goto exit;")],
+    ),
+    Repair(
+        ["MPI_Comm_create_from_group does not run"],
+        [Edit("mpi/c/comm_create_from_group.c", 103, NO_MEMORY, HANDLE_NO_MEMORY)],
+    ),
+    *(
+        Repair(
+            [f"MPI_{name}_create returns a code", f"MPI_{name}_create does not run"],
+            [Edit(f"mpi/c/{name.lower()}_create.c", 100, "return err;", HANDLE_ERROR)],
+        )
+        for name in ("Cart", "Graph")
+    ),
+    Repair(
+        [f"_mca_topo_base_select {LOSES} topology"],
+        [before("mca/topo/base/topo_base_comm_select.c", 193, "OBJ_RELEASE(module);")],
+        "module",
+    ),
+    Repair(
+        ["mca_topo_base_cart_sub frees a heap block"],
+        [drop(CART_SUB, 138, "free"), Edit(CART_SUB, 139, ".+", DISCARD_GRID)],
+    ),
+    Repair(
+        ["mca_topo_base_cart_sub crashes"],
+        [check_allocation(CART_SUB, 111, "d || !p", f"free(d); free(p); {DISCARD_GRID}")],
+    ),
+    Repair(
+        [f"mca_topo_base_cart_sub {LOSES} topology"], [before(CART_SUB, 121, "OBJ_RELEASE(topo);")], "topo"
+    ),
+    Repair([], [after(DIST_GRAPH, 165, f"if (!reqs) {{ err = {NO_MEMORY}; goto bail_out; }}")]),
+]
+
+REPAIRS = [*STEPS, *SETTING_UP, *INTRACOMMUNICATORS, *INTERCOMMUNICATORS, *TOPOLOGIES, *ALLOCATIONS]

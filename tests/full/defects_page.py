@@ -23,7 +23,8 @@ Outside these audits, a build with sparse groups
 def replay_flags(report, defect):
     """The shortest audit that shows it. Every audit runs the success path too."""
     scenario = next(s for s in report["scenarios"] if s["replay"] == defect["replay"])
-    return f"--calls {scenario.get('unharmed', scenario['id'])} --sites {scenario['site'] or 'free'}"
+    sites = "" if scenario["site"] == "alloc" else f" --sites {scenario['site'] or 'free'}"
+    return f"--calls {scenario.get('unharmed', scenario['id'])}{sites}"
 
 
 def section(report, allocations):
@@ -31,8 +32,8 @@ def section(report, allocations):
     yield f"{len(report['defects'])} defects account for {len(report['findings'])} findings."
     known = {defect["id"] for defect in report["defects"]}
     unchecked = sum(defect["id"] not in known for defect in allocations["defects"])
-    yield f"`commfault audit --sites alloc --distinct` finds {unchecked} more, which follow a failed"
-    yield "allocation and are not listed.\n"
+    yield f"`commfault audit --sites alloc --distinct` finds {unchecked} more, which follow other failed"
+    yield "allocations and are not listed.\n"
     yield "| kind | defect | trigger | findings | replay |"
     yield "|---|---|---|---|---|"
     for defect in report["defects"]:

@@ -133,7 +133,7 @@ class SourceBuild:
         (prefix / "lib").mkdir(parents=True)
         (prefix / "bin").mkdir()
         shutil.copy(self.tree / ".libs/libmpi.so", prefix / "lib/libmpi.so.40")
-        for name in ["mpirun", "ompi_info", "orted", "prted", "prterun"]:
+        for name in ["mpirun", "ompi_info", "orted", "prte", "prted", "prterun"]:
             if (stock.prefix / "bin" / name).exists():
                 shutil.copy(stock.prefix / "bin" / name, prefix / "bin")
         return OpenMpi(prefix)

@@ -6,6 +6,8 @@ from open_mpis import DENSE_GROUPS, SOURCE_4, SOURCE_5, Edit, conda, drop
 
 COMM = "communicator/comm.c"
 DUP = "mpi/c/comm_dup.c"
+CART_SUB = "mca/topo/base/topo_base_cart_sub.c"
+NO_FAULT = ["--sites", "proc_resolve"]  # never reached on one host
 RETURN = r"OMPI_ERRHANDLER_RETURN.*"
 HANDLE_TWICE = r"if (rc) OMPI_ERRHANDLER_INVOKE(comm, rc, FUNC_NAME); \g<0>"
 
@@ -115,3 +117,26 @@ def test_blocks_that_pmix_has_made_for_open_mpi(user):
 def test_a_grid_with_a_rank_left_out_hangs_when_the_ids_have_run_out(user):
     result = SOURCE_5.stock.audit(user, "--calls", "MPI_Cart_create:left-out-no-ids")
     assert result.status == 1 and "hang" in [defect["kind"] for defect in result.defects], result
+
+
+@pytest.mark.parametrize(
+    "edit, flags, function",
+    [
+        (drop(COMM, 2052, "free"), ["--calls", "MPI_Comm_split:inter"], "ompi_comm_allgather_emulate_intra"),
+        (drop(CART_SUB, 140), ["--calls", "MPI_Cart_sub"], "mca_topo_base_cart_sub"),
+        (drop(COMM, 2393, "free"), ["--calls", "MPI_Intercomm_create", *NO_FAULT], "ompi_proc_pack"),
+        (
+            drop("dpm/dpm.c", 242, "PMIX_PDATA_DESTRUCT"),
+            ["--calls", "MPI_Comm_accept", *NO_FAULT],
+            "ompi_dpm_connect_accept",
+        ),
+        (drop("dpm/dpm.c", 2148, "free"), ["--calls", "MPI_Comm_spawn:singleton"], "start_dvm"),
+    ],
+    ids=["while others wait", "beside a known leak", "packed by pmix", "answer of pmix", "singleton"],
+)
+def test_a_dropped_clean_up_turns_the_audit_red(user, edit, flags, function):
+    SOURCE_5.stock.audit(user, *flags, output="stock")
+    assert SOURCE_5.stock.audit(user, *flags, "--baseline", "stock").status == 0
+    result = SOURCE_5.variant(user.folder / "variant", [edit]).audit(user, *flags, "--baseline", "stock")
+    worse = [defect["function"] for defect in result.defects if defect["change"] in ("new", "grown")]
+    assert (result.status, worse) == (1, [function]), result

@@ -175,8 +175,9 @@ def test_the_users_own_preload_stays_on_5(user, program):
 
 def test_the_default_audit(session_user, default_audit):
     audit = default_audit
-    of_objects = [defect for defect in audit.defects if defect["kind"] != "heap-leak"]
-    assert audit.status == 1 and len(of_objects) <= 70, audit
+    of_allocations = [defect for defect in audit.defects if defect["sites"] == ["alloc"]]
+    of_objects = [d for d in audit.defects if d["kind"] != "heap-leak" and d not in of_allocations]
+    assert audit.status == 1 and len(of_objects) <= 70 and len(of_allocations) <= 30, audit
     assert len([s for s in audit.scenarios.values() if not s["site"] and s["outcome"] == "clean"]) > 120
     assert len((session_user.folder / "4.1.4/report.md").read_text()) <= 65536
 

@@ -217,3 +217,22 @@ def test_steps_that_fail_for_real(audit):
     assert summary(audit.findings_of("MPI_Comm_disconnect:refusing-delete")) == ["swallowed-error"]
     for case in ["MPI_Comm_split_type:no-ids", "MPI_Comm_free:refusing-delete"]:
         assert audit.scenarios[case]["outcome"] == "clean"
+
+
+def test_the_default_audit_fails_the_constructors_own_allocations(user):
+    audit = user.commfault("audit", "--np", 2, "--calls", "MPI_Cart_sub")
+    failed = [scenario for scenario in audit.scenarios.values() if scenario["site"] == "alloc"]
+    assert 4 <= len(failed) <= 30 and all(scenario["own_allocation"] for scenario in failed)
+    own = [d for d in audit.defects if d["function"] == "mca_topo_base_cart_sub" and d["sites"] == ["alloc"]]
+    assert {"use-after-free", "crash", "leak"} == {defect["kind"] for defect in own}
+    assert [defect["rule"] for defect in own if defect["kind"] == "crash"] == ["unchecked-result"]
+    assert any("--sites alloc fails them all" in limit for limit in audit.report["limits"])
+    chosen = user.commfault("audit", "--np", 2, "--calls", "MPI_Cart_sub", "--sites", "comm_set")
+    assert {scenario["site"] for scenario in chosen.scenarios.values()} == {None, "comm_set"}
+
+
+def test_a_rank_that_others_wait_for_shows_what_it_has_lost(user):
+    audit = user.commfault("audit", "--calls", "MPI_Comm_split:inter", "--sites", "message")
+    waits = [name for name, s in audit.scenarios.items() if s.get("note", "").startswith("Expected wait")]
+    lost = [name for name in waits if "leak:request" in summary(audit.findings_of(name))]
+    assert 0 < len(lost) < len(waits), audit
