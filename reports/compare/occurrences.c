@@ -1,5 +1,6 @@
 #include "reports/compare/occurrences.h"
 
+#include "common/ledger_format.h"
 #include "inject/revision.h"
 #include "inject/sites.h"
 #include "reports/model/frames.h"
@@ -157,11 +158,17 @@ static bool may_be_chance(const Finding *finding, const Scenario *scenario,
 }
 
 /* Whether the baseline's scenarios may have ended before the finding could show. An expected wait
- * that both have hides nothing that Open MPI loses in the failed call. */
-static bool was_hidden(const Finding *finding, const Scenario *scenario, struct tally before,
-                       struct tally now)
+ * that both have hides nothing that Open MPI loses in the failed call. But in a stopped rank, a
+ * stale pointer may have hidden a known loss from the search. */
+static bool was_hidden(const Cause *cause, const Finding *finding, const Scenario *scenario,
+                       struct tally before, struct tally now)
 {
-    bool waits_alike = finding->owner == OWNER_MPI && is_expected_wait(scenario) &&
+    enum object_class class = class_from_name(finding->class ?: "");
+    bool needs_search =
+        finding->kind == KIND_HEAP_LEAK ||
+        (finding->kind == KIND_LEAK && !class_is_counted(class) && class != CLASS_REQUEST);
+    bool waits_alike = finding->owner == OWNER_MPI && !(needs_search && cause->match) &&
+                       is_expected_wait(scenario) &&
                        before.expected_waits == before.ended_too_soon &&
                        now.expected_waits >= before.expected_waits;
 
@@ -194,7 +201,7 @@ static enum change change_at_known_point(const struct comparison *comparison, co
     if (earlier->has_other_size && finding->owner == OWNER_MPI &&
         (before.ended_too_soon > 0 || is_between_peers(scenario)))
         return is_known ? CHANGE_UNCHANGED : CHANGE_NOT_COMPARED;
-    if (was_hidden(finding, scenario, before, now))
+    if (was_hidden(cause, finding, scenario, before, now))
         return is_known ? CHANGE_UNCHANGED : CHANGE_UNCOVERED;
     if (older_baseline_folded(comparison->baseline, finding) ||
         (is_known && may_be_chance(finding, scenario, earlier->group)))

@@ -125,10 +125,10 @@ static void tune_launcher(struct builder *builder, const Task *task, bool shares
      * others, which only delays the launch's end. */
     set_default(builder, "OMPI_MCA_odls_base_sigkill_timeout", "0");
     /* Start-up takes nearly all of the workload's time, so skip what it does not need: hwloc's
-     * search for devices and PMIx's shared-memory store. */
+     * search for devices and its queries to the processor, and PMIx's shared-memory store. */
     if (task_runs_workload(task)) {
         set_default(builder, "HWLOC_PLUGINS_PATH", "/nonexistent");
-        set_default(builder, "HWLOC_COMPONENTS", "-linuxio,-pci");
+        set_default(builder, "HWLOC_COMPONENTS", "-linuxio,-pci,-x86");
         set_default(builder, "PMIX_MCA_gds", "hash");
     }
     if (!shares_machine)
