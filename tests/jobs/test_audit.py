@@ -97,8 +97,9 @@ def test_an_unreached_site_is_not_clean(audit):
 
 
 def test_waiting_for_a_failed_rank_is_no_hang(audit):
-    scenario = audit.scenarios["MPI_Comm_split:left-out/add_comm"]
-    assert scenario["outcome"] == "clean" and scenario["note"].startswith("Expected wait")
+    name = "MPI_Comm_split:left-out/add_comm"
+    assert audit.scenarios[name]["note"].startswith("Expected wait")
+    assert summary(audit.findings_of(name)) == ["leak:request"]  # as when no rank is left out
 
 
 def test_it_opens_with_the_defects_and_shows_progress(audit, module_user):
