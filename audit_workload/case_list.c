@@ -115,6 +115,8 @@ static int flags_of(const struct audit_case *one, void *mpi_library)
            (case_fails_itself(one) || one->traits & (REPEATS | NO_FAULTS) ? WORKLOAD_GETS_NO_FAULTS
                                                                           : 0) |
            (case_fails_itself(one) || one->traits & IS_REFUSED ? WORKLOAD_PROVOKES_ERROR : 0) |
+           (one->traits & STARTS_MPI_ITSELF && !(one->traits & USES_SESSION) ? WORKLOAD_STARTS_MPI
+                                                                             : 0) |
            (can_retry ? WORKLOAD_CAN_RETRY : 0);
 }
 

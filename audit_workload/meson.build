@@ -13,6 +13,7 @@ workload_case_sources = files(
   'cases/split_cases.c',
   'cases/start_cases.c',
   'cases/topology_cases.c',
+  'excuses.c',
   'reproducer_main.c',
   'runner.c',
 )

@@ -96,6 +96,9 @@ void print_reproducer_main(const struct audit_case *one, bool retries, const cha
     print_environment(one, only_runs);
     if (has_parent)
         print_set_up(one);
+    else if (one->traits & REACHES_OTHER_JOBS)
+        printf("    if (getenv(\"OMPI_PARENT_PORT\"))\n        return run_spawned_child(%s);\n",
+               one->traits & STAYS_CONNECTED ? "true" : "false");
     print_if(case_lacks_ids(one), "take_all_context_ids();");
     print_if(provokes,
              "if (argc > 1) { /* a fault injector makes the step fail */\n        " RUN_ONCE

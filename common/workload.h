@@ -19,6 +19,7 @@ enum workload_flag {
     WORKLOAD_FAILS_ITSELF = 1 << 3, /* a step fails in it, with no fault injected */
     WORKLOAD_GETS_NO_FAULTS = 1 << 4,
     WORKLOAD_PROVOKES_ERROR = 1 << 5, /* by such a step, or by wrong arguments */
+    WORKLOAD_STARTS_MPI = 1 << 6,     /* by MPI_Init, so it cannot be repeated */
 };
 
 /* A case that repeats its call does so in rounds. Open MPI's free lists grow by up to 64 items. */

@@ -26,13 +26,15 @@ enum case_trait {
     ON_REQUEST = 1 << 7,
     SINCE_REVISION_2 = 1 << 8, /* see inject/revision.h */
     SINCE_REVISION_3 = 1 << 9,
-    WITHOUT_IDS = 1 << 10,    /* the context ids run out once its parent has been made */
-    REPEATS = 1 << 11,        /* the call is made many times, with no fault */
-    IS_REFUSED = 1 << 12,     /* its arguments are wrong */
-    SENDS_EDGES = 1 << 13,    /* see pass_edge_tags() */
-    IS_SLOW = 1 << 14,        /* the launcher takes longer for each repeat of the call */
-    NO_FAULTS = 1 << 15,      /* another case has the same fault points */
-    RACES_BEFORE_5 = 1 << 16, /* it is ON_REQUEST in older releases */
+    WITHOUT_IDS = 1 << 10,     /* the context ids run out once its parent has been made */
+    REPEATS = 1 << 11,         /* the call is made many times, with no fault */
+    IS_REFUSED = 1 << 12,      /* its arguments are wrong */
+    SENDS_EDGES = 1 << 13,     /* see pass_edge_tags() */
+    IS_SLOW = 1 << 14,         /* the launcher takes longer for each repeat of the call */
+    NO_FAULTS = 1 << 15,       /* another case has the same fault points */
+    RACES_BEFORE_5 = 1 << 16,  /* it is ON_REQUEST in older releases */
+    STAYS_CONNECTED = 1 << 17, /* see stay_connected() */
+    USES_SESSION = 1 << 18,    /* to start MPI, which it can thus do again */
 };
 
 struct audit_case {
@@ -80,3 +82,6 @@ void stay_connected(MPI_Comm other_job);
 
 /* To be called before a case that SENDS_EDGES is repeated. */
 void pass_edge_tags(MPI_Comm parent);
+
+/* Says that the communicator is no leak, although the case does not free it. */
+void leave_to_finalize(MPI_Comm communicator);

@@ -1,6 +1,5 @@
 /* The audit's cases for the MPI calls that make and free the first communicators. */
 #include "audit_workload/cases/cases.h"
-#include "common/workload_interface.h"
 
 static int start_and_end(const struct case_context *context, MPI_Comm *result)
 {
@@ -16,10 +15,8 @@ void stay_connected(MPI_Comm other_job)
     MPI_Comm merged;
 
     MPI_Intercomm_merge(other_job, 0, &merged);
-    if (!commfault_leave_to_finalize)
-        return;
-    commfault_leave_to_finalize(other_job);
-    commfault_leave_to_finalize(merged);
+    leave_to_finalize(other_job);
+    leave_to_finalize(merged);
 }
 
 static int end_while_connected(const struct case_context *context, MPI_Comm *result)
@@ -58,10 +55,10 @@ const struct audit_case start_cases[] = {
     {"MPI_Finalize", NAMED(start_and_end), ON_WORLD, FIRST},
     /* Up to 4.1 the two jobs do not wait for each other, and now and then one hangs. */
     {"MPI_Finalize:connected", NAMED(end_while_connected), ON_WORLD,
-     FIRST | REACHES_OTHER_JOBS | RACES_BEFORE_5},
-    {"MPI_Session_init", NAMED(use_session), ON_WORLD, FIRST},
+     FIRST | REACHES_OTHER_JOBS | STAYS_CONNECTED | RACES_BEFORE_5},
+    {"MPI_Session_init", NAMED(use_session), ON_WORLD, FIRST | USES_SESSION},
     {"MPI_Session_init:second", NAMED(use_session), ON_WORLD, SECOND},
-    {"MPI_Session_finalize", NAMED(use_session), ON_WORLD, FIRST},
+    {"MPI_Session_finalize", NAMED(use_session), ON_WORLD, FIRST | USES_SESSION},
     {"MPI_Session_finalize:second", NAMED(use_session), ON_WORLD, SECOND},
     {0},
 };

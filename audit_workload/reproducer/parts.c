@@ -19,6 +19,11 @@ bool is_spawned(void)
     return parent != MPI_COMM_NULL && MPI_Comm_disconnect(&parent) == MPI_SUCCESS;
 }
 
+void leave_to_finalize(MPI_Comm communicator)
+{
+    (void)communicator;
+}
+
 void take_all_context_ids(void)
 {
     MPI_Comm copy;

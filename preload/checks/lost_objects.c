@@ -166,6 +166,24 @@ static void search_contacts(struct pointer_search *search)
     }
 }
 
+static bool is_from_pmix(struct heap_object *object, void *unused)
+{
+    (void)unused;
+    return object->is_from_pmix;
+}
+
+/* PMIx's memory is full of stale pointers, so it excuses only PMIx's own blocks. */
+static void search_caches_of_pmix(struct pointer_search *search)
+{
+    bool has_candidate = false;
+
+    EACH_HEAP_OBJECT (object)
+        has_candidate |= object->is_from_pmix && may_be_lost(object);
+    search->accept = is_from_pmix;
+    if (has_candidate)
+        pointer_search_from_pmix_globals(search);
+}
+
 /* Much of what Open MPI sets up at its first use stays until the process ends, as do the
  * caches of the C library and of PMIx. Before the teardown, a request's old pointer to its buffer
  * would hide many a loss. */
@@ -175,12 +193,11 @@ static void search_lasting_caches(struct pointer_search *search)
     if (may_have_lost_blocks())
         pointer_search_from_system_globals(search);
     if (may_have_lost_blocks())
-        pointer_search_from_pmix_globals(search);
+        search_caches_of_pmix(search);
 }
 
 static void search_running_library(struct pointer_search *search)
 {
-    search_lasting_caches(search);
     EACH_OBJECT (object) {
         if (object_is_readable(object) && class_is_counted(object_class(object)))
             search_object(search, object_address(object));
@@ -191,6 +208,7 @@ static void search_running_library(struct pointer_search *search)
             pointer_search_from(search, heap_object_address(object), object->size);
         }
     }
+    search_lasting_caches(search);
 }
 
 /* An object from the same stack as its holder is a loss of its own, as the nodes of a list are. */

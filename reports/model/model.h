@@ -301,6 +301,7 @@ typedef struct {
     gint64 allocation;      /* which one of its call was failed, from 1 */
     bool
         provokes_error; /* it is an audit's case in which a call is meant to fail without a fault */
+    bool starts_mpi;    /* an audit's case that does so itself, and thus runs only once */
     bool is_fault_tolerant; /* it is an audit's, and its launch has fault tolerance on */
     bool must_fire;
     bool is_cut_short; /* a crash or a hang ended the job before leaks could show */

@@ -271,6 +271,7 @@ const struct schema scenario_schema = SCHEMA(
     OPTIONAL(needs_control, FLAG, NULL),
     OPTIONAL(allocation, NUMBER, NULL),
     OPTIONAL(provokes_error, FLAG, NULL),
+    OPTIONAL(starts_mpi, FLAG, NULL),
     FLAG(fault_tolerant),
     OPTIONAL(must_fire, FLAG, NULL),
     FLAG(cut_short),

@@ -14,10 +14,16 @@ static const char *plain_launch(const struct recipe *recipe)
                        MAX(recipe->scenario->rank_count, 1));
 }
 
+/* Outside an audit, only Valgrind shows a single loss that follows no fault. */
 static const char *observed_launch(const struct recipe *recipe)
 {
-    return text_printf("commfault run%s%s --history -- %s", recipe->rule ? " --inject " : "",
-                       recipe->rule ? shell_word(recipe->rule) : "", plain_launch(recipe));
+    enum kind kind = recipe->defect->kind;
+    bool is_single_loss =
+        recipe->scenario->starts_mpi && (kind == KIND_LEAK || kind == KIND_HEAP_LEAK);
+
+    return text_printf("commfault run%s%s %s -- %s", recipe->rule ? " --inject " : "",
+                       recipe->rule ? shell_word(recipe->rule) : "",
+                       is_single_loss ? "--valgrind" : "--history", plain_launch(recipe));
 }
 
 static void append_commands(GString *out, const struct recipe *recipe)

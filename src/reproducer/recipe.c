@@ -8,8 +8,8 @@
 static const char *check_for(const Defect *defect, const Scenario *scenario)
 {
     if (defect->trigger > TRIGGER_PROGRAM || defect->kind == KIND_REF_LEAK ||
-        defect->kind == KIND_WRONG_RESULT || scenario->call == intern("MPI_Init") ||
-        scenario->call == intern("MPI_Finalize"))
+        defect->kind == KIND_WRONG_RESULT || scenario->starts_mpi ||
+        scenario->call == intern("MPI_Init") || scenario->call == intern("MPI_Finalize"))
         return NULL;
     if (defect->kind >= KIND_LEAK)
         return "check_growth";

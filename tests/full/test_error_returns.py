@@ -7,7 +7,7 @@ from open_mpis import DENSE_GROUPS, SOURCE_4, SOURCE_5, Edit, conda, drop
 COMM = "communicator/comm.c"
 DUP = "mpi/c/comm_dup.c"
 CART_SUB = "mca/topo/base/topo_base_cart_sub.c"
-NO_FAULT = ["--sites", "proc_resolve"]  # never reached on one host
+ONE_SITE = ["--sites", "comm_set"]
 RETURN = r"OMPI_ERRHANDLER_RETURN.*"
 HANDLE_TWICE = r"if (rc) OMPI_ERRHANDLER_INVOKE(comm, rc, FUNC_NAME); \g<0>"
 
@@ -124,10 +124,10 @@ def test_a_grid_with_a_rank_left_out_hangs_when_the_ids_have_run_out(user):
     [
         (drop(COMM, 2052, "free"), ["--calls", "MPI_Comm_split:inter"], "ompi_comm_allgather_emulate_intra"),
         (drop(CART_SUB, 140), ["--calls", "MPI_Cart_sub"], "mca_topo_base_cart_sub"),
-        (drop(COMM, 2393, "free"), ["--calls", "MPI_Intercomm_create", *NO_FAULT], "ompi_proc_pack"),
+        (drop(COMM, 2393, "free"), ["--calls", "MPI_Intercomm_create", *ONE_SITE], "ompi_proc_pack"),
         (
             drop("dpm/dpm.c", 242, "PMIX_PDATA_DESTRUCT"),
-            ["--calls", "MPI_Comm_accept", *NO_FAULT],
+            ["--calls", "MPI_Comm_accept", *ONE_SITE],
             "ompi_dpm_connect_accept",
         ),
         (drop("dpm/dpm.c", 2148, "free"), ["--calls", "MPI_Comm_spawn:singleton"], "start_dvm"),

@@ -88,7 +88,8 @@ def test_the_first_screen(page, audit_page, default_audit):
     assert page.text("h1").startswith("Open MPI 4.1.4 /") and "libmpi.so" in page.text("h1")
     assert page.texts("[name=owner]") == [f"Open MPI {len(default_audit.defects)}"]
     assert sum(map(int, page.texts("[name=trigger] b"))) == len(default_audit.defects)
-    assert page.each(".row", "node.dataset.id") == [defect["id"] for defect in default_audit.defects]
+    first_page = default_audit.defects[:100]
+    assert page.each(".row", "node.dataset.id") == [defect["id"] for defect in first_page]
     filters = ["#filters > summary"] if page.size == "phone" else ["[name=kind]", "[name=owner]"]
     for selector in ["h1", "#status", *filters, ".rows li:nth-child(2) code"]:
         assert page.is_in_view(selector), selector

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "preload/base/address_marks.h"
 #include "preload/base/lock.h"
@@ -16,6 +17,7 @@
 
 static bool alloc_site_is_on;
 static bool checks_every_free;
+static bool clears_blocks;
 static bool notes_blocks;
 static bool notes_more; /* than the last block */
 
@@ -29,6 +31,9 @@ void heap_hooks_choose(void)
 {
     alloc_site_is_on = faults_need_visits(SITE_ALLOC);
     checks_every_free = alloc_site_is_on || faults_have_rules();
+    /* An error path may destroy a half-built object. In an audit, chance must not decide what its
+     * unset fields hold. */
+    clears_blocks = shim.runs_workload && alloc_site_is_on && faults_have_rules();
     notes_blocks = !shim.under_sanitizer;
     /* Valgrind and the sanitizers look for lost blocks themselves. */
     shim.follows_blocks = notes_blocks && !shim.under_valgrind &&
@@ -84,7 +89,7 @@ static void follow_block(void *block, size_t size, const void *caller)
         !lock_try_acquire())
         return;
     if (this_thread.allocates_for_mpi || allocation_is_for_mpi(caller))
-        heap_objects_add(block, 0, (uint32_t)size);
+        heap_objects_add(block, 0, (uint32_t)size)->is_from_pmix = this_thread.allocates_for_mpi;
     lock_release();
 }
 
@@ -139,7 +144,9 @@ EXPORT void *malloc(size_t size)
     void *block = real_heap.malloc(size);
     if (notes_more)
         noted(block, size, __builtin_return_address(0));
-    if (shim.follows_blocks)
+    if (clears_blocks && block && heap_objects_have(block))
+        memset(block, 0, size);
+    else if (shim.follows_blocks)
         spoil_stale_pointers(block, size);
     this_thread.last_block = ~(uintptr_t)block;
     this_thread.last_block_size = size;

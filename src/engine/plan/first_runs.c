@@ -62,6 +62,7 @@ static void add_audit_case(const Campaign *campaign, GPtrArray *tasks, const str
     task->scenario->revision = one->revision;
     task->scenario->is_fault_tolerant = one->flags & WORKLOAD_FAULT_TOLERANT;
     task->scenario->provokes_error = one->flags & WORKLOAD_PROVOKES_ERROR;
+    task->scenario->starts_mpi = one->flags & WORKLOAD_STARTS_MPI;
     task->timeout = campaign->timeout > 0 ? campaign->timeout : AUDIT_TIMEOUT;
     task->audit_case = one->name;
     task->case_flags = one->flags;
