@@ -30,7 +30,7 @@ enum case_trait {
     REPEATS = 1 << 11,         /* the call is made many times, with no fault */
     IS_REFUSED = 1 << 12,      /* its arguments are wrong */
     SENDS_EDGES = 1 << 13,     /* see pass_edge_tags() */
-    IS_SLOW = 1 << 14,         /* the launcher takes longer for each repeat of the call */
+    IS_SLOW = 1 << 14,         /* a reproducer repeats it only a few times */
     NO_FAULTS = 1 << 15,       /* another case has the same fault points */
     RACES_BEFORE_5 = 1 << 16,  /* it is ON_REQUEST in older releases */
     STAYS_CONNECTED = 1 << 17, /* see stay_connected() */

@@ -91,7 +91,7 @@ const struct audit_case split_cases[] = {
     {"MPI_Comm_split_type:reordered", NAMED(split_by_type), ON_WORLD, SINCE_REVISION_2 | REORDERS},
     {"MPI_Comm_split_type:every-type", NAMED(split_by_every_type), ON_WORLD, SINCE_REVISION_2},
     {"MPI_Comm_split_type:inter-every-type", NAMED(split_by_every_type), ON_INTER,
-     SINCE_REVISION_3 | NO_FAULTS},
+     SINCE_REVISION_3 | NO_FAULTS | IS_SLOW},
     {"MPI_Comm_split_type:different-types", NAMED(split_by_different_types), ON_WORLD,
      SINCE_REVISION_2 | IS_REFUSED},
     {"MPI_Comm_split_type:guided", NAMED(split_by_every_resource), ON_WORLD, OF_MPI_4},

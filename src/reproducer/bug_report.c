@@ -21,6 +21,8 @@ static const char *observed_launch(const struct recipe *recipe)
     bool is_single_loss =
         recipe->scenario->starts_mpi && (kind == KIND_LEAK || kind == KIND_HEAP_LEAK);
 
+    if (recipe->needs_workload)
+        return recipe->scenario->replay;
     return text_printf("commfault run%s%s %s -- %s", recipe->rule ? " --inject " : "",
                        recipe->rule ? shell_word(recipe->rule) : "",
                        is_single_loss ? "--valgrind" : "--history", plain_launch(recipe));
@@ -32,6 +34,9 @@ static void append_commands(GString *out, const struct recipe *recipe)
         out, "sh",
         text_printf("mpicc -g " REPRODUCER_NAME ".c -o " REPRODUCER_NAME "\n%s",
                     recipe->needs_commfault ? observed_launch(recipe) : plain_launch(recipe)));
+    if (recipe->needs_workload)
+        g_string_append(out, "\nThat command runs commfault's own copy of the program, since only "
+                             "there can it place this fault, or see this loss.\n");
     if (!recipe->may_fail_otherwise)
         return;
     g_string_append(out, "\nAn earlier step or another defect on this path may end that program "

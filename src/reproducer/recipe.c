@@ -16,22 +16,25 @@ static const char *check_for(const Defect *defect, const Scenario *scenario)
     return defect->kind >= KIND_SWALLOWED_ERROR ? "check_error_return" : "check_survival";
 }
 
-/* The workload holds its faults back while it makes the parent; here `caller` does that. The hash
- * of an allocation's stack is of no use in another program. */
+/* The workload holds its faults back while it makes the parent; here `caller` does that. */
 static const char *rule_for(const Scenario *scenario)
 {
     g_auto(GStrv) rules = g_strsplit(scenario->rule, ";", -1);
     g_autoptr(GPtrArray) changed = g_ptr_array_new();
 
-    for (char **rule = rules; *rule; rule++) {
-        const char *ranks = strstr(*rule, ",ranks=");
-        const char *own = scenario->allocation
-                              ? text_printf("alloc:call=%s,nth=%" G_GINT64_FORMAT "%s",
-                                            scenario->call, scenario->allocation, ranks ?: "")
-                              : *rule;
-        texts_add_once(changed, text_printf("%s,caller=" WORKLOAD_CASE_FUNCTION, own));
-    }
+    for (char **rule = rules; *rule; rule++)
+        texts_add_once(changed, text_printf("%s,caller=" WORKLOAD_CASE_FUNCTION, *rule));
     return texts_joined(changed, ";");
+}
+
+/* An allocation is known by its stack, which differs in another program. And only the audit's own
+ * ranks are searched for losses when they are stopped. */
+static bool needs_workload(const Defect *defect, const Scenario *scenario)
+{
+    bool was_stopped = scenario->ending && scenario->ending->how == HOW_HANG;
+
+    return scenario->allocation || (was_stopped && defect->trigger > TRIGGER_PROGRAM &&
+                                    (defect->kind == KIND_LEAK || defect->kind == KIND_HEAP_LEAK));
 }
 
 /* The shim lets a job survive a wrong free, where a plain one crashes and shows no more. And once
@@ -68,16 +71,17 @@ bool recipe_for(struct recipe *recipe, const Report *report, const Defect *defec
                               !check,
                               check && defect->trigger == TRIGGER_PROGRAM &&
                                   may_fail_otherwise(report, scenario),
-                              scenario->is_fault_tolerant};
+                              scenario->is_fault_tolerant,
+                              needs_workload(defect, scenario)};
     return true;
 }
 
 bool append_reproducer(GString *out, const struct recipe *recipe, GError **error)
 {
     const Scenario *scenario = recipe->scenario;
-    const char *name =
-        text_printf("%s%s%s%s", scenario->call, scenario->variant ? ":" : "",
-                    scenario->variant ?: "", scenario->follows ? WORKLOAD_RETRY_SUFFIX : "");
+    const char *run = scenario->fault_free_run ?: scenario->id;
+    const char *name = text_printf("%.*s%s", (int)strcspn(run, "/"), run,
+                                   scenario->follows ? WORKLOAD_RETRY_SUFFIX : "");
     g_autofree char *top = workload_output(
         recipe->report->mpi_library,
         (const char *[]){WORKLOAD_REPRODUCER_FLAG, name, recipe->check,

@@ -14,6 +14,7 @@ struct recipe {
     bool needs_commfault;
     bool may_fail_otherwise; /* when the program brings the fault about by itself */
     bool is_fault_tolerant;
+    bool needs_workload; /* only the audit's own program shows it */
 };
 
 bool recipe_for(struct recipe *recipe, const Report *report, const Defect *defect, GError **error);

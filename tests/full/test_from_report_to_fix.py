@@ -35,7 +35,8 @@ def launch(user, defect, line):
     """A rank can lose the race for a window's shared memory, which docs/limits.md describes."""
     for _ in range(40 if "/osc/sm/" in defect["file"] and defect["trigger"] == "peer" else 1):
         words = ["timeout", "-k", 5, 120, *shlex.split(line)]
-        result = user.result_of(words, "commfault-out", env=SOURCE_5.stock.env)
+        output = "commfault-replay" if "commfault-replay" in words else "commfault-out"
+        result = user.result_of(words, output, env=SOURCE_5.stock.env)
         if shows(defect, result):
             break
     return result
