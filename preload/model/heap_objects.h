@@ -15,11 +15,11 @@ struct heap_object {
      * destroying them, and `free`, which cannot wait for the lock, then clears the mark. */
     uint16_t *mark_place;
     uint16_t mark;
-    bool is_request;      /* it belongs to a free list, and is here only while in use */
-    bool is_from_pmix;    /* a block that PMIx has made for Open MPI */
-    uint8_t reached_from; /* for checks/lost_objects.c, as are the members from `last_count` on */
-    uint32_t class_name;  /* text; 0 for a plain block */
-    uint32_t size;        /* 0 for a request */
+    bool is_request : 1;   /* it belongs to a free list, and is here only while in use */
+    bool is_from_pmix : 1; /* a block that PMIx has made for Open MPI */
+    uint8_t reached_from;  /* for checks/lost_objects.c, as are the members from `last_count` on */
+    uint32_t class_name;   /* text; 0 for a plain block */
+    uint32_t size;         /* 0 for a request */
     uint32_t call_number;
     const struct call_spec *call; /* NULL outside the calls that are followed */
     uint64_t serial;

@@ -144,9 +144,9 @@ EXPORT void *malloc(size_t size)
     void *block = real_heap.malloc(size);
     if (notes_more)
         noted(block, size, __builtin_return_address(0));
-    if (clears_blocks && block && heap_objects_have(block))
+    if (block && clears_blocks && heap_objects_have(block))
         memset(block, 0, size);
-    else if (shim.follows_blocks)
+    else if (block && shim.follows_blocks)
         spoil_stale_pointers(block, size);
     this_thread.last_block = ~(uintptr_t)block;
     this_thread.last_block_size = size;
