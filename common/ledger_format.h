@@ -133,7 +133,7 @@ enum ledger_flag {
     LEDGER_BOUND_CALLS =
         1 << 21, /* Open MPI binds its own calls, and the shim has redirected them */
     /* The rank was stopped in MPI_Finalize, and has recorded what its failed call had lost. */
-    LEDGER_SEARCHED_WHEN_STOPPED = 1 << 21,
+    LEDGER_SEARCHED_WHEN_STOPPED = 1 << 22,
 };
 
 struct ledger_header {
