@@ -94,6 +94,9 @@ def test_the_first_screen(page, audit_page, default_audit):
     for selector in ["h1", "#status", *filters, ".rows li:nth-child(2) code"]:
         assert page.is_in_view(selector), selector
     assert page.run("return performance.getEntriesByType('resource').length") == 0
+    if len(default_audit.defects) > len(first_page):
+        page.click("#view .more")
+    assert page.each(".row", "node.dataset.id") == [defect["id"] for defect in default_audit.defects]
 
 
 def test_rows_are_distinct(page, pages, audit_page):
